@@ -1,0 +1,71 @@
+/* The vector kernels, compiled once per instruction set and chosen at run time. */
+#ifndef FAIRPOOL_KERNELS_H
+#define FAIRPOOL_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
+#define FP_MAX_TILES 32  /* per call: a lane's product of factors up to 2 must stay finite */
+#define FP_MAX_BATCH 8   /* coefficient vectors that share one reading of a tile */
+#define FP_SCRATCH_PER_COLUMN 64 /* doubles, aligned to 64 bytes */
+
+typedef enum { FP_LOGISTIC, FP_SQUARED } fp_loss;
+
+/* The caller's matrix, in any layout. Strides count doubles. */
+typedef struct {
+    const double *data;
+    ptrdiff_t row_stride, column_stride;
+    int columns;
+} fp_table;
+
+/* Up to 32 rows of one group, column after column. Columns that are zero throughout the tile
+ * are left out, which makes one-hot data cheap. Rows past `rows` are zero, targets included. */
+typedef struct {
+    double *values;
+    int32_t *columns;
+    double *targets;
+    int32_t width, rows;
+} fp_tile;
+
+/* Consecutive tiles of one group. */
+typedef struct {
+    const fp_tile *tiles;
+    int n_tiles, n_features;
+} fp_span;
+
+typedef struct {
+    const char *name;
+
+    /* Widen `low`, `high` and `total` (one entry a column) by the listed rows. */
+    void (*summarise)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                      double *low, double *high, double *total);
+
+    /* Fill `tile` with the listed rows minus `offsets`; add each column's squares to `squares`. */
+    void (*pack)(const fp_table *table, const ptrdiff_t *rows, const double *offsets,
+                 fp_tile *tile, double *squares);
+
+    /* Per coefficient vector, write the summed gradient and then the summed loss to `sums`
+     * (n_features + 1 entries each). Without `with_gradient`, only the loss is written. */
+    void (*sum_losses)(fp_loss loss, fp_span span, const double *const *coefs, int count,
+                       int with_gradient, double *scratch, double *sums);
+
+    /* Add `weight` times the summed Hessian of the loss to `hessian`. Only the upper triangle
+     * is complete. */
+    void (*add_hessian)(fp_loss loss, fp_span span, const double *coef, double weight,
+                        double *hessian);
+
+    /* Per draw, add the signed sum of the rows to `sums` (n_features entries each).
+     * Bit r of signs[draw * stride + tile] is the sign of row r. */
+    void (*add_signed_rows)(fp_span span, const uint32_t *signs, ptrdiff_t stride, int count,
+                            double *scratch, double *sums);
+
+    /* out += scale * (the combination of the rows of `matrix` with these `weights`). */
+    void (*combine)(double *out, double scale, const double *weights, const double *matrix,
+                    ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns);
+} fp_kernels;
+
+/* The fastest set that this processor runs, or the portable one on request. */
+const fp_kernels *fp_select_kernels(int portable);
+
+#endif

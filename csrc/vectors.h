@@ -1,0 +1,31 @@
+/* Operations on vectors too short to repay a call through the kernel table. */
+#ifndef FAIRPOOL_VECTORS_H
+#define FAIRPOOL_VECTORS_H
+
+#include <math.h>
+#include <stddef.h>
+
+static inline double fp_dot(const double *a, const double *b, ptrdiff_t count) {
+    double sums[4] = {0.0};
+    ptrdiff_t k = 0;
+    for (; k + 4 <= count; k += 4)
+        for (int lane = 0; lane < 4; lane++) sums[lane] += a[k + lane] * b[k + lane];
+    for (; k < count; k++) sums[0] += a[k] * b[k];
+    return (sums[0] + sums[2]) + (sums[1] + sums[3]);
+}
+
+static inline void fp_add_scaled(double *restrict out, double scale, const double *restrict values,
+                                 ptrdiff_t count) {
+    for (ptrdiff_t k = 0; k < count; k++) out[k] += scale * values[k];
+}
+
+static inline void fp_rotate(double *restrict a, double *restrict b, double cosine, double sine,
+                             ptrdiff_t count) {
+    for (ptrdiff_t k = 0; k < count; k++) {
+        double first = a[k];
+        a[k] = cosine * first + sine * b[k];
+        b[k] = cosine * b[k] - sine * first;
+    }
+}
+
+#endif

@@ -1,0 +1,1 @@
+"""The compiled core. docs/contributing.md maps its modules."""

@@ -1,0 +1,48 @@
+# Declarations of csrc/kernels.h, which documents them.
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport int32_t, uint32_t
+
+
+cdef extern from "kernels.h" nogil:
+    enum:
+        TILE_ROWS "FP_TILE_ROWS"
+        MAX_TILES "FP_MAX_TILES"
+        MAX_BATCH "FP_MAX_BATCH"
+        SCRATCH_PER_COLUMN "FP_SCRATCH_PER_COLUMN"
+
+    ctypedef enum Loss "fp_loss":
+        LOGISTIC "FP_LOGISTIC"
+        SQUARED "FP_SQUARED"
+
+    ctypedef struct Table "fp_table":
+        const double *data
+        ptrdiff_t row_stride
+        ptrdiff_t column_stride
+        int columns
+
+    ctypedef struct Tile "fp_tile":
+        double *values
+        int32_t *columns
+        double *targets
+        int32_t width
+        int32_t rows
+
+    ctypedef struct Span "fp_span":
+        const Tile *tiles
+        int n_tiles
+        int n_features
+
+    ctypedef struct Kernels "fp_kernels":
+        const char *name
+        void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
+                          double *) noexcept nogil
+        void (*pack)(const Table *, const ptrdiff_t *, const double *, Tile *,
+                     double *) noexcept nogil
+        void (*sum_losses)(Loss, Span, const double **, int, int, double *, double *) noexcept nogil
+        void (*add_hessian)(Loss, Span, const double *, double, double *) noexcept nogil
+        void (*add_signed_rows)(Span, const uint32_t *, ptrdiff_t, int, double *,
+                                double *) noexcept nogil
+        void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,
+                        ptrdiff_t) noexcept nogil
+
+    const Kernels *select_kernels "fp_select_kernels"(int portable)

@@ -1,0 +1,131 @@
+"""The objective near one point, as planes and a Hessian for the quadratic solver.
+
+The risks are linearised inside the malfare, and their curvature is added outside it. Where the
+malfare is smooth, its tangent plane and its own curvature make this Newton's model. Where it
+has a corner (p = 1 at the clamp, p = inf) or nearly one, further planes are laid as the step
+runs into them.
+"""
+cimport cython
+from libc.math cimport INFINITY
+
+from .malfare cimport make_dual_feasible, subgradient, unit_multiplier
+from .vectors cimport add_scaled, clear, copy, dot
+
+cdef double NEARLY_MINIMAX = 16   # from this p on, every group has a plane of its own
+cdef double STIFFEST = 1e8        # beyond it, planes describe a corner better than curvature
+
+
+@cython.final
+cdef class LocalModel:
+    def __cinit__(self, Objective objective, Team team):
+        cdef Py_ssize_t j, d = objective.n_features, g = objective.n_groups
+        cdef double p = objective.malfare.p
+        self.objective, self.team, self.arena = objective, team, Arena()
+        self.n_single = g if p >= NEARLY_MINIMAX else 0
+        self.max_mixed = 0 if p == INFINITY else min(8 * g, 128)
+        self.curved = 1 < p < INFINITY and g > 1
+        self.solver = QuadraticSolver(objective, self.n_single + self.max_mixed, team)
+        self.single = self.arena.doubles(self.n_single)
+        for j in range(self.n_single):
+            self.single[j] = unit_multiplier(objective.malfare, j)
+        self.mixed = self.arena.doubles(self.max_mixed * g)
+        self.linearised = self.arena.doubles(g)
+        if self.curved:
+            self.hessian, self.spreads = self.arena.doubles(d * d), self.arena.doubles(g * d)
+            self.stiffness, self.bends = self.arena.doubles(g), self.arena.doubles(g)
+
+    cdef void solve(self, const Point *point, const double *hessian, Goal goal,
+                    double *multipliers) noexcept nogil:
+        """Leave the model's optimum in `solver`, and the groups' multipliers there."""
+        cdef Py_ssize_t j, k, d = self.objective.n_features, g = self.objective.n_groups
+        cdef double missed
+        self.point = point
+        for j in range(self.n_single):
+            self.solver.levels[j] = self.single[j] * point.shifted[j]
+            for k in range(d):
+                self.solver.slopes[j * d + k] = self.single[j] * point.gradients[j * d + k]
+        self.solver.n_planes = self.n_single
+        if self.max_mixed:
+            self.lay_plane(point.shifted)
+            self.solver.n_planes += 1
+        self.solver.start(self.add_malfare_curvature(hessian), point.coef, goal,
+                          point.value_noise / 16)
+        while not self.team.interrupted():
+            self.solver.solve()
+            missed = -self.bend()
+            if self.solver.n_planes == self.n_single + self.max_mixed:
+                break
+            for j in range(g):
+                self.linearised[j] = (
+                    point.shifted[j] + dot(point.gradients + j * d, self.solver.step, d)
+                )
+            self.lay_plane(self.linearised)
+            missed += self.solver.levels[self.solver.n_planes]
+            missed -= self.solver.levels[self.solver.working[0]]
+            if not missed > 0.1 * self.solver.quadratic + point.value_noise:
+                break
+            self.solver.add_plane()
+        self.read_multipliers(multipliers)
+
+    cdef void lay_plane(self, const double *values) noexcept nogil:
+        """Write the malfare's tangent at `values` after the solver's last plane."""
+        cdef Py_ssize_t d = self.objective.n_features, g = self.objective.n_groups
+        cdef Py_ssize_t plane = self.solver.n_planes
+        cdef double *multipliers = self.mixed + (plane - self.n_single) * g
+        cdef double *slope = self.solver.slopes + plane * d
+        subgradient(self.objective.malfare, values, multipliers)
+        self.solver.levels[plane] = dot(multipliers, values, g)
+        clear(slope, d)
+        self.objective.rows.kernels.combine(slope, 1, multipliers, self.point.gradients, d, g, d)
+
+    cdef const double *add_malfare_curvature(self, const double *hessian) noexcept nogil:
+        """That curvature is the sum over the groups of `stiffness · spread spreadᵀ`."""
+        cdef Py_ssize_t j, k, d = self.objective.n_features, g = self.objective.n_groups
+        cdef const double *tangent = self.solver.slopes + self.n_single * d
+        cdef double share, value = self.point.value
+        if not self.curved:
+            return hessian
+        for j in range(g):
+            share = self.point.shifted[j] / value if self.mixed[j] > 0 and value > 0 else 0
+            self.stiffness[j] = 0
+            if share > 0:
+                self.stiffness[j] = (
+                    self.mixed[j] / value * min((self.objective.malfare.p - 1) / share, STIFFEST)
+                )
+            copy(self.spreads + j * d, self.point.gradients + j * d, d)
+            add_scaled(self.spreads + j * d, -share, tangent, d)
+        copy(self.hessian, hessian, d * d)
+        for k in range(d):
+            if k % 64 == 63 and self.team.interrupted():
+                break
+            for j in range(g):
+                self.bends[j] = self.stiffness[j] * self.spreads[j * d + k]
+            self.objective.rows.kernels.combine(self.hessian + k * d, 1, self.bends,
+                                                self.spreads, d, g, d)
+        return self.hessian
+
+    cdef double bend(self) noexcept nogil:
+        """The malfare's share of the quadratic term; `bends` gets each group's pull."""
+        cdef Py_ssize_t j, d = self.objective.n_features
+        cdef double spread, total = 0
+        for j in range(self.objective.n_groups if self.curved else 0):
+            spread = dot(self.spreads + j * d, self.solver.step, d)
+            self.bends[j] = self.stiffness[j] * spread
+            total += self.bends[j] * spread / 2
+        return total
+
+    cdef void read_multipliers(self, double *multipliers) noexcept nogil:
+        cdef Py_ssize_t i, plane, g = self.objective.n_groups
+        cdef double weight
+        clear(multipliers, g)
+        for i in range(self.solver.n_working):
+            plane, weight = self.solver.working[i], self.solver.plane_weights[i]
+            if plane < self.n_single:
+                multipliers[plane] += weight * self.single[plane]
+            else:
+                add_scaled(multipliers, weight, self.mixed + (plane - self.n_single) * g, g)
+        if self.curved and self.point.value > 0:
+            weight = dot(self.bends, self.point.shifted, g) / self.point.value
+            add_scaled(multipliers, 1, self.bends, g)
+            add_scaled(multipliers, -weight, self.mixed, g)
+        make_dual_feasible(self.objective.malfare, multipliers)

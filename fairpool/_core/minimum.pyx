@@ -1,0 +1,155 @@
+"""The fit: minimise the objective over the ball.
+
+Any minorant `offset + slope·coef` bounds the optimum below by `offset - radius·max|slope|`,
+which certifies the gap. Without a radius there is no such bound, and the Newton decrement
+stands in for it.
+"""
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, NAN, isnan
+
+from .ball cimport inner_radius, shrink_into_ball
+from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
+from .kernels cimport MAX_TILES, SQUARED
+from .local_model cimport LocalModel
+from .malfare cimport make_dual_feasible
+from .quadratic cimport Goal
+from .risks cimport RowReader
+from .team cimport Team
+from .vectors cimport copy, norm_max
+
+cdef enum:
+    MAX_PASSES = 1000
+    SAMPLE_PER_FEATURE = 64  # rows that give a Hessian good enough to steer by
+
+
+@cython.final
+cdef class Minimum:
+    """The best point found, and a lower bound on the optimum (an estimate, without a radius)."""
+
+    def __cinit__(self, Objective objective):
+        self.objective, self.arena = objective, Arena()
+        self.point = objective.new_point(self.arena)
+        self.multipliers = self.arena.doubles(objective.n_groups)
+
+    @property
+    def coef(self):
+        return np.array(<double[:self.objective.n_features]>self.point.coef)
+
+    @property
+    def risks(self):
+        return np.array(<double[:self.objective.n_groups]>self.point.risks)
+
+    @property
+    def value(self):
+        return self.point.value
+
+
+@cython.final
+cdef class Minimiser:
+    cdef Objective objective
+    cdef Minimum best
+    cdef Descent descent
+    cdef LocalModel model
+    cdef RowReader reader
+    cdef Team team
+    cdef double *slope
+    cdef double tolerance, threshold
+    cdef int thinning
+
+    def __cinit__(self, Objective objective, double tolerance, double threshold, Team team):
+        self.objective, self.team = objective, team
+        self.tolerance, self.threshold = tolerance, threshold
+        self.best, self.descent = Minimum(objective), Descent(objective)
+        self.model = LocalModel(objective, team)
+        self.reader = RowReader(objective, team, 1, True).prepare_hessians()
+        self.slope = self.descent.arena.doubles(objective.n_features)
+        self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows
+                                   // (1024 + SAMPLE_PER_FEATURE * objective.n_features)))
+
+    cdef void run(self, const double *start) noexcept nogil:
+        cdef Py_ssize_t d = self.objective.n_features
+        cdef Record record = Record(INFINITY, 0)
+        cdef Verdict verdict
+        copy(self.descent.current.coef, start, d)
+        shrink_into_ball(self.descent.current.coef, inner_radius(self.objective.radius, d), d)
+        copy(self.descent.multipliers, self.objective.malfare.weights, self.objective.n_groups)
+        make_dual_feasible(self.objective.malfare, self.descent.multipliers)
+        self.visit(&self.descent.current)
+        self.descent.begin(Goal(NULL, -INFINITY, 0),
+                           max(self.tolerance / 100, self.descent.current.value_noise))
+        if not self.settled():
+            self.steer(True)
+        while not (self.settled() or self.team.interrupted()):
+            if self.best.passes >= MAX_PASSES or stalled(
+                &record, self.best.point.value - self.best.lower_bound,
+                10 * self.best.point.value_noise,
+            ):
+                return
+            self.visit(&self.descent.trial)
+            if self.settled():
+                return
+            verdict = self.descent.judge()
+            if verdict == MOVED:
+                self.steer(self.descent.age * self.objective.rows.pass_cost * self.thinning
+                           >= self.objective.rows.hessian_cost)
+            elif verdict == LOST or self.thinning > 1:
+                self.thinning = 1  # the sample may have missed a rare feature
+                self.steer(True)
+
+    cdef void visit(self, Point **point) noexcept nogil:
+        """Evaluate a point and keep whatever it improves."""
+        cdef double bound
+        self.reader.evaluate(point, 1, True)
+        self.best.passes += 1
+        if self.best.passes == 1 or point[0].value <= self.best.point.value:
+            self.objective.copy_point(self.best.point, point[0])
+            copy(self.best.multipliers, self.descent.multipliers, self.objective.n_groups)
+        if self.objective.radius < INFINITY:
+            bound = self.objective.minorant(point[0], self.descent.multipliers, self.slope)
+            bound -= self.objective.radius * norm_max(self.slope, self.objective.n_features)
+            if bound > self.best.lower_bound:
+                self.best.lower_bound = bound
+
+    cdef void steer(self, bint fresh_hessian) noexcept nogil:
+        """Propose the next point."""
+        cdef double decrement
+        if fresh_hessian:
+            self.reader.hessian(self.descent.current.coef, self.descent.multipliers,
+                                self.thinning, self.descent.hessian)
+            self.descent.adopt_hessian()
+        self.descent.propose(self.model, 0, 0)
+        if self.objective.radius < INFINITY:
+            return
+        # The Hessian is at least that of its sample, so thinning hides at most that factor.
+        decrement = 2 * self.thinning * max(self.descent.promise, 0.0)
+        if decrement <= self.tolerance / 4 + self.descent.current.value_noise:
+            if fresh_hessian or self.objective.rows.loss == SQUARED:
+                self.best.lower_bound = max(0.0, self.descent.current.value - decrement)
+                self.tolerance = max(self.tolerance, decrement)
+            else:
+                self.steer(True)
+
+    cdef bint settled(self) noexcept nogil:
+        cdef double value = self.best.point.value, gap = value - self.best.lower_bound
+        if gap <= 3 * self.best.point.value_noise:
+            return True
+        if isnan(self.threshold):
+            return gap <= self.tolerance
+        return self.best.lower_bound > self.threshold or gap <= (self.threshold - value) / 100
+
+
+def minimise(Objective objective, const double[::1] start, double tolerance, n_threads,
+             double threshold=NAN):
+    """Minimise to within `tolerance`.
+
+    Given a `threshold`, stop instead at a point deep inside the set where the objective is at
+    most that, or at a proof that the set is empty.
+    """
+    cdef Team team = Team(n_threads)
+    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, team)
+    with nogil:
+        minimiser.run(&start[0])
+    team.raise_if_interrupted()
+    return minimiser.best

@@ -1,0 +1,287 @@
+"""An active-set solver for the quadratic model of the objective.
+
+With `step = coef - origin`, the model is
+
+    m(coef) = max over planes of (level + slope·step)  +  step·hessian·step / 2.
+
+The solver minimises `m(coef) - tilt · direction·coef` over the l1 ball. The tilt is one over
+the Lagrange multiplier of `m(coef) <= threshold`. On a fixed working set it is a square root
+away, so the search for it happens within each step.
+"""
+cimport cython
+from libc.math cimport INFINITY, copysign, fabs, sqrt
+
+from .ball cimport inner_radius, shrink_into_ball, step_to_boundary
+from .vectors cimport (
+    add_scaled, clear, copy, dot, index_of_max, index_of_max_abs, norm_one, rescale
+)
+
+cdef enum:  # the vectors that the face tracks; the working planes follow
+    PULL
+    DIRECTION
+    SIGNS
+    FIRST_PLANE
+
+# A vector that keeps less than this share of its length when projected lay in the span.
+cdef double DEPENDENT = 1e-11
+
+
+@cython.final
+cdef class QuadraticSolver:
+    """The working set holds the planes tied at the top and, on the ball's boundary, one face."""
+
+    def __cinit__(self, Objective objective, Py_ssize_t max_planes, Team team):
+        cdef Py_ssize_t d = objective.n_features, room = min(max_planes, d + 8)
+        cdef Arena arena = Arena()
+        self.n_features, self.max_working, self.team, self.arena = d, room, team, arena
+        self.radius = inner_radius(objective.radius, d)
+        self.face = Face(d, FIRST_PLANE + room, team)
+        self.face.kernels = objective.rows.kernels
+        self.slopes = arena.doubles(max_planes * d)
+        self.levels, self.rates = arena.doubles(max_planes), arena.doubles(max_planes)
+        self.working, self.plane_weights = arena.indices(room), arena.doubles(room)
+        self.basis, self.triangle = arena.doubles(room * d), arena.doubles(room * room)
+        self.loads, self.climb_loads = arena.doubles(room), arena.doubles(room)
+        self.coef, self.step, self.signs = arena.doubles(d), arena.doubles(d), arena.doubles(d)
+        self.pull, self.residual = arena.doubles(d), arena.doubles(d)
+        self.move, self.whitened_move = arena.doubles(d), arena.doubles(d)
+        self.climb, self.no_direction = arena.doubles(d), arena.doubles(d)
+
+    cdef void start(self, const double *hessian, const double *origin, Goal goal,
+                    double noise) noexcept nogil:
+        """Begin at `origin`, where `levels` holds the planes' values to within `noise`."""
+        cdef Py_ssize_t k, d = self.n_features
+        if goal.direction == NULL:
+            goal.direction = self.no_direction
+        self.origin, self.goal, self.noise, self.quadratic = origin, goal, noise, 0
+        copy(self.coef, origin, d)
+        clear(self.pull, d)
+        for k in range(d):
+            self.signs[k] = copysign(1, origin[k])
+        self.on_boundary = norm_one(origin, d) >= self.radius * (1 - 1e-13)
+        k = index_of_max_abs(goal.direction, d)
+        self.direction_scale = fabs(goal.direction[k]) / sqrt(hessian[k * (d + 1)])
+        self.face.reset(hessian, origin, self.radius == INFINITY)
+        self.face.track(PULL, self.pull)
+        self.face.track(DIRECTION, goal.direction)
+        self.face.track(SIGNS, self.signs)
+        self.work_on_top_plane()
+
+    cdef void add_plane(self) noexcept nogil:
+        """Take in the next row of `slopes`, whose entry of `levels` is its value at `coef`."""
+        self.n_planes += 1
+        self.work_on_top_plane()
+
+    cdef void work_on_top_plane(self) noexcept nogil:
+        self.n_working = self.n_orthogonal = 0
+        self.face.n_vectors = FIRST_PLANE
+        self.hold(PLANE, index_of_max(self.levels, self.n_planes))
+
+    cdef double value(self) noexcept nogil:
+        return self.levels[self.working[0]] + self.quadratic
+
+    cdef void solve(self) noexcept nogil:
+        """Every iterate lies in the ball, so stopping early only makes a poorer step."""
+        cdef Py_ssize_t iteration, which, fruitless = 0
+        cdef double fraction, gain = 0
+        cdef Obstacle obstacle
+        for iteration in range(100 + 10 * (self.n_features + self.max_working)):
+            if iteration % 8 == 7 and self.face.size > 256 and self.team.interrupted():
+                break
+            self.aim()
+            obstacle = self.first_obstacle(&fraction, &which)
+            gain += self.advance(fraction)
+            if obstacle == PLANE and self.n_working == self.max_working:
+                break
+            if obstacle != NOTHING:
+                self.hold(obstacle, which)
+                continue
+            # Rounding can make a constraint leave and return for ever, with nothing gained.
+            fruitless = 0 if gain > 1e-27 * self.force else fruitless + 1
+            gain = 0
+            if fruitless > 2 + self.n_working:
+                break
+            if not (self.release_constraint() or self.free_coordinates()):
+                break
+        shrink_into_ball(self.coef, self.radius, self.n_features)
+        self.update_step()
+
+    cdef void project(self, double *vector, Py_ssize_t count, double *loads) noexcept nogil:
+        """Take the first `count` basis vectors out of `vector`; `loads` says how much of each."""
+        cdef Py_ssize_t i
+        cdef double load
+        clear(loads, count)
+        for _ in range(2):  # the second sweep removes the rounding of the first
+            for i in range(count):
+                load = dot(self.basis + i * self.n_features, vector, self.face.size)
+                add_scaled(vector, -load, self.basis + i * self.n_features, self.face.size)
+                loads[i] += load
+
+    cdef void orthogonalise(self) noexcept nogil:
+        """Extend the basis of the constraints: the ball's face, then each plane's tie."""
+        cdef Py_ssize_t i, k = self.face.size
+        cdef double *vector
+        cdef double *row
+        cdef double before, after
+        for i in range(self.n_orthogonal, self.n_working):
+            vector, row = self.basis + i * self.n_features, self.triangle + i * self.max_working
+            if i > 0:
+                copy(vector, self.face.whitened[FIRST_PLANE + i], k)
+                add_scaled(vector, -1, self.face.whitened[FIRST_PLANE], k)
+            elif self.on_boundary:
+                copy(vector, self.face.whitened[SIGNS], k)
+            else:
+                clear(vector, k)
+            before = sqrt(dot(vector, vector, k))
+            self.project(vector, i, row)
+            after = sqrt(dot(vector, vector, k))
+            # An infinite pivot leaves a dependent constraint no basis vector and no multiplier.
+            row[i] = after if after > DEPENDENT * before else INFINITY
+            rescale(vector, 1 / row[i], k)
+        self.n_orthogonal = self.n_working
+
+    cdef void aim(self) noexcept nogil:
+        """Find the tilt, the move to the optimum of the working set, and its multipliers."""
+        cdef Py_ssize_t i, k = self.face.size
+        cdef double *descent = self.whitened_move
+        cdef double spare, scale
+        self.orthogonalise()
+        for i in range(k):
+            descent[i] = -self.face.whitened[PULL][i] - self.face.whitened[FIRST_PLANE][i]
+        self.force = dot(descent, descent, k)
+        self.project(descent, self.n_working, self.loads)
+        self.tilt = 0
+        if self.direction_scale > 0:
+            copy(self.climb, self.face.whitened[DIRECTION], k)
+            scale = max(self.direction_scale, sqrt(dot(self.climb, self.climb, k)))
+            self.project(self.climb, self.n_working, self.climb_loads)
+            # The floor keeps the tilt finite at a vertex, where there is no way to climb.
+            scale = max(1e-10 * scale, sqrt(dot(self.climb, self.climb, k)))
+            spare = self.goal.threshold - self.value() + dot(descent, descent, k) / 2
+            self.tilt = max(self.goal.min_tilt, sqrt(2 * max(spare, 0.0)) / scale)
+            add_scaled(descent, self.tilt, self.climb, k)
+            add_scaled(self.loads, self.tilt, self.climb_loads, self.n_working)
+        self.face.unwhiten(self.whitened_move, self.move)
+        self.find_multipliers()
+
+    cdef void find_multipliers(self) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double multiplier
+        self.plane_weights[0] = 1
+        for i in range(self.n_working - 1, -1, -1):
+            multiplier = self.loads[i] / self.triangle[i * (self.max_working + 1)]
+            add_scaled(self.loads, -multiplier, self.triangle + i * self.max_working, i)
+            if i == 0:
+                self.ball_multiplier = multiplier
+            else:
+                self.plane_weights[i] = multiplier
+                self.plane_weights[0] -= multiplier
+
+    cdef Obstacle first_obstacle(self, double *fraction, Py_ssize_t *which) noexcept nogil:
+        """What the move meets first, and after what fraction of it."""
+        cdef Py_ssize_t i, j, d = self.n_features, top = self.working[0]
+        cdef Obstacle obstacle = NOTHING
+        cdef double distance, closing
+        fraction[0] = 1
+        if self.on_boundary:
+            for i in range(self.face.size):
+                j = self.face.members[i]
+                if fabs(self.coef[j]) < -fraction[0] * self.signs[j] * self.move[j]:
+                    fraction[0] = fabs(self.coef[j] / self.move[j])
+                    obstacle, which[0] = SIGN_CHANGE, i
+        elif self.radius < INFINITY:
+            fraction[0] = step_to_boundary(self.coef, self.move, self.radius, d)
+            if fraction[0] < 1:
+                obstacle = BOUNDARY
+        for i in range(self.n_planes):
+            self.rates[i] = dot(self.slopes + i * d, self.move, d)
+        for i in range(1, self.n_working):  # tied planes stay tied, whatever the rounding
+            self.rates[self.working[i]] = self.rates[top]
+        for i in range(self.n_planes):
+            distance = max(self.levels[top] - self.levels[i], 0.0)
+            closing = self.rates[i] - self.rates[top]
+            if fraction[0] * closing > distance + self.noise + 1e-13 * fabs(self.rates[top]):
+                obstacle, which[0], fraction[0] = PLANE, i, distance / closing
+        return obstacle
+
+    cdef double advance(self, double fraction) noexcept nogil:
+        """Take a fraction of the move; return what that gains."""
+        cdef Py_ssize_t k = self.face.size
+        cdef double *pull = self.face.whitened[PULL]
+        cdef double square = dot(self.whitened_move, self.whitened_move, k)
+        self.quadratic += fraction * (dot(pull, self.whitened_move, k) + fraction * square / 2)
+        add_scaled(pull, fraction, self.whitened_move, k)
+        add_scaled(self.coef, fraction, self.move, self.n_features)
+        add_scaled(self.levels, fraction, self.rates, self.n_planes)
+        return fraction * square
+
+    cdef void hold(self, Obstacle obstacle, Py_ssize_t which) noexcept nogil:
+        """Put an obstacle into the working set."""
+        cdef Py_ssize_t j
+        if obstacle == PLANE:
+            self.face.track(FIRST_PLANE + self.n_working, self.slopes + which * self.n_features)
+            self.working[self.n_working] = which
+            self.plane_weights[self.n_working] = self.n_working == 0
+            self.n_working += 1
+            return
+        self.n_orthogonal = 0
+        if obstacle == SIGN_CHANGE:
+            self.coef[self.face.members[which]] = 0
+            self.face.remove(which)
+        else:
+            for j in range(self.n_features):
+                self.signs[j] = copysign(1, self.coef[j] if self.coef[j] != 0 else self.move[j])
+            self.on_boundary = True
+            self.face.track(SIGNS, self.signs)
+
+    cdef bint release_constraint(self) noexcept nogil:
+        """Drop a constraint whose multiplier is negative, if there is one."""
+        cdef Py_ssize_t i, weakest = 0
+        if self.on_boundary and self.ball_multiplier < 0:
+            self.on_boundary = False
+            self.n_orthogonal = 0
+            return True
+        for i in range(self.n_working):
+            if self.plane_weights[i] < self.plane_weights[weakest]:
+                weakest = i
+        if not self.plane_weights[weakest] < -1e-13:
+            return False
+        self.face.untrack(FIRST_PLANE + weakest)
+        self.n_working -= 1
+        self.n_orthogonal = weakest
+        for i in range(weakest, self.n_working):
+            self.working[i], self.plane_weights[i] = self.working[i + 1], self.plane_weights[i + 1]
+        return True
+
+    cdef bint free_coordinates(self) noexcept nogil:
+        """Add to the face the zero coordinates that most want to move, if any do."""
+        cdef Py_ssize_t i, j, d = self.n_features
+        cdef double price = self.ball_multiplier, largest = 0, cutoff
+        if self.face.size == d:
+            return False
+        self.update_step()
+        clear(self.pull, d)
+        self.face.kernels.combine(self.pull, 1, self.step, self.face.hessian, d, d, d)
+        for j in range(d):
+            self.residual[j] = self.tilt * self.goal.direction[j] - self.pull[j]
+        for i in range(self.n_working):
+            add_scaled(self.residual, -self.plane_weights[i], self.slopes + self.working[i] * d, d)
+        for j in range(d):
+            if not self.face.is_member[j]:
+                largest = max(largest, fabs(self.residual[j]))
+        if not largest > price * (1 + 1e-13):
+            return False
+        cutoff = price + (largest - price) * (0.5 if self.on_boundary else 0.05)
+        for j in range(d):
+            if not self.face.is_member[j] and fabs(self.residual[j]) >= cutoff:
+                if self.face.size > 256 and self.team.interrupted():
+                    return False
+                self.signs[j] = copysign(1, self.residual[j])
+                self.face.add(j)
+        self.n_orthogonal = 0
+        return True
+
+    cdef void update_step(self) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(self.n_features):
+            self.step[j] = self.coef[j] - self.origin[j]

@@ -1,0 +1,19 @@
+cimport cython
+
+from .arena cimport Arena
+from .objective cimport Objective, Point
+
+
+@cython.final
+cdef class Region:
+    cdef readonly Objective objective
+    cdef Point *centre
+    cdef double threshold, slack
+    cdef double *multipliers
+    cdef double *hessian
+    cdef double *group_hessians   # NULL unless the risks are quadratic and these are small
+    cdef Arena arena
+
+    cdef bint expand(self, Point *point, double max_noise, double *step) noexcept nogil
+    cdef void mix_hessians(self, const double *multipliers, double *out) noexcept nogil
+    cdef double feasible_share(self, const Point *point) noexcept nogil

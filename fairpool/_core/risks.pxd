@@ -1,0 +1,28 @@
+cimport cython
+
+from .arena cimport Arena
+from .objective cimport Objective, Point
+from .rows cimport Rows
+from .team cimport Team
+
+
+@cython.final
+cdef class RowReader:
+    cdef Objective objective
+    cdef Rows rows
+    cdef Team team
+    cdef Arena arena
+    cdef int pass_threads, hessian_threads
+    cdef Py_ssize_t n_parts, wave
+    cdef double *scratch
+    cdef double *chunk_sums
+    cdef double *hessian_parts
+
+    cdef void evaluate(self, Point **points, int count, bint with_gradient) noexcept nogil
+    cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count,
+                        bint with_gradient, int thread) noexcept nogil
+    cdef void add_penalty(self, Point *point) noexcept nogil
+    cdef void hessian(self, const double *coef, const double *multipliers, int thinning,
+                      double *out) noexcept nogil
+    cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
+                           int thinning, double *out) noexcept nogil

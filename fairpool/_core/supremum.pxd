@@ -1,0 +1,39 @@
+cimport cython
+
+from .local_model cimport LocalModel
+from .region cimport Region
+from .risks cimport RowReader
+from .team cimport Team
+from .kernels cimport MAX_BATCH
+
+
+cpdef enum Status:
+    CONVERGED
+    STALLED
+    OUT_OF_PASSES
+
+
+cdef struct Queue:
+    Py_ssize_t size
+    Py_ssize_t taken
+    const double *directions
+    double rtol
+    Py_ssize_t max_passes
+    double *upper
+    double *lower
+    double *argmax
+    int *status
+    int *passes
+
+
+@cython.final
+cdef class Worker:
+    cdef Region region
+    cdef RowReader reader
+    cdef LocalModel model
+    cdef Team team
+    cdef list searches
+    cdef void *lanes[MAX_BATCH]
+    cdef int n_lanes
+
+    cdef void drain(self, Queue *queue) noexcept nogil

@@ -1,0 +1,214 @@
+"""The supremum of `direction·coef` over a region, bracketed from both sides.
+
+Upper: at any point the objective has a linear minorant, so the region lies in the ball cut by
+one half-space, whose support is known. Lower: any point, pulled towards the centre as far as
+convexity demands, is feasible. The search only chooses the points; it cannot spoil either bound.
+"""
+import numpy as np
+
+cimport cython
+from cython.parallel cimport prange
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, frexp, ldexp
+
+from .ball cimport cut_ball_support
+from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
+from .objective cimport Objective, Point
+from .quadratic cimport Goal
+from .team cimport fetch, fetch_add
+from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
+
+cdef enum:
+    LANE_DOUBLES = 1 << 24    # what one thread's searches may hold together
+
+
+@cython.final
+cdef class Search:
+    """One direction's state. It pauses whenever `descent.trial` needs a pass over the rows."""
+
+    cdef Region region
+    cdef Objective objective
+    cdef Descent descent
+    cdef LocalModel model
+    cdef RowReader reader
+    cdef Queue *queue       # NULL while idle
+    cdef Py_ssize_t task, passes
+    cdef Record record
+    cdef int exponent       # the direction is scaled by a power of two, which is exact
+    cdef double upper, lower, base
+    cdef double *direction
+    cdef double *argmax
+    cdef double *scratch
+
+    def __cinit__(self, Region region, LocalModel model, RowReader reader):
+        self.region, self.objective = region, region.objective
+        self.model, self.reader = model, reader
+        self.descent = Descent(self.objective)
+        self.direction = self.descent.arena.doubles(self.objective.n_features)
+        self.scratch = self.descent.arena.doubles(self.objective.n_features)
+
+    cdef void begin(self, Queue *queue, Py_ssize_t task) noexcept nogil:
+        cdef Py_ssize_t k, d = self.objective.n_features
+        self.queue, self.task, self.argmax = queue, task, queue.argmax + task * d
+        frexp(norm_max(queue.directions + task * d, d), &self.exponent)
+        for k in range(d):
+            self.direction[k] = ldexp(queue.directions[task * d + k], -self.exponent)
+        copy(self.argmax, self.region.centre.coef, d)
+        self.lower = self.base = dot(self.direction, self.argmax, d)
+        self.upper = self.objective.radius * norm_max(self.direction, d)
+        self.passes, self.record = 0, Record(INFINITY, 0)
+
+        self.objective.copy_point(self.descent.current, self.region.centre)
+        self.descent.begin(Goal(self.direction, self.region.threshold, 0), 1e-7 * self.region.slack)
+        copy(self.descent.hessian, self.region.hessian, d * d)
+        self.descent.adopt_hessian()
+        if not self.finish_if_done():
+            self.propose()
+
+    cdef void propose(self) noexcept nogil:
+        # By duality the multiplier is at most (supremum - base) / slack.
+        self.descent.goal.min_tilt = self.region.slack / (self.upper - self.base) / 2
+        self.descent.propose(self.model, self.base, self.region.slack)
+
+    cdef bint needs_rows(self) noexcept nogil:
+        """Go on for as long as the region can evaluate the trial points without a pass."""
+        while self.queue != NULL and not self.reader.team.interrupted():
+            if not self.region.expand(self.descent.trial,
+                                      1e-2 * self.queue.rtol * self.region.slack, self.scratch):
+                return True
+            self.resume()
+        return False
+
+    cdef void resume(self) noexcept nogil:
+        """Go on from a trial point that has just been evaluated."""
+        cdef Verdict verdict
+        self.passes += 1
+        self.tighten(self.descent.trial)
+        if self.finish_if_done():
+            return
+        verdict = self.descent.judge()
+        if verdict == LOST or (verdict == MOVED and self.hessian_is_due()):
+            if self.region.group_hessians != NULL:
+                self.region.mix_hessians(self.descent.multipliers, self.descent.hessian)
+            else:
+                self.reader.hessian(self.descent.current.coef, self.descent.multipliers, 1,
+                                    self.descent.hessian)
+            self.descent.adopt_hessian()
+        if verdict == LOST or verdict == MOVED:
+            self.propose()
+
+    cdef bint hessian_is_due(self) noexcept nogil:
+        """Buy an exact Hessian once the passes made without one have cost as much."""
+        if self.region.group_hessians != NULL:
+            return True
+        cdef double cost = self.objective.rows.hessian_cost / self.objective.rows.pass_cost
+        return self.descent.age >= cost + (4 if self.passes < 16 else -1)
+
+    cdef void tighten(self, const Point *point) noexcept nogil:
+        cdef Py_ssize_t d = self.objective.n_features
+        cdef double offset, bound, share
+        if not point.value < INFINITY:
+            return
+        offset = self.objective.minorant(point, self.descent.multipliers, self.scratch)
+        bound = cut_ball_support(self.direction, self.scratch, self.region.threshold - offset,
+                                 self.objective.radius, d)
+        if bound < self.upper:
+            self.upper = bound
+        share = self.region.feasible_share(point)
+        if self.base + share * (dot(self.direction, point.coef, d) - self.base) > self.lower:
+            copy(self.argmax, self.region.centre.coef, d)
+            rescale(self.argmax, 1 - share, d)
+            add_scaled(self.argmax, share, point.coef, d)
+            self.lower = dot(self.direction, self.argmax, d)
+
+    cdef bint finish_if_done(self) noexcept nogil:
+        cdef Py_ssize_t d = self.objective.n_features
+        cdef double gap = self.upper - self.lower
+        cdef Queue *queue = self.queue
+        # The rise from the centre is at most the width; the rest is the rounding of a value.
+        if gap <= queue.rtol * (self.lower - self.base) + (
+            2 * (d + 64) * DBL_EPSILON * norm_one(self.argmax, d)
+        ):
+            queue.status[self.task] = CONVERGED
+        elif self.passes >= queue.max_passes:
+            queue.status[self.task] = OUT_OF_PASSES
+        elif stalled(&self.record, gap, gap / 100):
+            queue.status[self.task] = STALLED
+        else:
+            return False
+        queue.upper[self.task] = ldexp(max(self.upper, self.lower), self.exponent)
+        queue.lower[self.task] = ldexp(self.lower, self.exponent)
+        queue.passes[self.task] = self.passes
+        self.queue = NULL
+        fetch_add(&self.reader.team.finished, 1)
+        return True
+
+
+@cython.final
+cdef class Worker:
+    """One thread's workspace: a few searches that share each pass over the rows."""
+
+    def __cinit__(self, Region region, Py_ssize_t n_tasks, Team team):
+        cdef Py_ssize_t lane, d = region.objective.n_features, g = region.objective.n_groups
+        self.region, self.team = region, team
+        self.n_lanes = max(1, min(n_tasks, <Py_ssize_t>MAX_BATCH,
+                                  LANE_DOUBLES // (d * (d + 2 * g))))
+        if region.group_hessians != NULL:
+            self.n_lanes = 1
+        self.reader = RowReader(region.objective, team, self.n_lanes, False)
+        self.model = LocalModel(region.objective, team)
+        self.searches = [Search(region, self.model, self.reader) for _ in range(self.n_lanes)]
+        for lane in range(self.n_lanes):
+            self.lanes[lane] = <void *>self.searches[lane]
+
+    cdef void drain(self, Queue *queue) noexcept nogil:
+        """Take directions from the queue until none is left."""
+        cdef Point *points[MAX_BATCH]
+        cdef void *waiting[MAX_BATCH]
+        cdef int lane, count = 1
+        while count and not self.team.interrupted():
+            count = 0
+            for lane in range(self.n_lanes):
+                if fill_lane(<Search>self.lanes[lane], queue):
+                    waiting[count] = self.lanes[lane]
+                    points[count] = (<Search>waiting[count]).descent.trial
+                    count += 1
+            if count:
+                self.reader.evaluate(points, count, True)
+            for lane in range(count):
+                (<Search>waiting[lane]).resume()
+
+
+cdef bint fill_lane(Search search, Queue *queue) noexcept nogil:
+    """Give the lane directions until one needs the rows; False when the queue runs out."""
+    cdef Py_ssize_t task
+    while not search.needs_rows():
+        task = fetch_add(&queue.taken, 1)
+        if task >= queue.size or search.reader.team.interrupted():
+            return False
+        search.begin(queue, task)
+    return True
+
+
+def maximise(Region region, const double[:, ::1] directions, double rtol, Py_ssize_t max_passes,
+             n_threads, on_progress=None):
+    """Return `upper, lower, argmax, status, passes` for one direction or more."""
+    cdef Py_ssize_t n = directions.shape[0], d = directions.shape[1]
+    cdef Team team = Team(n_threads, on_progress)
+    cdef int index, threads = min(n, team.size_for(n * (1e4 + region.objective.rows.pass_cost)))
+    cdef double[::1] upper = np.empty(n), lower = np.empty(n)
+    cdef double[:, ::1] argmax = np.empty((n, d))
+    cdef int[::1] status = np.empty(n, dtype=np.intc), passes = np.empty(n, dtype=np.intc)
+    cdef Queue queue = Queue(n, 0, &directions[0, 0], rtol, max_passes,
+                             &upper[0], &lower[0], &argmax[0, 0], &status[0], &passes[0])
+    workers = [Worker(region, n // threads, team) for _ in range(threads)]
+    cdef void **pointers = <void **>(<Worker>workers[0]).model.arena.take(threads, sizeof(void *))
+    for index in range(threads):
+        pointers[index] = <void *>workers[index]
+    for index in prange(threads, nogil=True, num_threads=threads, schedule="static", chunksize=1):
+        (<Worker>pointers[index]).drain(&queue)
+        # Only the calling thread can see Ctrl-C, so it keeps watch until the others finish.
+        while index == 0 and fetch(&team.finished) < n and not team.interrupted():
+            pass
+    team.raise_if_interrupted()
+    return tuple(map(np.asarray, (upper, lower, argmax, status, passes)))

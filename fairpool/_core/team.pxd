@@ -1,0 +1,20 @@
+cimport cython
+
+
+cdef extern from "threads.h" nogil:
+    Py_ssize_t fetch_add "fp_fetch_add"(Py_ssize_t *counter, Py_ssize_t amount)
+    Py_ssize_t fetch "fp_fetch"(const Py_ssize_t *counter)
+
+
+@cython.final
+cdef class Team:
+    cdef readonly int size
+    cdef unsigned long caller
+    cdef double next_poll
+    cdef Py_ssize_t stopped, finished
+    cdef object on_progress, error
+
+    cdef int size_for(self, double operations) noexcept nogil
+    cdef bint interrupted(self) noexcept nogil
+    cdef void poll(self) noexcept
+    cdef int raise_if_interrupted(self) except -1

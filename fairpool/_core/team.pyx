@@ -1,0 +1,67 @@
+"""The threads that work on one call, and the way to stop them."""
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+
+cdef extern from "pythread.h" nogil:
+    unsigned long PyThread_get_thread_ident()
+
+cdef extern from "threads.h" nogil:
+    const bint FP_HAS_OPENMP
+    int fp_default_threads()
+    void fp_guard_fork()
+
+HAS_OPENMP = FP_HAS_OPENMP
+fp_guard_fork()
+
+cdef double POLL_SECONDS = 0.05
+# Below this much arithmetic each, waking a thread costs more than it saves.
+cdef double OPERATIONS_PER_THREAD = 1e5
+
+
+cdef inline double now() noexcept nogil:
+    cdef timespec clock
+    clock_gettime(CLOCK_MONOTONIC, &clock)
+    return clock.tv_sec + 1e-9 * clock.tv_nsec
+
+
+@cython.final
+cdef class Team:
+    """Long loops ask `interrupted`; the calling thread answers by running signal handlers.
+
+    `on_progress` is called at the same moments with the number of tasks finished. A team
+    that is not `watchful` never takes the GIL.
+    """
+
+    def __cinit__(self, n_threads=None, on_progress=None, bint watchful=True):
+        self.size = fp_default_threads() if n_threads is None or not HAS_OPENMP else n_threads
+        self.caller = PyThread_get_thread_ident() if watchful else 0
+        self.next_poll = now() + POLL_SECONDS
+        self.on_progress = on_progress
+
+    cdef int size_for(self, double operations) noexcept nogil:
+        return <int>min(<double>self.size, 1 + operations / OPERATIONS_PER_THREAD)
+
+    cdef bint interrupted(self) noexcept nogil:
+        if fetch(&self.stopped):
+            return True
+        if PyThread_get_thread_ident() == self.caller and now() > self.next_poll:
+            with gil:
+                self.poll()
+        return fetch(&self.stopped)
+
+    cdef void poll(self) noexcept:
+        try:
+            PyErr_CheckSignals()
+            if self.on_progress is not None:
+                self.on_progress(fetch(&self.finished))
+        except BaseException as error:
+            self.error = error
+            fetch_add(&self.stopped, 1)
+        self.next_poll = now() + POLL_SECONDS
+
+    cdef int raise_if_interrupted(self) except -1:
+        if self.stopped:
+            raise self.error
+        return 0

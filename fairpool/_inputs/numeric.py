@@ -1,0 +1,197 @@
+"""Features, numeric targets and coefficients, as float64 arrays."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Indices, Labels
+from .._core.rows import summarise_columns
+from .frames import as_frame, frame_columns, holds_only_floats
+from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most, require_memory
+
+
+class Summary(NamedTuple):
+    """Per column."""
+
+    low: Floats
+    high: Floats
+    mean: Floats
+
+
+class Features(NamedTuple):
+    values: Floats
+    names: tuple[Hashable, ...] | None
+    summary: Summary
+
+    def column_name(self, column: int) -> str:
+        return _column_name(self.names, column)
+
+
+def _column_name(names: Sequence[Hashable] | None, column: int) -> str:
+    return f"X column {names[column] if names else column!r}"
+
+
+def summarise(values: Floats, rows: Indices, n_threads: int | None) -> Summary:
+    low, high, total = summarise_columns(values, rows, n_threads)
+    return Summary(low, high, total / len(rows))
+
+
+def as_array(value: Any, name: str, list_dtype: type | None = None) -> Labels:
+    if value is None:
+        raise TypeError(f"{name} is None. Pass an array with an entry for each row.")
+    if isinstance(value, np.ndarray) and type(value) is not np.ndarray and np.ma.is_masked(value):
+        raise ValueError(f"{name} has masked, that is missing, values. Fill or drop them first.")
+    try:
+        return np.asarray(value, dtype=list_dtype if isinstance(value, list | tuple) else None)
+    except ValueError as error:
+        raise ValueError(f"{name} must be rectangular, with rows of one length.") from error
+
+
+def as_column(value: Any, name: str, list_dtype: type | None = None) -> Labels:
+    array = as_array(value, name, list_dtype)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one column, but has shape {array.shape}.")
+    return array
+
+
+def is_missing(item: Any) -> bool:
+    if isinstance(item, tuple):
+        return any(map(is_missing, item))
+    # NaN and NaT differ from themselves, and pandas.NA will not say.
+    same = item == item
+    return item is None or not (isinstance(same, bool | np.bool_) and same)
+
+
+def _to_floats(column: Labels, what: str) -> Labels:
+    """A column that NumPy can cast to float64, with NaN for what is missing."""
+    if column.dtype.kind in "biuf":
+        return column
+    if column.dtype.kind != "O":
+        kind = "text" if column.dtype.kind in "SUT" else f"{column.dtype} values"
+        raise TypeError(
+            f"{what} holds {kind}, first in row 0: {column[0]!r}. Convert it to numbers."
+        )
+    items = column.tolist()
+    odd = {
+        kind
+        for kind in set(map(type, items))
+        if issubclass(kind, complex) or not issubclass(kind, numbers.Number | np.bool_)
+    }
+    for row, item in enumerate(items if odd else ()):
+        if type(item) in odd:
+            if not is_missing(item):
+                raise TypeError(
+                    f"{what} holds {'text' if isinstance(item, str) else 'a non-number'} in "
+                    f"row {row}: {item!r}. Encode it as numbers (one-hot, for categories)."
+                )
+            items[row] = np.nan
+    return np.array(items, dtype=float)
+
+
+def require_ordinary(column: Floats, what: str) -> None:
+    odd = ~(np.abs(column) <= MAX_MAGNITUDE)
+    if not odd.any():
+        return
+    row = int(odd.argmax())
+    if np.isnan(column[row]):
+        raise ValueError(f"{what} has a missing value (NaN) in row {row}. Fill it or drop the row.")
+    if np.isinf(column[row]):
+        raise ValueError(f"{what} has an infinity in row {row}. Replace it or drop the row.")
+    raise ValueError(
+        f"{what} has {column[row]:g} in row {row}, past the limit of {MAX_MAGNITUDE:g}. Rescale it."
+    )
+
+
+def as_numbers(value: Any, name: str) -> Floats:
+    """One column of finite numbers."""
+    column = as_column(value, name, list_dtype=object)
+    floats = np.require(_to_floats(column, name) if len(column) else column, float, "CA")
+    require_ordinary(floats, name)
+    return floats
+
+
+def _require_shape(shape: tuple[int, ...]) -> None:
+    if shape[:1] == (0,):
+        raise ValueError("X has no rows. Pass at least one.")
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must be a table of rows by features, but has shape {shape}. "
+            "For a single feature, pass X.reshape(-1, 1)."
+        )
+    if shape[1] == 0:
+        raise ValueError("X has no features. Pass at least one column.")
+    require_at_most(shape[0], MAX_ROWS, "Rows in X", "Take a sample.")
+    require_at_most(shape[1], MAX_FEATURES, "Features in X", "Drop or merge some.")
+    require_memory(shape[0] * shape[1], "X as dense float64", "Take fewer rows or features.")
+
+
+def _stack(columns: Sequence[Any], names: Sequence[Hashable] | None) -> Floats:
+    values = np.empty((len(columns[0]), len(columns)), order="F")
+    for k, column in enumerate(columns):
+        values[:, k] = _to_floats(np.asarray(column), _column_name(names, k))
+    return values
+
+
+def as_features(X: Any, n_threads: int | None = None) -> Features:
+    """`X` as finite float64, without a copy where it already is."""
+    names = None
+    if hasattr(X, "toarray"):
+        _require_shape(X.shape)
+        X = X.astype(float).toarray() if X.dtype.kind in "biuf" else X.toarray()
+    elif (frame := as_frame(X, "X")) is not None:
+        _require_shape(frame.table.shape)
+        names = frame.names
+        if not holds_only_floats(frame):
+            X = _stack(frame_columns(frame), names)
+    array = as_array(X, "X")
+    _require_shape(array.shape)
+    if array.dtype.kind not in "biuf":
+        # In a list, one word turns every number into text: go back to the items themselves.
+        array = _stack(list(as_array(X, "X", object).T), names)
+    values = np.require(array, float, "A")
+    summary = summarise(values, np.arange(len(values)), n_threads)
+    usable = np.isfinite(summary.mean) & (np.maximum(-summary.low, summary.high) <= MAX_MAGNITUDE)
+    for column in np.flatnonzero(~usable)[:1].tolist():
+        require_ordinary(values[:, column], _column_name(names, column))
+    return Features(values, names, summary)
+
+
+def require_same_features(
+    features: Features, count: int, names: Sequence[Hashable] | None
+) -> None:
+    """Refuse features other than those that a model was fitted on."""
+    given = features.names
+    if given is not None and names is not None and given != tuple(names):
+        missing = [name for name in names if name not in given]
+        extra = [name for name in given if name not in names]
+        cause = f"missing {missing}, unexpected {extra}" if missing or extra else "another order"
+        raise ValueError(
+            f"The columns of X differ from those that the model was fitted on ({cause}). "
+            "Select the same columns in the same order."
+        )
+    if features.values.shape[1] != count:
+        raise ValueError(
+            f"X has {features.values.shape[1]} features, but the model was fitted on {count}. "
+            "Pass the same columns."
+        )
+
+
+def as_vectors(value: Any, name: str, length: int) -> Floats:
+    """One vector or many, as the rows of a matrix."""
+    array = as_array(value, name)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold numbers, not {array.dtype} values.")
+    if array.ndim not in (1, 2) or array.shape[-1] != length:
+        raise ValueError(
+            f"{name} must have shape ({length},) or (n, {length}), one entry a feature, "
+            f"but has shape {array.shape}."
+        )
+    vectors = np.require(np.atleast_2d(array), float, "CA")
+    require_ordinary(np.abs(vectors).max(axis=1), name)
+    return vectors

@@ -1,0 +1,97 @@
+"""Validated rows. A subset shares the arrays of the whole and only lists other rows."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Flags, Floats, Indices, Labels
+from .frames import require_aligned
+from .labels import encode_classes, encode_groups
+from .numeric import Features, Summary, as_features, as_numbers, summarise
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Samples:
+    features: Features
+    targets: Floats  # -1 and 1 for the two classes
+    classes: Labels | None
+    groups: Labels
+    group_names: tuple[Hashable, ...] | None
+    sizes: Indices
+    order: Indices  # the rows in use, group after group
+
+    @property
+    def n_features(self) -> int:
+        return int(self.features.values.shape[1])
+
+    @cached_property
+    def starts(self) -> Indices:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def rows_of(self, group: int) -> Indices:
+        return self.order[self.starts[group] : self.starts[group] + self.sizes[group]]
+
+    def group_means(self, per_row: Floats) -> Floats:
+        return np.add.reduceat(per_row[self.order], self.starts) / self.sizes
+
+    def summary(self, n_threads: int | None) -> Summary:
+        if len(self.order) == len(self.targets):
+            return self.features.summary
+        return summarise(self.features.values, self.order, n_threads)
+
+    def scores(self, coef: Floats, intercept: float) -> Floats:
+        """For every row, in use or not. Unlike BLAS, einsum starts no threads."""
+        scores: Floats = np.einsum("ij,j->i", self.features.values, coef) + intercept
+        return scores
+
+    def keep_rows(self, kept: Flags) -> Samples:
+        """`kept` has an entry for each of `order`. Groups left empty disappear."""
+        sizes = np.add.reduceat(kept.astype(np.intp), self.starts)
+        return dataclasses.replace(
+            self, groups=self.groups[sizes > 0], sizes=sizes[sizes > 0], order=self.order[kept]
+        )
+
+    def keep_groups(self, kept: Flags) -> Samples:
+        return self.keep_rows(np.repeat(kept, self.sizes))
+
+    def only(self, group: int) -> Samples:
+        part = slice(group, group + 1)
+        return dataclasses.replace(
+            self, groups=self.groups[part], sizes=self.sizes[part], order=self.rows_of(group)
+        )
+
+
+def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | None) -> Samples:
+    features = as_features(X, n_threads)
+    n_rows = len(features.values)
+    for name, value in (("y", y), ("groups", groups)):
+        if isinstance(value, str):
+            raise TypeError(f"{name} is the text {value!r}. Pass the column itself, not its name.")
+        if isinstance(value, list | tuple):  # before a list of columns is read as a few rows
+            _require_length(name, len(value), n_rows)
+    classes = None
+    if classify:
+        classes, codes = encode_classes(y)
+        targets = np.array([-1.0, 1.0])[codes]
+    else:
+        targets = as_numbers(y, "y")
+    (labels, codes), names = encode_groups(groups)
+    _require_length("y", len(targets), n_rows)
+    _require_length("groups", len(codes), n_rows)
+    require_aligned(X=X, y=y, groups=groups)
+    # NumPy sorts narrow integers in linear time.
+    order = np.argsort(codes.astype(np.min_scalar_type(len(labels))), kind="stable")
+    return Samples(features, targets, classes, labels, names, np.bincount(codes), order)
+
+
+def _require_length(name: str, length: int, n_rows: int) -> None:
+    if length != n_rows:
+        raise ValueError(
+            f"The lengths differ: X has {n_rows:,} rows and {name} has {length:,}. "
+            f"Pass one entry of {name} for each row of X."
+        )

@@ -1,0 +1,107 @@
+"""From validated samples to the objects of the compiled core."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ._arrays import Floats
+from ._core.minimum import Minimum, minimise
+from ._core.objective import Objective
+from ._core.risks import objective_values
+from ._core.rows import ROWS_PER_TILE, Rows
+from ._inputs.limits import require_memory
+from ._inputs.numeric import Summary
+from ._inputs.samples import Samples
+from .losses import Loss
+from .malfare import PowerMean
+
+
+def pack(
+    samples: Samples,
+    loss: Loss,
+    intercept: bool,
+    n_threads: int | None,
+    offsets: Floats | None = None,
+) -> Rows:
+    """The samples in the core's layout. An intercept becomes the last feature."""
+    d, g = samples.n_features + intercept, len(samples.sizes)
+    padded_rows = len(samples.order) + ROWS_PER_TILE * g
+    require_memory(
+        samples.features.values.size + padded_rows * (d + 1) + 8 * d * (d + g),
+        f"Fitting {len(samples.order):,} rows of {d:,} features in {g:,} groups",
+        "Take fewer rows, features or groups.",
+    )
+    return Rows(
+        samples.features.values,
+        samples.targets,
+        samples.order,
+        samples.sizes,
+        loss.name,
+        np.zeros(samples.n_features) if offsets is None else offsets,
+        intercept,
+        n_threads,
+    )
+
+
+def centring_offsets(summary: Summary) -> Floats:
+    """Offsets for columns far from 0, which are nearly collinear with an intercept.
+
+    The others stay as they are, and so keep their zeros.
+    """
+    spread = summary.high - summary.low
+    middle = summary.low + spread / 2
+    return np.where(np.abs(middle) > 2 * spread, middle, 0.0)
+
+
+class Problem(NamedTuple):
+    """The malfare of the risks of packed rows, on a ball."""
+
+    rows: Rows
+    p: float
+    weights: Floats
+    radius: float
+    n_threads: int | None
+
+    @classmethod
+    def build(
+        cls,
+        samples: Samples,
+        loss: Loss,
+        malfare: PowerMean,
+        radius: float | None,
+        intercept: bool,
+        n_threads: int | None,
+        offsets: Floats | None = None,
+    ) -> Problem:
+        weights = malfare.group_weights(samples.groups, samples.sizes)
+        rows = pack(samples, loss, intercept, n_threads, offsets)
+        return cls(rows, malfare.p, weights, math.inf if radius is None else radius, n_threads)
+
+    def objective(self, shifts: Floats | None = None, penalty: Floats | None = None) -> Objective:
+        if shifts is None:
+            shifts = np.zeros(len(self.weights))
+        return Objective(self.rows, self.p, self.weights, shifts, self.radius, penalty)
+
+    def minimise(
+        self,
+        tolerance: float,
+        start: Floats | None = None,
+        shifts: Floats | None = None,
+        penalty: Floats | None = None,
+    ) -> Minimum:
+        if start is None:
+            start = np.zeros(self.rows.n_features)
+        return minimise(self.objective(shifts, penalty), start, tolerance, self.n_threads)
+
+    def value_at_most(self, coef: Floats, shifts: Floats | None = None) -> float:
+        """The objective at `coef`, rounded up."""
+        values, noise = objective_values(self.objective(shifts), coef[np.newaxis], self.n_threads)
+        return float(values[0] + noise[0])
+
+    def shift(self, group: int, amount: float) -> Floats:
+        shifts = np.zeros(len(self.weights))
+        shifts[group] = amount
+        return shifts

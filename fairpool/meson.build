@@ -1,0 +1,19 @@
+install_subdir(
+  meson.current_source_dir(),
+  install_dir: py.get_install_dir(),
+  install_tag: 'python-runtime',
+  exclude_directories: ['_core', '__pycache__', '_inputs/__pycache__', 'bounds/__pycache__', 'experiments/__pycache__'],
+  exclude_files: ['meson.build', 'capi.pyx'],
+)
+
+cython_args = [
+  '-I', meson.project_source_root(),
+  '-Xboundscheck=' + get_option('boundscheck').to_string('True', 'False'),
+  '-Xwraparound=False',
+  '-Xcdivision=True',
+  '-Xinitializedcheck=False',
+  '-Xauto_pickle=False',
+]
+c_args = ['-fno-math-errno']
+
+subdir('_core')
