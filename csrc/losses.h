@@ -38,11 +38,12 @@ INLINE vec add_loss(fp_loss loss, vec score, vec target, loss_total *total) {
     return -target * (choose(wrong, splat(1.0), odds) / (1.0 + odds));
 }
 
-/* The second derivative in the score. */
+/* The second derivative in the score, for steering only. Far on the wrong side the logistic loss
+ * is steep but straight, and Newton's step would be endless: there it is given a floor. */
 INLINE vec loss_curvature(fp_loss loss, vec score, vec target) {
     if (loss == FP_SQUARED) return splat(2.0);
-    vec odds = logistic_odds(score, target);
-    return odds / ((1.0 + odds) * (1.0 + odds));
+    vec odds = logistic_odds(score, target), deficit = -target * score;
+    return choose((bits)(deficit > 6.0), 0.015 / deficit, odds / ((1.0 + odds) * (1.0 + odds)));
 }
 
 #endif

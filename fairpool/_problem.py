@@ -25,6 +25,7 @@ def pack(
     intercept: bool,
     n_threads: int | None,
     offsets: Floats | None = None,
+    target_offset: float = 0.0,
 ) -> Rows:
     """The samples in the core's layout. An intercept becomes the last feature."""
     d, g = samples.n_features + intercept, len(samples.sizes)
@@ -36,7 +37,7 @@ def pack(
     )
     return Rows(
         samples.features.values,
-        samples.targets,
+        samples.targets - target_offset if target_offset else samples.targets,
         samples.order,
         samples.sizes,
         loss.name,

@@ -58,6 +58,7 @@ cdef double cut_ball_support(const double *direction, const double *normal, doub
     cdef double whole = radius * fabs(direction[k])
     cdef double best = whole, multiplier, residual, largest, value
     cdef Line piece, rising, falling
+    cdef Line *side
     falling = dual_piece(direction[k], normal[k], copysign(1, direction[k]), limit, radius)
     k = index_of_max_abs(normal, count)
     rising = dual_piece(direction[k], normal[k], -copysign(1, normal[k]), limit, radius)
@@ -77,10 +78,8 @@ cdef double cut_ball_support(const double *direction, const double *normal, doub
         if value < best:
             best = value
         piece = dual_piece(direction[k], normal[k], copysign(1, largest), limit, radius)
-        if not falling.slope < piece.slope < rising.slope:
+        side = &falling if piece.slope < 0 else &rising
+        if piece.slope == side.slope and piece.intercept == side.intercept:
             break
-        if piece.slope < 0:
-            falling = piece
-        else:
-            rising = piece
+        side[0] = piece
     return best

@@ -7,7 +7,7 @@ from .quadratic cimport Goal
 
 cdef enum:
     MEMORY = 3
-    PATIENCE = 50
+    PATIENCE = 100
 
 
 cdef struct Standing:
@@ -46,12 +46,15 @@ cdef class Descent:
     cdef double *change
     cdef double *expected
     cdef double *blame
+    cdef double *caution
+    cdef double *emphasis
     cdef Goal goal
     cdef Standing recent[MEMORY]
     cdef double negligible, price, promise, fraction
     cdef Py_ssize_t age, retreats, moves
 
     cdef void begin(self, Goal goal, double negligible) noexcept nogil
+    cdef const double *curvature_weights(self) noexcept nogil
     cdef void adopt_hessian(self) noexcept nogil
     cdef Standing standing(self, const Point *point) noexcept nogil
     cdef double merit(self, Standing standing) noexcept nogil

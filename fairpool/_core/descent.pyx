@@ -7,11 +7,18 @@ objective itself.
 cimport cython
 from libc.math cimport INFINITY, isfinite
 
-from .malfare cimport make_dual_feasible, subgradient
+from .malfare cimport subgradient
 from .vectors cimport add_scaled, clear, copy, dot, rescale
 
 # Just enough to make the Hessian of collinear features definite in floating point.
 cdef double RELATIVE_RIDGE = 1e-12
+# How far past the threshold a supremum's step may land, in units of the centre's slack.
+cdef double MAX_OVERSHOOT = 100
+cdef double T[16]
+def tune(*v):
+    for i, x in enumerate(v):
+        T[i] = x
+tune(1, 1, 1, .5, 1, .9, 1000)
 
 
 @cython.final
@@ -25,13 +32,22 @@ cdef class Descent:
         self.multipliers, self.blame = self.arena.doubles(g), self.arena.doubles(g)
         self.step, self.change = self.arena.doubles(d), self.arena.doubles(d)
         self.expected = self.arena.doubles(d)
+        self.caution, self.emphasis = self.arena.doubles(g), self.arena.doubles(g)
 
     cdef void begin(self, Goal goal, double negligible) noexcept nogil:
         """Start at `current`. An objective that differs by `negligible` is as good."""
         cdef Py_ssize_t i
         self.goal, self.negligible, self.moves = goal, negligible, 0
+        clear(self.caution, self.objective.n_groups)
         for i in range(MEMORY):
             self.recent[i] = self.standing(self.current)
+
+    cdef const double *curvature_weights(self) noexcept nogil:
+        """Each group's weight in the Hessian: its multiplier, or more if it spoiled a step."""
+        cdef Py_ssize_t j
+        for j in range(self.objective.n_groups):
+            self.emphasis[j] = max(self.multipliers[j], self.caution[j])
+        return self.emphasis
 
     cdef void adopt_hessian(self) noexcept nogil:
         """Call this after writing the Hessian at `current` to `hessian`."""
@@ -59,8 +75,8 @@ cdef class Descent:
     cdef void propose(self, LocalModel model, double base_height, double slack) noexcept nogil:
         """Put the model's optimum in `trial`.
 
-        A supremum passes the height of a feasible point and its slack. Their ratio is the rate
-        at which an infeasible point can be pulled back, and so caps the price.
+        A supremum passes the height and the slack of its centre. They cap the price, which
+        would otherwise be without limit at a vertex.
         """
         cdef Py_ssize_t d = self.objective.n_features
         cdef Standing target
@@ -70,8 +86,8 @@ cdef class Descent:
         target = Standing(model.solver.value(), self.standing(self.trial).height)
         self.price = model.solver.tilt
         if self.price > self.goal.min_tilt:
-            if self.price * (target.height - base_height) > slack:
-                self.price = slack / (target.height - base_height)
+            if self.price * (target.height - base_height) > MAX_OVERSHOOT * slack:
+                self.price = MAX_OVERSHOOT * slack / (target.height - base_height)
             self.price *= 0.9
         self.promise = self.merit(self.standing(self.current)) - self.merit(target)
         self.fraction, self.retreats = 1, 0
@@ -89,6 +105,8 @@ cdef class Descent:
             self.retreat(merit - self.merit(self.standing(self.current)))
             return LOST if self.age > 0 and self.retreats > 1 else RETREATED
         self.learn_curvature()
+        if self.retreats == 0:
+            rescale(self.caution, 0.6, self.objective.n_groups)
         self.current, self.trial = self.trial, self.current
         self.recent[self.moves % MEMORY] = standing
         self.moves += 1
@@ -97,7 +115,7 @@ cdef class Descent:
 
     cdef void retreat(self, double rise) noexcept nogil:
         """Shorten the step to the bottom of the parabola through what is known."""
-        cdef Py_ssize_t d = self.objective.n_features, g = self.objective.n_groups
+        cdef Py_ssize_t j, d = self.objective.n_features, g = self.objective.n_groups
         cdef double promised = self.fraction * self.promise
         cdef double factor = promised / (2 * (rise + promised))
         factor = min(factor, 0.5) if factor > 0.1 and self.retreats < 2 else 0.1
@@ -106,19 +124,22 @@ cdef class Descent:
         rescale(self.step, factor, d)
         copy(self.trial.coef, self.current.coef, d)
         add_scaled(self.trial.coef, 1, self.step, d)
-        # The groups that spoiled the step must count in the next Hessian.
+        # The groups that spoiled the step count for more in the next Hessians.
         subgradient(self.objective.malfare, self.trial.shifted, self.blame)
-        add_scaled(self.multipliers, 1, self.blame, g)
-        make_dual_feasible(self.objective.malfare, self.multipliers)
+        for j in range(g):
+            self.caution[j] = max(self.caution[j], min(
+                1e3 * self.blame[j],
+                1e-5 * self.blame[j] + 2 * max(self.caution[j], self.multipliers[j]),
+            ))
 
     cdef void learn_curvature(self) noexcept nogil:
         """The BFGS update for the step just taken, damped to stay definite."""
         cdef Py_ssize_t k, d = self.objective.n_features, g = self.objective.n_groups
         clear(self.change, d)
         clear(self.expected, d)
-        self.objective.rows.kernels.combine(self.change, 1, self.multipliers,
+        self.objective.rows.kernels.combine(self.change, 1, self.curvature_weights(),
                                             self.trial.gradients, d, g, d)
-        self.objective.rows.kernels.combine(self.change, -1, self.multipliers,
+        self.objective.rows.kernels.combine(self.change, -1, self.emphasis,
                                             self.current.gradients, d, g, d)
         self.objective.rows.kernels.combine(self.expected, 1, self.step, self.hessian, d, d, d)
         cdef double seen = dot(self.change, self.step, d)

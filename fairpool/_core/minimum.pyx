@@ -116,7 +116,7 @@ cdef class Minimiser:
         """Propose the next point."""
         cdef double decrement
         if fresh_hessian:
-            self.reader.hessian(self.descent.current.coef, self.descent.multipliers,
+            self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(),
                                 self.thinning, self.descent.hessian)
             self.descent.adopt_hessian()
         self.descent.propose(self.model, 0, 0)

@@ -89,9 +89,9 @@ cdef class Search:
         verdict = self.descent.judge()
         if verdict == LOST or (verdict == MOVED and self.hessian_is_due()):
             if self.region.group_hessians != NULL:
-                self.region.mix_hessians(self.descent.multipliers, self.descent.hessian)
+                self.region.mix_hessians(self.descent.curvature_weights(), self.descent.hessian)
             else:
-                self.reader.hessian(self.descent.current.coef, self.descent.multipliers, 1,
+                self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(), 1,
                                     self.descent.hessian)
             self.descent.adopt_hessian()
         if verdict == LOST or verdict == MOVED:
@@ -132,7 +132,7 @@ cdef class Search:
             queue.status[self.task] = CONVERGED
         elif self.passes >= queue.max_passes:
             queue.status[self.task] = OUT_OF_PASSES
-        elif stalled(&self.record, gap, gap / 100):
+        elif stalled(&self.record, gap, min(gap, self.lower - self.base) / 100):
             queue.status[self.task] = STALLED
         else:
             return False

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Indices, Labels
+from .._arrays import Floats, Indices, Labels
 from .._core.labels import number_bytes, number_objects
 from .frames import as_frame, frame_columns
 from .limits import MAX_GROUPS, require_at_most
@@ -127,3 +127,20 @@ def group_index(labels: Labels, group: Any) -> int:
     if group not in known:
         raise ValueError(f"group={group!r} names no group. The groups are {known[:20]}.")
     return int(known.index(group))
+
+
+def encode_known_classes(y: Any, classes: Labels) -> Floats:
+    """-1 and 1 for the two `classes`, of which `y` may hold only one."""
+    labels, codes = _encode(as_column(y, "y", list_dtype=object), "y")
+    return class_signs(labels, classes)[codes]
+
+
+def class_signs(labels: Labels, classes: Labels) -> Floats:
+    """-1 for each label that is a model's first class, and 1 for its second."""
+    known = classes.tolist()
+    if not all(label in known for label in labels.tolist()):
+        raise ValueError(
+            f"y holds the labels {labels[:3].tolist()}, but the model's classes are {known}. "
+            "Pass y in the labels that the model was trained on."
+        )
+    return np.array([2.0 * known.index(label) - 1 for label in labels.tolist()])

@@ -1,0 +1,1 @@
+"""The certificates: one module a method. docs/theory.md proves each formula."""

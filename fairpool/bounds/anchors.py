@@ -1,0 +1,160 @@
+"""Models fitted without a group, and the coordinates in which distances from them are measured.
+
+Nothing here ever receives the rows of the group being certified. That independence is the one
+condition of the anchored bound's proof.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Indices
+from .._core.risks import weighted_hessian
+from .._inputs.samples import Samples
+from .._problem import Problem, centring_offsets, pack
+from ..losses import Loss
+from ..malfare import normalised
+
+MAX_FOLDS = 8
+RIDGE = 0.1  # in units of one row's loss
+TOLERANCE = 1e-5
+NULL_EIGENVALUE = 1e-10  # of the largest
+
+# The l1 anchors have radius 2^(step/4), for these steps.
+FIRST_STEP, LAST_STEP = -16, 47
+RIDGE_SHARE = 0.5
+# Anchors lie on the segment from the pooled fit (0) to the fit with equal weights (1).
+BLENDS = np.array([0, 0.25, 0.5, 0.75, 1])
+BLEND_SHARES = np.array([0.5, 0.05, 0.05, 0.1, 0.3])
+
+
+def assign_folds(sizes: Indices) -> Indices:
+    """Groups in one fold share the anchors fitted on the other folds.
+
+    Up to eight groups have a fold each. More are dealt out by size, which keeps the work linear
+    in the number of groups.
+    """
+    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * MAX_FOLDS
+    for group in np.argsort(-sizes, kind="stable").tolist():
+        lightest = loads.index(min(loads))
+        folds[group] = lightest
+        loads[lightest] += int(sizes[group])
+    return folds
+
+
+def radius_step(coef: Floats, intercept: float) -> int:
+    """The l1 anchor whose radius is nearest to a model's norm."""
+    norm = max(float(np.abs(coef).sum()) + abs(intercept), 1e-300)
+    return min(max(round(4 * math.log2(norm)), FIRST_STEP), LAST_STEP)
+
+
+class Basis(NamedTuple):
+    """Standardised features and an intercept, turned to the axes of the loss's curvature."""
+
+    centre: Floats
+    scale: Floats
+    axes: Floats  # orthonormal columns
+    curvatures: Floats  # along each axis; exactly 0 where the other groups' rows do not vary
+    target_middle: float
+    target_width: float
+
+    def of_rows(self, X: Floats) -> Floats:
+        return (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]
+
+    def of_model(self, coef: Floats, intercept: float) -> Floats:
+        """Such that `of_rows(X) @ of_model(...)` is the score, in units of the target's range."""
+        at_centre = intercept + coef @ self.centre - self.target_middle
+        return np.append(coef * self.scale, at_centre) @ self.axes / self.target_width
+
+
+class Anchors(NamedTuple):
+    basis: Basis
+    ridge: Floats  # a row for each of BLENDS, in the basis
+    balls: dict[int, Floats]  # the same for each radius step that was asked for
+
+    def near(self, step: int) -> tuple[Floats, Floats]:
+        """The anchors worth trying for a model of that norm, and their shares of the prior."""
+        ball_share = (1 - RIDGE_SHARE) / (LAST_STEP - FIRST_STEP + 1)
+        shares = np.outer([RIDGE_SHARE, ball_share], BLEND_SHARES).ravel()
+        return np.concatenate([self.ridge, self.balls[step]]), shares
+
+
+def _weightings(sizes: Indices, n_groups: int) -> list[Floats]:
+    """Pooled weights, and equal ones with the pooled rows standing in for the absent groups."""
+    pooled = normalised(sizes)
+    return [pooled, normalised(1 + (n_groups - len(sizes)) * pooled)][: len(sizes)]
+
+
+def _blends(basis: Basis, ends: list[Floats]) -> Floats:
+    points = [basis.of_model(end[:-1], end[-1]) for end in ends]
+    return np.asarray(points[0] + np.outer(BLENDS, points[-1] - points[0]))
+
+
+def _fits(
+    problem: Problem,
+    weightings: list[Floats],
+    tolerance: float,
+    start: Floats,
+    penalty: Floats | None = None,
+) -> list[Floats]:
+    fits = []
+    for weights in weightings:
+        start = problem._replace(weights=weights).minimise(tolerance, start, penalty=penalty).coef
+        fits.append(start)
+    return fits
+
+
+def fit_anchors(
+    others: Samples,
+    n_groups: int,
+    loss: Loss,
+    target_range: tuple[float, float] | None,
+    steps: Iterable[int],
+    n_threads: int | None,
+) -> Anchors:
+    summary, d = others.summary(n_threads), others.n_features
+    constant = summary.high == summary.low
+    centre = np.where(constant, summary.low, summary.mean)
+    scale = np.maximum(summary.high - centre, centre - summary.low)
+    scale = np.where(constant | (scale < 1e-100), 1.0, scale)
+    low, high = target_range or (-0.5, 0.5)
+    middle, width = (low + high) / 2, high - low
+    weightings = _weightings(others.sizes, n_groups)
+    tolerance = TOLERANCE * (1 if loss.classifies else width**2 / 100)
+
+    # The rows are packed nearly raw, which keeps their zeros; the penalty carries the scaling.
+    offsets = centring_offsets(summary)
+    to_standard = np.diag(np.append(scale, 1.0))
+    to_standard[-1, :-1] = centre - offsets
+    penalty = RIDGE / len(others.order) * to_standard.T @ to_standard
+    problem = Problem(
+        pack(others, loss, True, n_threads, offsets, target_offset=middle),
+        1.0,
+        weightings[0],
+        math.inf,
+        n_threads,
+    )
+    ridge = _fits(problem, weightings, tolerance, np.zeros(d + 1), penalty)
+    hessian = weighted_hessian(problem.objective(), ridge[0], weightings[0], n_threads)
+    from_standard = np.diag(np.append(1 / scale, 1.0))
+    from_standard[-1, :-1] = (offsets - centre) / scale
+    curvatures, axes = np.linalg.eigh(from_standard.T @ hessian @ from_standard)
+    curvatures = np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0)
+    basis = Basis(centre, scale, axes, curvatures / (1 if loss.classifies else 2), middle, width)
+    for fit in ridge:
+        fit[-1] += middle - fit[:-1] @ offsets
+
+    if offsets.any() or middle != 0:  # a ball is tied to the user's own coordinates
+        del problem
+        problem = Problem(pack(others, loss, True, n_threads), 1.0, weightings[0], 0, n_threads)
+    balls = {
+        step: _blends(
+            basis, _fits(problem._replace(radius=2 ** (step / 4)), weightings, tolerance, ridge[0])
+        )
+        for step in steps
+    }
+    return Anchors(basis, _blends(basis, ridge), balls)

@@ -1,0 +1,125 @@
+"""The poster's bound: the other groups' rows confine the fit to a class smaller than the ball."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats
+from .._problem import Problem
+from .._runtime import Progress
+from ..losses import Metric
+from ..restricted import DEFAULT_MAX_PASSES, DEFAULT_RTOL, RestrictedClass
+from .certificate import Intervals
+from .setting import Setting
+
+EVENTS_PER_GROUP = {"proved": 9, "published": 6}
+
+
+class EmpiricalClass(NamedTuple):
+    members: RestrictedClass
+    eta: float  # the deviation of the training loss over the whole ball
+
+
+def shared_problem(setting: Setting) -> Problem:
+    """The problem that the model claims to solve, once that claim is confirmed on these rows."""
+    model = setting.model
+    problem = Problem.build(
+        setting.samples,
+        setting.loss,
+        model.malfare,
+        model.radius,
+        model.fit_intercept,
+        setting.n_threads,
+    )
+    optimum = problem.minimise(setting.allowed_gap / 8, model.parameters)
+    gap = problem.value_at_most(model.parameters) - optimum.lower_bound
+    if not gap <= setting.allowed_gap:
+        raise ValueError(
+            f"The model does not minimise the malfare of these rows: its gap on them is {gap:.2g}, "
+            f"and its tol allows {setting.allowed_gap:.2g}. Pass the X, y and groups that it was "
+            "trained on, or use method='anchored', which takes any model."
+        )
+    return problem
+
+
+def fit_without(setting: Setting, group: int) -> Floats:
+    """The fit on the other groups, which must not see this group's rows even as a start."""
+    model = setting.model
+    others = setting.samples.keep_groups(np.arange(len(setting.samples.sizes)) != group)
+    problem = Problem.build(
+        others,
+        setting.loss,
+        model.malfare.among(others.groups),
+        model.radius,
+        model.fit_intercept,
+        setting.n_threads,
+    )
+    return problem.minimise(setting.allowed_gap).coef
+
+
+def empirical_class(
+    setting: Setting, problem: Problem, group: int, outsider: Floats | None
+) -> EmpiricalClass:
+    """`outsider` is `fit_without` the group, where the proved constants can use one."""
+    loss, start = setting.loss.metric, setting.model.parameters
+    epsilon = setting.epsilon(loss, group)
+    eta = 2 * setting.ball_rademacher(loss, problem.rows, group) + 2 * epsilon
+    pessimism, optimism = (eta + epsilon, 2 * eta) if setting.proved else (2 * epsilon, eta)
+
+    raised = problem.shift(group, pessimism)
+    best = problem.value_at_most(problem.minimise(setting.allowed_gap, start, raised).coef, raised)
+    if outsider is not None:
+        best = min(best, problem.value_at_most(outsider, problem.shift(group, 2 * epsilon)))
+    threshold = setting.allowed_gap + best
+    lowered = problem.shift(group, -optimism)
+    return EmpiricalClass(
+        RestrictedClass._of(problem, setting.samples.groups, threshold, lowered, start), eta
+    )
+
+
+def empirical_classes(
+    setting: Setting, groups: Iterable[int]
+) -> Iterator[tuple[Problem, EmpiricalClass]]:
+    usable = setting.proved and len(setting.samples.sizes) > 1
+    # These come first, so that only one packed copy of the rows exists at a time.
+    outsiders = {group: fit_without(setting, group) if usable else None for group in groups}
+    problem = shared_problem(setting)
+    for group, outsider in outsiders.items():
+        yield problem, empirical_class(setting, problem, group, outsider)
+
+
+def class_widths(
+    members: RestrictedClass, directions: Floats, n_threads: int | None, progress: Progress
+) -> tuple[Floats, bool]:
+    """Certified upper values of the widths along `directions`, and whether all converged."""
+    both_ways = np.concatenate([directions, -directions])
+    suprema = members._sup(
+        both_ways,
+        DEFAULT_RTOL,
+        DEFAULT_MAX_PASSES,
+        n_threads,
+        lambda solved: progress(solved / len(both_ways)),
+    )
+    return suprema.upper.reshape(2, -1).sum(axis=0), bool(suprema.converged.all())
+
+
+def restricted_intervals(setting: Setting, metric: Metric, progress: Progress) -> Intervals:
+    n_groups = len(setting.samples.sizes)
+    rademacher, ceiling = np.empty(n_groups), np.full(n_groups, np.inf)
+    converged = np.empty(n_groups, dtype=bool)
+    for group, (problem, restricted) in enumerate(empirical_classes(setting, range(n_groups))):
+        # The class was built from stream 0, so it is measured with fresh draws.
+        widths, converged[group] = class_widths(
+            restricted.members,
+            setting.directions(problem.rows, group, 1),
+            setting.n_threads,
+            lambda share, done=group: progress(done + share),  # type: ignore[misc]
+        )
+        rademacher[group] = setting.rademacher(metric, widths)
+        if setting.proved and metric is setting.loss.metric:
+            ceiling[group] = restricted.eta
+        progress(group + 1)
+    return setting.intervals(metric, rademacher, ceiling)._replace(converged=converged)
