@@ -26,6 +26,10 @@ class Case:
     threshold: float = np.inf
 
     @property
+    def labels(self) -> range:
+        return range(len(self.weights))
+
+    @property
     def malfare(self) -> fp.PowerMean:
         return fp.PowerMean(self.p, dict(enumerate(self.weights)))
 
@@ -47,7 +51,7 @@ class Case:
         scores = self.X.astype(np.longdouble) @ coef
         logistic = self.loss == "logistic"
         losses = np.logaddexp(0, -self.y * scores) if logistic else (scores - self.y) ** 2
-        return np.array([losses[self.groups == j].mean() for j in range(len(self.weights))])
+        return np.array([losses[self.groups == j].mean() for j in self.labels])
 
     def value(self, coef: np.ndarray) -> float:
         risks = np.maximum(self.risks(coef) + self.shifts, 0)

@@ -1,10 +1,6 @@
-/* Compiled once per instruction set, with FP_KERNELS naming the table that it exports. */
-#include "kernels.h"
+/* The other kernels and their table. Compiled once per instruction set, which FP_SET names. */
 #include "losses.h"
-#include "simd.h"
-
-#define TILE_VECTORS (FP_TILE_ROWS / LANES)
-#define EACH_VECTOR(v) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+#include "tiles.h"
 
 INLINE const double *column_of(const fp_tile *tile, int k) {
     return tile->values + (ptrdiff_t)k * FP_TILE_ROWS;
@@ -62,59 +58,6 @@ static void pack(const fp_table *table, const ptrdiff_t *rows, const double *off
     tile->width = width;
 }
 
-INLINE void compute_scores(const fp_tile *tile, const double *coef, vec *scores) {
-    EACH_VECTOR(v) scores[v] = splat(0.0);
-    for (int k = 0; k < tile->width; k++) {
-        double weight = coef[tile->columns[k]];
-        if (weight == 0.0) continue;
-        EACH_VECTOR(v) scores[v] += weight * load(column_of(tile, k) + v * LANES);
-    }
-}
-
-/* Add the rows, each times its weight, to one running vector per feature. */
-INLINE void add_weighted_rows(const fp_tile *tile, const vec *weights, vec *running) {
-    for (int k = 0; k < tile->width; k++) {
-        vec sum = running[tile->columns[k]];
-        EACH_VECTOR(v) sum += weights[v] * load(column_of(tile, k) + v * LANES);
-        running[tile->columns[k]] = sum;
-    }
-}
-
-INLINE void sum_losses_of(fp_loss loss, fp_span span, const double *const *coefs, int count,
-                          int with_gradient, double *scratch, double *sums) {
-    const ptrdiff_t d = span.n_features;
-    vec *gradients = (vec *)scratch;
-    loss_total totals[FP_MAX_BATCH];
-    for (int b = 0; b < count; b++) totals[b] = (loss_total){splat(0.0), splat(1.0)};
-    if (with_gradient) memset(gradients, 0, count * d * sizeof(vec));
-
-    for (const fp_tile *tile = span.tiles; tile < span.tiles + span.n_tiles; tile++)
-        for (int b = 0; b < count; b++) {
-            vec scores[TILE_VECTORS], slopes[TILE_VECTORS];
-            loss_total total = totals[b];
-            compute_scores(tile, coefs[b], scores);
-            EACH_VECTOR(v)
-                slopes[v] = add_loss(loss, scores[v], load(tile->targets + v * LANES), &total);
-            totals[b] = total;
-            if (with_gradient) add_weighted_rows(tile, slopes, gradients + b * d);
-        }
-
-    for (int b = 0; b < count; b++, sums += d + 1) {
-        if (with_gradient)
-            for (ptrdiff_t k = 0; k < d; k++) sums[k] = add_lanes(gradients[b * d + k]);
-        sums[d] = finish_total(totals[b]);
-    }
-}
-
-static void sum_losses(fp_loss loss, fp_span span, const double *const *coefs, int count,
-                       int with_gradient, double *scratch, double *sums) {
-    /* A constant loss gives each its own inlined loop. */
-    if (loss == FP_LOGISTIC)
-        sum_losses_of(FP_LOGISTIC, span, coefs, count, with_gradient, scratch, sums);
-    else
-        sum_losses_of(FP_SQUARED, span, coefs, count, with_gradient, scratch, sums);
-}
-
 /* Products of a few weighted columns with a few plain ones: as many as the registers hold. */
 enum { BLOCK_ROWS = 3, BLOCK_COLUMNS = 4 };
 
@@ -145,9 +88,10 @@ static void add_hessian(fp_loss loss, fp_span span, const double *coef, double w
                         double *hessian) {
     for (const fp_tile *tile = span.tiles; tile < span.tiles + span.n_tiles; tile++) {
         vec curvatures[TILE_VECTORS], weighted[BLOCK_ROWS * TILE_VECTORS];
-        compute_scores(tile, coef, curvatures);
-        EACH_VECTOR(v) curvatures[v] =
-            weight * loss_curvature(loss, curvatures[v], load(tile->targets + v * LANES));
+        compute_scores(1, tile, tile->values, &coef, &curvatures);
+        for (int v = 0; v < TILE_VECTORS; v += ABREAST)
+            find_curvatures(loss, curvatures + v, tile->targets + v * LANES);
+        EACH_VECTOR(v) curvatures[v] *= weight;
         for (int top = 0; top < tile->width; top += BLOCK_ROWS) {
             for (int i = 0; i < BLOCK_ROWS; i++) {
                 const double *column = column_of(tile, at_most(top + i, tile->width - 1));
@@ -165,15 +109,16 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
     const ptrdiff_t d = span.n_features;
     vec *running = (vec *)scratch;
     memset(running, 0, count * d * sizeof(vec));
-    for (int t = 0; t < span.n_tiles; t++)
+    for (int t = 0; t < span.n_tiles; t++) {
+        const fp_tile *tile = span.tiles + t;
+        tile_vector ones[FP_MAX_BATCH];
         for (int b = 0; b < count; b++) {
-            vec weights[TILE_VECTORS];
-            bits word = {0};
-            UNROLL for (int lane = 0; lane < LANES; lane++)
-                word[lane] = signs[b * stride + t] >> lane;
-            EACH_VECTOR(v) weights[v] = (vec)((bits)splat(1.0) | (word >> (v * LANES) << 63));
-            add_weighted_rows(span.tiles + t, weights, running + b * d);
+            bits draw = {0};
+            EACH_OF(LANES, lane) draw[lane] = signs[b * stride + t] >> lane;
+            EACH_VECTOR(v) ones[b][v] = (vec)((bits)splat(1) | (draw >> (v * LANES) << 63));
         }
+        IN_BLOCKS(count, b, n, add_weighted_rows(n, tile, tile->values, ones + b, running + b * d, d));
+    }
     for (ptrdiff_t k = 0; k < count * d; k++) sums[k] += add_lanes(running[k]);
 }
 
@@ -201,11 +146,16 @@ static void combine(double *out, double scale, const double *weights, const doub
     }
 }
 
-#define JOIN(prefix, name) prefix##name
-#define TABLE(name) JOIN(fp_kernels_, name)
 #define QUOTE(name) #name
 #define TEXT(name) QUOTE(name)
 
-const fp_kernels TABLE(FP_KERNELS) = {
-    TEXT(FP_KERNELS), summarise, pack, sum_losses, add_hessian, add_signed_rows, combine,
+const fp_kernels FOR_THIS_SET(fp_kernels) = {
+    .name = TEXT(FP_SET),
+    .summarise = summarise,
+    .pack = pack,
+    .sum_losses = FOR_THIS_SET(fp_sum_losses_double),
+    .sum_losses_roughly = FOR_THIS_SET(fp_sum_losses_single),
+    .add_hessian = add_hessian,
+    .add_signed_rows = add_signed_rows,
+    .combine = combine,
 };

@@ -6,9 +6,8 @@
 #include <stdint.h>
 
 #define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
-#define FP_MAX_TILES 32  /* per call: a lane's product of factors up to 2 must stay finite */
-#define FP_MAX_BATCH 8   /* coefficient vectors that share one reading of a tile */
-#define FP_SCRATCH_PER_COLUMN 64 /* doubles, aligned to 64 bytes */
+#define FP_MAX_BATCH 16  /* coefficient vectors that share one reading of a tile */
+#define FP_SCRATCH_PER_COLUMN 96 /* doubles, aligned to 64 bytes */
 
 typedef enum { FP_LOGISTIC, FP_SQUARED } fp_loss;
 
@@ -34,6 +33,11 @@ typedef struct {
     int n_tiles, n_features;
 } fp_span;
 
+/* Per coefficient vector, write the summed gradient (zeros, without `with_gradient`) and then the
+ * summed loss to `sums`: n_features + 1 entries each. */
+typedef void fp_sum_losses(fp_loss loss, fp_span span, const double *const *coefs, int count,
+                           int with_gradient, double *scratch, double *sums);
+
 typedef struct {
     const char *name;
 
@@ -45,10 +49,8 @@ typedef struct {
     void (*pack)(const fp_table *table, const ptrdiff_t *rows, const double *offsets,
                  fp_tile *tile, double *squares);
 
-    /* Per coefficient vector, write the summed gradient and then the summed loss to `sums`
-     * (n_features + 1 entries each). Without `with_gradient`, only the loss is written. */
-    void (*sum_losses)(fp_loss loss, fp_span span, const double *const *coefs, int count,
-                       int with_gradient, double *scratch, double *sums);
+    fp_sum_losses *sum_losses;
+    fp_sum_losses *sum_losses_roughly; /* in single precision: to steer by, never to certify */
 
     /* Add `weight` times the summed Hessian of the loss to `hessian`. Only the upper triangle
      * is complete. */

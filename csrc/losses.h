@@ -1,4 +1,4 @@
-/* Each loss as a function of the score and the target, a vector of rows at a time. */
+/* Each loss as a function of the score and the target, a few vectors of rows at a time. */
 #ifndef FAIRPOOL_LOSSES_H
 #define FAIRPOOL_LOSSES_H
 
@@ -7,43 +7,72 @@
 #include "kernels.h"
 #include "simd.h"
 
-/* A running total of `sum + ln(product)`: one logarithm serves hundreds of rows. */
+/* A running total of `sum + ln(product · 2^doublings)`: one logarithm serves a whole span. */
 typedef struct {
     vec sum, product;
+    bits doublings;
 } loss_total;
 
+INLINE void carry_doublings(loss_total *total) {
+    bits excess = ((bits)total->product - (bits)splat(1)) >> MANTISSA_BITS;
+    total->doublings += excess;
+    total->product = (vec)((bits)total->product - (excess << MANTISSA_BITS));
+}
+
 INLINE double finish_total(loss_total total) {
-    double sum = add_lanes(total.sum);
-    for (int lane = 0; lane < LANES; lane++) sum += log(total.product[lane]);
-    return sum;
+    double product = 1, doublings = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        product *= total.product[lane];
+        doublings += total.doublings[lane];
+    }
+    return add_lanes(total.sum) + (log(product) + doublings * M_LN2);
 }
 
 /* exp(-|score|), and 0 on padding rows, whose target is 0. */
-INLINE vec logistic_odds(vec score, vec target) {
-    return keep((bits)(target != 0.0), exp_negative((vec)((bits)score | SIGN_BIT)));
+INLINE void logistic_odds(const vec *scores, const real *targets, vec *odds) {
+    EACH_ABREAST(v) odds[v] = (vec)((bits)scores[v] | SIGN_BIT);
+    exp_negative(odds);
+    EACH_ABREAST(v) odds[v] = keep((bits)(load(targets + v * LANES) != 0), odds[v]);
 }
 
-/* Add the rows' losses to `total` and return the derivative in the score. */
-INLINE vec add_loss(fp_loss loss, vec score, vec target, loss_total *total) {
+/* Add the rows' losses to `total`, and replace each score by the derivative there. */
+INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_total *total) {
     if (loss == FP_SQUARED) {
-        vec residual = score - target;
-        total->sum += residual * residual;
-        return residual + residual;
+        EACH_ABREAST(v) {
+            vec residual = scores[v] - load(targets + v * LANES);
+            total->sum += residual * residual;
+            scores[v] = residual + residual;
+        }
+        return;
     }
-    vec deficit = (vec)((bits)score ^ (~(bits)target & SIGN_BIT)); /* -target * score */
-    bits wrong = (bits)(deficit > 0.0);
-    vec odds = logistic_odds(score, target);
-    total->sum += keep(wrong, deficit);
-    total->product *= 1.0 + odds;
-    return -target * (choose(wrong, splat(1.0), odds) / (1.0 + odds));
+    vec odds[ABREAST];
+    logistic_odds(scores, targets, odds);
+    EACH_ABREAST(v) {
+        bits flip = ~(bits)load(targets + v * LANES) & SIGN_BIT; /* times -target */
+        vec deficit = (vec)((bits)scores[v] ^ flip);
+        bits wrong = (bits)(deficit > 0);
+        total->sum += keep(wrong, deficit);
+        total->product *= 1 + odds[v];
+        scores[v] = (vec)((bits)choose(wrong, splat(1), odds[v]) ^ flip) / (1 + odds[v]);
+    }
+    carry_doublings(total);
 }
 
-/* The second derivative in the score, for steering only. Far on the wrong side the logistic loss
- * is steep but straight, and Newton's step would be endless: there it is given a floor. */
-INLINE vec loss_curvature(fp_loss loss, vec score, vec target) {
-    if (loss == FP_SQUARED) return splat(2.0);
-    vec odds = logistic_odds(score, target), deficit = -target * score;
-    return choose((bits)(deficit > 6.0), 0.015 / deficit, odds / ((1.0 + odds) * (1.0 + odds)));
+/* Replace each score by the second derivative there, for steering only. Far on the wrong side the
+ * logistic loss is steep but straight, and Newton's step would be endless: there it has a floor. */
+INLINE void find_curvatures(fp_loss loss, vec *scores, const real *targets) {
+    if (loss == FP_SQUARED) {
+        EACH_ABREAST(v) scores[v] = splat(2);
+        return;
+    }
+    vec odds[ABREAST];
+    logistic_odds(scores, targets, odds);
+    EACH_ABREAST(v) {
+        vec deficit = -load(targets + v * LANES) * scores[v];
+        bits far = (bits)(deficit > 6);
+        scores[v] = choose(far, splat(0.015), odds[v]) /
+                    choose(far, deficit, (1 + odds[v]) * (1 + odds[v]));
+    }
 }
 
 #endif

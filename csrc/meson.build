@@ -7,12 +7,21 @@ endif
 
 kernel_sets = []
 foreach name, flags : instruction_sets
-  kernel_sets += static_library(
-    'kernels_' + name,
-    'kernels.c',
-    c_args: flags + ['-DFP_KERNELS=' + name, '-ffp-contract=fast', '-fno-trapping-math'],
-    gnu_symbol_visibility: 'hidden',
-  )
+  c_args = flags + ['-DFP_SET=' + name, '-ffp-contract=fast', '-fno-trapping-math']
+  kernel_sets += [
+    static_library(
+      name + '_double',
+      ['kernels.c', 'sum_losses.c'],
+      c_args: c_args,
+      gnu_symbol_visibility: 'hidden',
+    ),
+    static_library(
+      name + '_single',
+      'sum_losses.c',
+      c_args: c_args + '-DFP_SINGLE',
+      gnu_symbol_visibility: 'hidden',
+    ),
+  ]
 endforeach
 
 kernels = declare_dependency(

@@ -1,4 +1,5 @@
-/* Vectors of doubles as wide as the instruction set being compiled for (GCC and Clang). */
+/* Vectors as wide as the instruction set being compiled for (GCC and Clang). They hold doubles,
+ * or floats where FP_SINGLE is defined. */
 #ifndef FAIRPOOL_SIMD_H
 #define FAIRPOOL_SIMD_H
 
@@ -6,28 +7,44 @@
 #include <string.h>
 
 #ifdef __AVX2__
-#define LANES 4
+#define VECTOR_BYTES 32
 #else
-#define LANES 2
+#define VECTOR_BYTES 16
 #endif
 
+#ifdef FP_SINGLE
+typedef float real;
+typedef uint32_t word;
+#define LANES (VECTOR_BYTES / 4)
+#define MANTISSA_BITS 23
+#else
+typedef double real;
+typedef uint64_t word;
+#define LANES (VECTOR_BYTES / 8)
+#define MANTISSA_BITS 52
+#endif
+
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef word bits __attribute__((vector_size(VECTOR_BYTES)));
+
+#define SIGN_BIT (~(~(word)0 >> 1))
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 
-typedef double vec __attribute__((vector_size(8 * LANES)));
-typedef uint64_t bits __attribute__((vector_size(8 * LANES)));
+/* A long chain of dependent steps is written for a few vectors side by side, step after step:
+ * the processor looks too little ahead to overlap the chains by itself. */
+#define ABREAST 4
+#define EACH_ABREAST(v) UNROLL for (int v = 0; v < ABREAST; v++)
 
-#define SIGN_BIT ((uint64_t)1 << 63)
-
-INLINE vec load(const double *from) {
+INLINE vec load(const real *from) {
     vec value;
     memcpy(&value, from, sizeof value);
     return value;
 }
 
-INLINE void store(double *to, vec value) { memcpy(to, &value, sizeof value); }
+INLINE void store(real *to, vec value) { memcpy(to, &value, sizeof value); }
 
-INLINE vec splat(double value) { return value - (vec){0}; }
+INLINE vec splat(real value) { return value - (vec){0}; }
 
 INLINE vec keep(bits mask, vec value) { return (vec)(mask & (bits)value); }
 
@@ -35,29 +52,42 @@ INLINE vec choose(bits mask, vec yes, vec no) {
     return (vec)((mask & (bits)yes) | (~mask & (bits)no));
 }
 
-INLINE double add_lanes(vec value) {
-#if LANES == 4
-    return (value[0] + value[2]) + (value[1] + value[3]);
-#else
-    return value[0] + value[1];
-#endif
+INLINE real add_lanes(vec value) {
+    typedef real half __attribute__((vector_size(VECTOR_BYTES / 2)));
+    half halves[2];
+    memcpy(halves, &value, sizeof value);
+    half pairs = halves[0] + halves[1];
+    real sum = pairs[0];
+    UNROLL for (int lane = 1; lane < LANES / 2; lane++) sum += pairs[lane];
+    return sum;
 }
 
-/* exp(x) for x <= 0, to a rounding error; 0 below -700. libm's would not vectorise. */
-INLINE vec exp_negative(vec x) {
-    /* Chebyshev fit of (exp(r) - 1) / r on |r| <= ln(2) / 2, highest power first. */
-    static const double series[] = {
+/* exp(x) for x <= 0 to a rounding error, in place; libm's would not vectorise. The series are
+ * Chebyshev fits on |r| <= ln(2) / 2, highest power first. */
+INLINE void exp_negative(vec x[ABREAST]) {
+#ifdef FP_SINGLE
+    static const real series[] = {0.00836317905f, 0.0418756863f, 0.166665770f,
+                                  0.499993719f,   1.0f,          1.0f};
+    const real lowest = -80.0f;
+#else
+    static const real series[] = {
         2.5105217004720745e-08, 2.7626371065696354e-07, 2.7557255400206422e-06,
         2.480150431378554e-05,  0.00019841269874820627, 0.001388888893251478,
         0.008333333333326136,   0.041666666666573066,   0.1666666666666667,
         0.5000000000000006,     1.0,                    1.0};
-    const double rounder = 0x1.8p52; /* adding it leaves the nearest integer in the low bits */
-    vec shifted = x * 1.4426950408889634 + rounder;
-    vec power = shifted - rounder;
-    vec r = x - power * 0x1.62e42feep-1 - power * 0x1.a39ef35793c76p-33;
-    vec sum = splat(series[0]);
-    UNROLL for (int k = 1; k < 12; k++) sum = sum * r + series[k];
-    return keep((bits)(x > -700.0), (vec)((bits)sum + ((bits)shifted << 52)));
+    const real lowest = -700.0;
+#endif
+    /* Adding this leaves the nearest integer in the low bits. */
+    const real rounder = (real)1.5 * ((word)1 << MANTISSA_BITS);
+    vec shifted[ABREAST], r[ABREAST], sum[ABREAST];
+    EACH_ABREAST(v) shifted[v] = x[v] * (real)1.4426950408889634 + rounder;
+    /* ln 2 is rounded here, which errs by an ulp of |x|·exp(x): less than an ulp of 1. */
+    EACH_ABREAST(v) r[v] = x[v] - (shifted[v] - rounder) * (real)0.6931471805599453;
+    EACH_ABREAST(v) sum[v] = splat(series[0]);
+    UNROLL for (size_t k = 1; k < sizeof series / sizeof *series; k++)
+        EACH_ABREAST(v) sum[v] = sum[v] * r[v] + series[k];
+    EACH_ABREAST(v) x[v] = keep((bits)(x[v] > lowest),
+                                (vec)((bits)sum[v] + ((bits)shifted[v] << MANTISSA_BITS)));
 }
 
 #endif

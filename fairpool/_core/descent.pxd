@@ -7,6 +7,7 @@ from .quadratic cimport Goal
 
 cdef enum:
     MEMORY = 3
+    SPELL = 20
     PATIENCE = 100
 
 
@@ -50,15 +51,17 @@ cdef class Descent:
     cdef double *emphasis
     cdef Goal goal
     cdef Standing recent[MEMORY]
-    cdef double negligible, price, promise, fraction
+    cdef double negligible, mass, tilt, price, promise, fraction
     cdef Py_ssize_t age, retreats, moves
 
     cdef void begin(self, Goal goal, double negligible) noexcept nogil
     cdef const double *curvature_weights(self) noexcept nogil
-    cdef void adopt_hessian(self) noexcept nogil
+    cdef void adopt_hessian(self, const double *weights) noexcept nogil
+    cdef double match_mass(self) noexcept nogil
     cdef Standing standing(self, const Point *point) noexcept nogil
     cdef double merit(self, Standing standing) noexcept nogil
     cdef void propose(self, LocalModel model, double base_height, double slack) noexcept nogil
     cdef Verdict judge(self) noexcept nogil
+    cdef bint worth_a_leap(self, Standing standing) noexcept nogil
     cdef void retreat(self, double rise) noexcept nogil
     cdef void learn_curvature(self) noexcept nogil

@@ -8,17 +8,13 @@ cimport cython
 from libc.math cimport INFINITY, isfinite
 
 from .malfare cimport subgradient
-from .vectors cimport add_scaled, clear, copy, dot, rescale
+from .objective cimport rough_noise
+from .vectors cimport add_scaled, clear, copy, dot, norm_one, rescale
 
 # Just enough to make the Hessian of collinear features definite in floating point.
 cdef double RELATIVE_RIDGE = 1e-12
 # How far past the threshold a supremum's step may land, in units of the centre's slack.
 cdef double MAX_OVERSHOOT = 100
-cdef double T[16]
-def tune(*v):
-    for i, x in enumerate(v):
-        T[i] = x
-tune(1, 1, 1, .5, 1, .9, 1000)
 
 
 @cython.final
@@ -49,8 +45,8 @@ cdef class Descent:
             self.emphasis[j] = max(self.multipliers[j], self.caution[j])
         return self.emphasis
 
-    cdef void adopt_hessian(self) noexcept nogil:
-        """Call this after writing the Hessian at `current` to `hessian`."""
+    cdef void adopt_hessian(self, const double *weights) noexcept nogil:
+        """Call this after writing to `hessian` the groups' Hessians, with these weights."""
         cdef Py_ssize_t k, d = self.objective.n_features
         cdef double radius = self.objective.radius, floor, magnitude
         for k in range(d):
@@ -61,7 +57,17 @@ cdef class Descent:
                 floor = 1e-20 * magnitude * magnitude if magnitude > 0 else 1
             self.hessian[k * (d + 1)] *= 1 + RELATIVE_RIDGE
             self.hessian[k * (d + 1)] += max(floor, 1e-280)
-        self.age = 0
+        self.mass, self.age = norm_one(weights, self.objective.n_groups), 0
+
+    cdef double match_mass(self) noexcept nogil:
+        """Rescale the Hessian to the present weights, as if the groups were alike."""
+        cdef double mass = norm_one(self.curvature_weights(), self.objective.n_groups)
+        cdef double factor = mass / self.mass
+        if not 1e-3 < factor < 1e3:
+            return 1
+        rescale(self.hessian, factor, self.objective.n_features * self.objective.n_features)
+        self.mass = mass
+        return factor
 
     cdef Standing standing(self, const Point *point) noexcept nogil:
         if self.goal.direction == NULL:
@@ -80,11 +86,14 @@ cdef class Descent:
         """
         cdef Py_ssize_t d = self.objective.n_features
         cdef Standing target
-        model.solve(self.current, self.hessian, self.goal, self.multipliers)
+        for _ in range(3):  # at a clamp, the multipliers and the curvature depend on each other
+            model.solve(self.current, self.hessian, self.goal, self.multipliers)
+            if 0.8 < self.match_mass() < 1.25:
+                break
         copy(self.trial.coef, model.solver.coef, d)
         copy(self.step, model.solver.step, d)
         target = Standing(model.solver.value(), self.standing(self.trial).height)
-        self.price = model.solver.tilt
+        self.price = self.tilt = model.solver.tilt
         if self.price > self.goal.min_tilt:
             if self.price * (target.height - base_height) > MAX_OVERSHOOT * slack:
                 self.price = MAX_OVERSHOOT * slack / (target.height - base_height)
@@ -100,8 +109,10 @@ cdef class Descent:
         # Beating the worst recent point is enough: good steps often overshoot a curved boundary.
         for i in range(MEMORY):
             allowed = max(allowed, self.merit(self.recent[i]))
-        allowed += 2 * self.current.value_noise - 1e-4 * self.fraction * max(self.promise, 0.0)
-        if not (isfinite(standing.value) and merit <= allowed):
+        allowed += 2 * (rough_noise(self.current) if self.current.rough
+                        else self.current.value_noise)
+        allowed -= 1e-4 * self.fraction * max(self.promise, 0.0)
+        if not (isfinite(standing.value) and (merit <= allowed or self.worth_a_leap(standing))):
             self.retreat(merit - self.merit(self.standing(self.current)))
             return LOST if self.age > 0 and self.retreats > 1 else RETREATED
         self.learn_curvature()
@@ -112,6 +123,20 @@ cdef class Descent:
         self.moves += 1
         self.age += 1
         return MOVED
+
+    cdef bint worth_a_leap(self, Standing standing) noexcept nogil:
+        """In a long search, every other spell also takes steps that lower the Lagrangian.
+
+        The penalty can charge a group a million times its multiplier, and then allows only a
+        crawl along that group's boundary.
+        """
+        cdef Py_ssize_t g = self.objective.n_groups
+        if self.goal.direction == NULL or self.moves // SPELL % 2 == 0:
+            return False
+        return (
+            dot(self.multipliers, self.trial.shifted, g)
+            - dot(self.multipliers, self.current.shifted, g)
+        ) < self.tilt * (standing.height - self.standing(self.current).height)
 
     cdef void retreat(self, double rise) noexcept nogil:
         """Shorten the step to the bottom of the parabola through what is known."""
@@ -146,6 +171,11 @@ cdef class Descent:
         cdef double modelled = dot(self.expected, self.step, d), blend
         if not modelled > 1e-12 * self.current.value_noise:
             return
+        if self.moves == 0 and 0.1 * modelled < seen < 10 * modelled:
+            # The long first step changes the curvature in every direction, not just its own.
+            rescale(self.hessian, seen / modelled, d * d)
+            rescale(self.expected, seen / modelled, d)
+            modelled = seen
         if seen < 0.1 * modelled:
             blend = 0.9 * modelled / (modelled - seen)
             rescale(self.change, blend, d)

@@ -6,7 +6,6 @@ from libc.stdint cimport int32_t, uint32_t
 cdef extern from "kernels.h" nogil:
     enum:
         TILE_ROWS "FP_TILE_ROWS"
-        MAX_TILES "FP_MAX_TILES"
         MAX_BATCH "FP_MAX_BATCH"
         SCRATCH_PER_COLUMN "FP_SCRATCH_PER_COLUMN"
 
@@ -39,6 +38,8 @@ cdef extern from "kernels.h" nogil:
         void (*pack)(const Table *, const ptrdiff_t *, const double *, Tile *,
                      double *) noexcept nogil
         void (*sum_losses)(Loss, Span, const double **, int, int, double *, double *) noexcept nogil
+        void (*sum_losses_roughly)(Loss, Span, const double **, int, int, double *,
+                                   double *) noexcept nogil
         void (*add_hessian)(Loss, Span, const double *, double, double *) noexcept nogil
         void (*add_signed_rows)(Span, const uint32_t *, ptrdiff_t, int, double *,
                                 double *) noexcept nogil

@@ -11,11 +11,12 @@ from libc.math cimport INFINITY, NAN, isnan
 
 from .ball cimport inner_radius, shrink_into_ball
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
-from .kernels cimport MAX_TILES, SQUARED
+from .kernels cimport SQUARED
 from .local_model cimport LocalModel
 from .malfare cimport make_dual_feasible
 from .quadratic cimport Goal
 from .risks cimport RowReader
+from .rows cimport MAX_TILES
 from .team cimport Team
 from .vectors cimport copy, norm_max
 
@@ -118,7 +119,7 @@ cdef class Minimiser:
         if fresh_hessian:
             self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(),
                                 self.thinning, self.descent.hessian)
-            self.descent.adopt_hessian()
+            self.descent.adopt_hessian(self.descent.emphasis)
         self.descent.propose(self.model, 0, 0)
         if self.objective.radius < INFINITY:
             return

@@ -1,4 +1,5 @@
 cimport cython
+from libc.float cimport DBL_EPSILON, FLT_EPSILON
 
 from .arena cimport Arena
 from .malfare cimport Malfare
@@ -11,8 +12,14 @@ cdef struct Point:
     double *shifted     # risks plus shifts
     double *gradients   # a row a group
     double value        # the malfare of `shifted`
+    bint rough          # evaluated in single precision, so that it can certify nothing
     double value_noise  # an allowance for rounding in `value` and `shifted`
     double slope_noise  # the same for an entry of `gradients`
+
+
+cdef inline double rough_noise(const Point *point) noexcept nogil:
+    """What `value_noise` would be in single precision."""
+    return point.value_noise * (FLT_EPSILON / DBL_EPSILON)
 
 
 @cython.final

@@ -38,7 +38,7 @@ cdef class Objective:
         copy(out.risks, point.risks, self.n_groups)
         copy(out.shifted, point.shifted, self.n_groups)
         copy(out.gradients, point.gradients, self.n_groups * self.n_features)
-        out.value = point.value
+        out.value, out.rough = point.value, point.rough
         out.value_noise, out.slope_noise = point.value_noise, point.slope_noise
 
     cdef double reach(self, const double *coef) noexcept nogil:

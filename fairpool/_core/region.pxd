@@ -15,5 +15,6 @@ cdef class Region:
     cdef Arena arena
 
     cdef bint expand(self, Point *point, double max_noise, double *step) noexcept nogil
+    cdef bint allows_rough_pass(self, const Point *near) noexcept nogil
     cdef void mix_hessians(self, const double *multipliers, double *out) noexcept nogil
     cdef double feasible_share(self, const Point *point) noexcept nogil

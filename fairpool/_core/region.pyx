@@ -4,6 +4,7 @@ from libc.float cimport DBL_EPSILON
 
 from .kernels cimport SQUARED
 from .minimum cimport Minimum
+from .objective cimport rough_noise
 from .risks cimport RowReader
 from .team cimport Team
 from .vectors cimport add_scaled, clear, copy, dot, norm_max
@@ -73,6 +74,9 @@ cdef class Region:
         point.value_noise += value_noise
         point.slope_noise += slope_noise
         return True
+
+    cdef bint allows_rough_pass(self, const Point *near) noexcept nogil:
+        return self.group_hessians == NULL and rough_noise(near) < self.slack / 1000
 
     cdef void mix_hessians(self, const double *multipliers, double *out) noexcept nogil:
         cdef Py_ssize_t j, size = self.objective.n_features * self.objective.n_features

@@ -4,6 +4,10 @@ from .arena cimport Arena
 from .kernels cimport Kernels, Loss, Span, Tile
 
 
+cdef enum:
+    MAX_TILES = 32   # in a chunk
+
+
 cdef struct Chunk:
     Span span
     Py_ssize_t group

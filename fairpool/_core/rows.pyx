@@ -14,7 +14,7 @@ from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
 
 from .kernels cimport (
-    LOGISTIC, MAX_BATCH, MAX_TILES, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table, select_kernels
+    LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table, select_kernels
 )
 from .team cimport Team
 

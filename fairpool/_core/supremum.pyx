@@ -19,6 +19,7 @@ from .team cimport fetch, fetch_add
 from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
 
 cdef enum:
+    MAX_ROUGH_PASSES = 12
     LANE_DOUBLES = 1 << 24    # what one thread's searches may hold together
 
 
@@ -34,6 +35,7 @@ cdef class Search:
     cdef Queue *queue       # NULL while idle
     cdef Py_ssize_t task, passes
     cdef Record record
+    cdef bint rough         # whether single precision still serves
     cdef int exponent       # the direction is scaled by a power of two, which is exact
     cdef double upper, lower, base
     cdef double *direction
@@ -57,11 +59,12 @@ cdef class Search:
         self.lower = self.base = dot(self.direction, self.argmax, d)
         self.upper = self.objective.radius * norm_max(self.direction, d)
         self.passes, self.record = 0, Record(INFINITY, 0)
+        self.rough = self.region.allows_rough_pass(self.region.centre)
 
         self.objective.copy_point(self.descent.current, self.region.centre)
         self.descent.begin(Goal(self.direction, self.region.threshold, 0), 1e-7 * self.region.slack)
         copy(self.descent.hessian, self.region.hessian, d * d)
-        self.descent.adopt_hessian()
+        self.descent.adopt_hessian(self.region.multipliers)
         if not self.finish_if_done():
             self.propose()
 
@@ -75,6 +78,7 @@ cdef class Search:
         while self.queue != NULL and not self.reader.team.interrupted():
             if not self.region.expand(self.descent.trial,
                                       1e-2 * self.queue.rtol * self.region.slack, self.scratch):
+                self.descent.trial.rough = self.rough and self.passes + 1 < self.queue.max_passes
                 return True
             self.resume()
         return False
@@ -93,7 +97,7 @@ cdef class Search:
             else:
                 self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(), 1,
                                     self.descent.hessian)
-            self.descent.adopt_hessian()
+            self.descent.adopt_hessian(self.descent.emphasis)
         if verdict == LOST or verdict == MOVED:
             self.propose()
 
@@ -106,16 +110,22 @@ cdef class Search:
 
     cdef void tighten(self, const Point *point) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features
-        cdef double offset, bound, share
-        if not point.value < INFINITY:
+        cdef double offset = self.objective.minorant(point, self.descent.multipliers, self.scratch)
+        cdef double bound = cut_ball_support(
+            self.direction, self.scratch, self.region.threshold - offset, self.objective.radius, d
+        )
+        cdef double share = self.region.feasible_share(point)
+        cdef double rise = share * (dot(self.direction, point.coef, d) - self.base)
+        if point.rough:
+            # Within ten tolerances, the next point is likely the last, and must be exact.
+            self.rough = (
+                bound - self.base - rise > 10 * max(self.queue.rtol, 1e-5) * rise
+                and self.passes < MAX_ROUGH_PASSES and self.region.allows_rough_pass(point)
+            )
             return
-        offset = self.objective.minorant(point, self.descent.multipliers, self.scratch)
-        bound = cut_ball_support(self.direction, self.scratch, self.region.threshold - offset,
-                                 self.objective.radius, d)
-        if bound < self.upper:
+        if bound < self.upper and point.value < INFINITY:
             self.upper = bound
-        share = self.region.feasible_share(point)
-        if self.base + share * (dot(self.direction, point.coef, d) - self.base) > self.lower:
+        if self.base + rise > self.lower:
             copy(self.argmax, self.region.centre.coef, d)
             rescale(self.argmax, 1 - share, d)
             add_scaled(self.argmax, share, point.coef, d)
@@ -165,14 +175,16 @@ cdef class Worker:
         """Take directions from the queue until none is left."""
         cdef Point *points[MAX_BATCH]
         cdef void *waiting[MAX_BATCH]
-        cdef int lane, count = 1
+        cdef int lane, exact, count = 1
         while count and not self.team.interrupted():
             count = 0
-            for lane in range(self.n_lanes):
-                if fill_lane(<Search>self.lanes[lane], queue):
-                    waiting[count] = self.lanes[lane]
-                    points[count] = (<Search>waiting[count]).descent.trial
-                    count += 1
+            for exact in range(2):  # the reader wants the rough points first
+                for lane in range(self.n_lanes):
+                    if (fill_lane(<Search>self.lanes[lane], queue)
+                            and (<Search>self.lanes[lane]).descent.trial.rough != exact):
+                        waiting[count] = self.lanes[lane]
+                        points[count] = (<Search>waiting[count]).descent.trial
+                        count += 1
             if count:
                 self.reader.evaluate(points, count, True)
             for lane in range(count):

@@ -1,0 +1,76 @@
+/* The two products of a tile with a vector, and the names of per-instruction-set symbols. */
+#ifndef FAIRPOOL_TILES_H
+#define FAIRPOOL_TILES_H
+
+#include "kernels.h"
+#include "simd.h"
+
+#define JOIN(name, suffix) name##_##suffix
+#define EXPAND_AND_JOIN(name, suffix) JOIN(name, suffix)
+#define FOR_THIS_SET(name) EXPAND_AND_JOIN(name, FP_SET)
+
+#define TILE_VECTORS (FP_TILE_ROWS / LANES)
+#define EACH_VECTOR(v) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+
+fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_single);
+
+/* Both products take up to this many vectors at once, which then share each load of the tile.
+ * A vector's sums run in the same order whatever its company, so results never depend on it. */
+#define TOGETHER 3
+#define EACH_OF(count, b) UNROLL for (int b = 0; b < count; b++)
+
+typedef vec tile_vector[TILE_VECTORS];
+
+/* `values` are the tile's own, or a copy in lower precision. */
+INLINE void compute_scores(int count, const fp_tile *tile, const real *values,
+                           const real *const *coefs, tile_vector *scores) {
+    const int strip = count == 1 ? TILE_VECTORS : ABREAST;
+    for (int first = 0; first < TILE_VECTORS; first += strip) {
+        vec sums[TOGETHER][TILE_VECTORS];
+        EACH_OF(count, b) EACH_OF(strip, v) sums[b][v] = splat(0);
+        for (int k = 0; k < tile->width; k++) {
+            vec weights[TOGETHER];
+            EACH_OF(count, b) weights[b] = splat(coefs[b][tile->columns[k]]);
+            EACH_OF(strip, v) {
+                vec column = load(values + k * FP_TILE_ROWS + (first + v) * LANES);
+                EACH_OF(count, b) sums[b][v] += weights[b] * column;
+            }
+        }
+        EACH_OF(count, b) EACH_OF(strip, v) scores[b][first + v] = sums[b][v];
+    }
+}
+
+INLINE void add_weighted_columns(int count, int n_columns, const int32_t *columns,
+                                 const real *values, const tile_vector *weights,
+                                 vec *restrict running, ptrdiff_t stride) {
+    vec sums[TOGETHER][ABREAST];
+    EACH_OF(count, b) EACH_OF(n_columns, k) sums[b][k] = running[b * stride + columns[k]];
+    _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++)
+        EACH_OF(n_columns, k) {
+            vec column = load(values + k * FP_TILE_ROWS + v * LANES);
+            EACH_OF(count, b) sums[b][k] += weights[b][v] * column;
+        }
+    EACH_OF(count, b) EACH_OF(n_columns, k) running[b * stride + columns[k]] = sums[b][k];
+}
+
+/* Add the rows, each times its weight, to one running vector per feature. */
+INLINE void add_weighted_rows(int count, const fp_tile *tile, const real *values,
+                              const tile_vector *weights, vec *running, ptrdiff_t stride) {
+    const int width = tile->width;
+    const int32_t *columns = tile->columns;
+    int k = 0;
+    UNROLL for (int n = ABREAST; n >= 1; n--)
+        for (; k + n <= width; k += n)
+            add_weighted_columns(count, n, columns + k, values + k * FP_TILE_ROWS, weights, running,
+                                 stride);
+}
+
+/* Run the statement over 0 <= b < total, with `count` a constant that inlining can use. */
+#define IN_BLOCKS(total, b, count, statement)                 \
+    do {                                                      \
+        int b = 0;                                            \
+        UNROLL for (int count = TOGETHER; count >= 1; count--) \
+            for (; b + count <= (total); b += count) statement; \
+    } while (0)
+
+#endif
