@@ -132,9 +132,10 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
         makers["skglm"] = lambda tol, n: SkglmLasso(alpha, tol=tol, **common)
         makers["scikit-learn Lasso"] = lambda tol, n: Lasso(alpha, precompute=True, tol=tol, **common)
     elif logistic:
+        # A negligible ridge keeps Newton's method from giving up on collinear columns.
         for solver in ("lbfgs", "newton-cholesky"):
             makers[f"scikit-learn {solver}"] = lambda tol, n, solver=solver: LogisticRegression(
-                C=np.inf, solver=solver, tol=tol, max_iter=300
+                C=1e6, solver=solver, tol=tol, max_iter=300
             )
     else:
         makers["scikit-learn lstsq"] = lambda tol, n: LinearRegression()

@@ -6,29 +6,39 @@ INLINE const double *column_of(const fp_tile *tile, int k) {
     return tile->values + (ptrdiff_t)k * FP_TILE_ROWS;
 }
 
-INLINE void summarise_row(const double *restrict row, ptrdiff_t stride, int columns,
-                          double *restrict low, double *restrict high, double *restrict total) {
-    for (int k = 0; k < columns; k++) {
-        double value = row[k * stride];
-        low[k] = value < low[k] ? value : low[k];
-        high[k] = value > high[k] ? value : high[k];
-        total[k] += value;
+INLINE ptrdiff_t at_most(ptrdiff_t value, ptrdiff_t limit) { return value < limit ? value : limit; }
+
+/* One vector of columns, from `first` on. Past the last column, lanes repeat it. */
+INLINE void summarise_strip(int contiguous, const fp_table *table, int first, const ptrdiff_t *rows,
+                            ptrdiff_t count, double *low, double *high, double *total) {
+    ptrdiff_t at[LANES];
+    EACH_OF(LANES, lane) at[lane] = at_most(first + lane, table->columns - 1) * table->column_stride;
+    vec lows = load(low + first), highs = load(high + first), totals = load(total + first);
+    for (ptrdiff_t r = 0; r < count; r++) {
+        const double *row = table->data + rows[r] * table->row_stride;
+        vec value = {0};
+        EACH_OF(LANES, lane) value[lane] = contiguous ? row[first + lane] : row[at[lane]];
+        lows = choose((bits)(value < lows), value, lows);
+        highs = choose((bits)(value > highs), value, highs);
+        totals += value;
     }
+    store(low + first, lows), store(high + first, highs), store(total + first, totals);
 }
 
 static void summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count, double *low,
                       double *high, double *total) {
-    for (ptrdiff_t r = 0; r < count; r++) {
-        const double *row = table->data + rows[r] * table->row_stride;
-        if (table->column_stride == 1) /* a constant stride lets the compiler vectorise */
-            summarise_row(row, 1, table->columns, low, high, total);
-        else
-            summarise_row(row, table->column_stride, table->columns, low, high, total);
+    for (ptrdiff_t block; count > 0; rows += block, count -= block) {
+        block = at_most(count, FP_TILE_ROWS);
+        for (int k = 0; k < table->columns; k += LANES)
+            if (table->column_stride == 1 && k + LANES <= table->columns)
+                summarise_strip(1, table, k, rows, block, low, high, total);
+            else
+                summarise_strip(0, table, k, rows, block, low, high, total);
     }
 }
 
-static void pack(const fp_table *table, const ptrdiff_t *rows, const double *offsets,
-                 fp_tile *tile, double *squares) {
+static void pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                 const double *offsets, fp_tile *tile, double *squares) {
     ptrdiff_t starts[FP_TILE_ROWS];
     uint64_t present[FP_TILE_ROWS];
     for (int r = 0; r < FP_TILE_ROWS; r++) {
@@ -39,6 +49,10 @@ static void pack(const fp_table *table, const ptrdiff_t *rows, const double *off
     for (int k = 0; k < table->columns; k++) {
         const double *source = table->data + k * table->column_stride;
         double *column = tile->values + (ptrdiff_t)width * FP_TILE_ROWS;
+        /* Fetch the next tile a little at a time: the processor cannot foresee its rows. */
+        if (table->column_stride == 1 && count >= 2 * FP_TILE_ROWS)
+            EACH_OF(4, r) __builtin_prefetch(
+                table->data + rows[FP_TILE_ROWS + k % 8 * 4 + r] * table->row_stride + k, 0, 2);
         vec square = {0}, offset = splat(offsets[k]);
         bits nonzero = {0}, mask;
         EACH_VECTOR(v) {
@@ -58,48 +72,57 @@ static void pack(const fp_table *table, const ptrdiff_t *rows, const double *off
     tile->width = width;
 }
 
-/* Products of a few weighted columns with a few plain ones: as many as the registers hold. */
-enum { BLOCK_ROWS = 3, BLOCK_COLUMNS = 4 };
+/* The Hessian is built in blocks of as many products as the registers hold, each summed over a run
+ * of tiles with the same columns before its lanes are added up. */
+enum { BLOCK_ROWS = 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 4 };
 
-INLINE int at_most(int value, int limit) { return value < limit ? value : limit; }
+typedef tile_vector weighted_columns[LONGEST_RUN][BLOCK_ROWS];
 
-INLINE void add_hessian_block(const fp_tile *tile, const vec *weighted, int top, int left,
-                              ptrdiff_t d, double *hessian) {
-    const int last = tile->width - 1;
-    const double *columns[BLOCK_COLUMNS];
+INLINE void add_hessian_block(const fp_tile *tiles, int run, const weighted_columns weighted,
+                              int top, int left, ptrdiff_t d, double *hessian) {
+    const int last = tiles->width - 1;
     vec sums[BLOCK_ROWS][BLOCK_COLUMNS] = {0};
-    UNROLL for (int j = 0; j < BLOCK_COLUMNS; j++)
-        columns[j] = column_of(tile, at_most(left + j, last));
-    _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++)
-        UNROLL for (int j = 0; j < BLOCK_COLUMNS; j++) {
-            vec plain = load(columns[j] + v * LANES);
-            UNROLL for (int i = 0; i < BLOCK_ROWS; i++)
-                sums[i][j] += weighted[i * TILE_VECTORS + v] * plain;
-        }
-    UNROLL for (int i = 0; i < BLOCK_ROWS; i++) {
+    for (int t = 0; t < run; t++) {
+        const double *columns[BLOCK_COLUMNS];
+        EACH_OF(BLOCK_COLUMNS, j) columns[j] = column_of(tiles + t, at_most(left + j, last));
+        _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++)
+            EACH_OF(BLOCK_COLUMNS, j) {
+                vec plain = load(columns[j] + v * LANES);
+                EACH_OF(BLOCK_ROWS, i) sums[i][j] += weighted[t][i][v] * plain;
+            }
+    }
+    EACH_OF(BLOCK_ROWS, i) {
         if (top + i > last) break;
-        double *row = hessian + tile->columns[top + i] * d;
-        UNROLL for (int j = 0; j < BLOCK_COLUMNS; j++)
-            if (left + j <= last) row[tile->columns[left + j]] += add_lanes(sums[i][j]);
+        double *row = hessian + tiles->columns[top + i] * d;
+        EACH_OF(BLOCK_COLUMNS, j)
+            if (left + j <= last) row[tiles->columns[left + j]] += add_lanes(sums[i][j]);
     }
 }
 
 static void add_hessian(fp_loss loss, fp_span span, const double *coef, double weight,
                         double *hessian) {
-    for (const fp_tile *tile = span.tiles; tile < span.tiles + span.n_tiles; tile++) {
-        vec curvatures[TILE_VECTORS], weighted[BLOCK_ROWS * TILE_VECTORS];
-        compute_scores(1, tile, tile->values, &coef, &curvatures);
-        for (int v = 0; v < TILE_VECTORS; v += ABREAST)
-            find_curvatures(loss, curvatures + v, tile->targets + v * LANES);
-        EACH_VECTOR(v) curvatures[v] *= weight;
-        for (int top = 0; top < tile->width; top += BLOCK_ROWS) {
-            for (int i = 0; i < BLOCK_ROWS; i++) {
-                const double *column = column_of(tile, at_most(top + i, tile->width - 1));
-                EACH_VECTOR(v)
-                    weighted[i * TILE_VECTORS + v] = curvatures[v] * load(column + v * LANES);
-            }
-            for (int left = top; left < tile->width; left += BLOCK_COLUMNS)
-                add_hessian_block(tile, weighted, top, left, span.n_features, hessian);
+    const fp_tile *end = span.tiles + span.n_tiles;
+    for (const fp_tile *tiles = span.tiles, *next = tiles; tiles < end; tiles = next) {
+        const int width = tiles->width;
+        tile_vector curvatures[LONGEST_RUN];
+        weighted_columns weighted;
+        int run = 0;
+        for (; run < LONGEST_RUN && next < end && next->width == width &&
+               !memcmp(next->columns, tiles->columns, width * sizeof(int32_t));
+             run++, next++) {
+            compute_scores(1, next, next->values, &coef, curvatures + run);
+            for (int v = 0; v < TILE_VECTORS; v += ABREAST)
+                find_curvatures(loss, curvatures[run] + v, next->targets + v * LANES);
+            EACH_VECTOR(v) curvatures[run][v] *= weight;
+        }
+        for (int top = 0; top < width; top += BLOCK_ROWS) {
+            for (int t = 0; t < run; t++)
+                for (int i = 0; i < BLOCK_ROWS; i++) {
+                    const double *column = column_of(tiles + t, at_most(top + i, width - 1));
+                    EACH_VECTOR(v) weighted[t][i][v] = curvatures[t][v] * load(column + v * LANES);
+                }
+            for (int left = top; left < width; left += BLOCK_COLUMNS)
+                add_hessian_block(tiles, run, weighted, top, left, span.n_features, hessian);
         }
     }
 }

@@ -41,13 +41,15 @@ typedef void fp_sum_losses(fp_loss loss, fp_span span, const double *const *coef
 typedef struct {
     const char *name;
 
-    /* Widen `low`, `high` and `total` (one entry a column) by the listed rows. */
+    /* Widen `low`, `high` and `total` by the listed rows. Each has an entry a column, and room
+     * for 8 more. */
     void (*summarise)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
                       double *low, double *high, double *total);
 
-    /* Fill `tile` with the listed rows minus `offsets`; add each column's squares to `squares`. */
-    void (*pack)(const fp_table *table, const ptrdiff_t *rows, const double *offsets,
-                 fp_tile *tile, double *squares);
+    /* Fill `tile` with the first of `count` listed rows, minus `offsets`. Add each column's squares
+     * to `squares`. */
+    void (*pack)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                 const double *offsets, fp_tile *tile, double *squares);
 
     fp_sum_losses *sum_losses;
     fp_sum_losses *sum_losses_roughly; /* in single precision: to steer by, never to certify */

@@ -19,7 +19,7 @@ from ._warnings import ConvergenceWarning
 from .bounds import anchored, restricted, theoretical, uniform
 from .bounds.certificate import Certificate, Intervals
 from .bounds.setting import Setting
-from .losses import BRIER, ERROR, LOG_LOSS, SQUARED_ERROR, Metric
+from .losses import BRIER, ERROR, LOG_LOSS, SQUARED_ERROR, Metric, choose_from
 from .model import Model
 from .restricted import RestrictedClass
 
@@ -34,12 +34,13 @@ _CLASSIFIER_METRICS = {
 def choose_metric(
     metric: Any, method: str, classifies: bool, has_probabilities: bool = True
 ) -> Metric:
-    offered = _CLASSIFIER_METRICS[method] if classifies else (SQUARED_ERROR,)
-    by_name = {option.name: option for option in offered}
-    if metric is None:
-        return ERROR if classifies and not has_probabilities else offered[0]
-    kind = "a classifier" if classifies else "regression"
-    chosen = by_name[as_choice(metric, f"With method={method!r} and {kind}, metric", by_name)]
+    if metric is None and classifies and not has_probabilities:
+        return ERROR
+    chosen = choose_from(
+        _CLASSIFIER_METRICS[method] if classifies else [SQUARED_ERROR],
+        metric,
+        f"With method={method!r} and {'a classifier' if classifies else 'regression'}, metric",
+    )
     if chosen is BRIER and not has_probabilities:
         raise ValueError(
             "metric='brier' needs probabilities that are the logistic function of the score, and "

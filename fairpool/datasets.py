@@ -13,7 +13,7 @@ from ._estimators import linear_score
 from ._inputs.labels import group_index
 from ._inputs.limits import MAX_ROWS
 from ._inputs.settings import Seed, as_choice, as_count, as_generator
-from .losses import METRICS, logistic
+from .losses import BRIER, ERROR, LOG_LOSS, choose_from, logistic
 
 GROUPS = (1, 2, 3)
 
@@ -88,7 +88,7 @@ class LogisticExperiment(_Experiment):
 
     def true_risks(self, model: Any, metric: str = "log_loss") -> Floats:
         """Each group's "log_loss", "brier" or "error", integrated over 65,536 Sobol points."""
-        of_rows = METRICS[as_choice(metric, "metric", ("log_loss", "brier", "error"))].of_rows
+        of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_rows
         (X, chances), score = self._nodes, linear_score(model)
         scores, ones = np.einsum("ij,j->i", X, score.coef) + score.intercept, np.ones(len(X))
         risks = chances * of_rows(scores, ones) + (1 - chances) * of_rows(scores, -ones)

@@ -16,4 +16,13 @@ cython_args = [
 ]
 c_args = ['-fno-math-errno']
 
+py.extension_module(
+  'capi',
+  'capi.pyx',
+  cython_args: cython_args,
+  dependencies: [kernels, openmp],
+  subdir: 'fairpool',
+  install: true,
+)
+
 subdir('_core')

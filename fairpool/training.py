@@ -51,13 +51,18 @@ def fit(
     recipe = Recipe.checked(loss, malfare, radius, fit_intercept, tol)
     n_threads = as_thread_count(n_threads)
     samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
+    return train_and_warn(recipe, samples, n_threads)
+
+
+def train_and_warn(recipe: Recipe, samples: Samples, n_threads: int | None) -> Model:
+    """Warnings point at the caller's caller."""
     model, allowed_gap = recipe.train(samples, n_threads)
     if _separates(model, samples):
         warnings.warn(
             "The classes are perfectly separable, and under separation no finite model is "
             "optimal: the size of these coefficients is arbitrary. Set a radius.",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     elif not model.gap <= allowed_gap:
         warnings.warn(
@@ -65,7 +70,7 @@ def fit(
             f"tol={recipe.tol:g} allows. Rounding limits the gap to about 1e-15 times the radius "
             "times the largest feature: raise tol, lower the radius or rescale the features.",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return model
 
@@ -98,7 +103,7 @@ class Recipe(NamedTuple):
         problem = Problem.build(
             samples, self.loss, self.malfare, self.radius, self.fit_intercept, n_threads, offsets
         )
-        at_zero, constant, at_constant = self._baselines(samples, problem)
+        at_zero, constant, at_constant = self._baselines(problem)
         start = np.zeros(d + self.fit_intercept)
         start[d:] = constant
         # Half of the allowance, so that a later check of the gap has room to confirm it.
@@ -125,12 +130,9 @@ class Recipe(NamedTuple):
         allowed_gap = max(self.tol * (at_constant if free_intercept else at_zero), 1e-30 * at_zero)
         return model, allowed_gap
 
-    def _baselines(self, samples: Samples, problem: Problem) -> tuple[float, float, float]:
+    def _baselines(self, problem: Problem) -> tuple[float, float, float]:
         """The malfare of the zero model, a near-best constant score, and the malfare of that."""
-        targets = samples.targets[samples.order]
-        means = np.add.reduceat(targets, samples.starts) / samples.sizes
-        targets -= np.repeat(means, samples.sizes)
-        variances = np.add.reduceat(np.square(targets, out=targets), samples.starts) / samples.sizes
+        means, variances = problem.rows.target_moments()
         scores = np.append(self.loss.constant_scores(means), 0.0)
         risks = self.loss.constant_risks(scores[:, np.newaxis], means, variances)
         values = row_means(risks, problem.p, problem.weights)

@@ -35,7 +35,7 @@ cdef extern from "kernels.h" nogil:
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
                           double *) noexcept nogil
-        void (*pack)(const Table *, const ptrdiff_t *, const double *, Tile *,
+        void (*pack)(const Table *, const ptrdiff_t *, ptrdiff_t, const double *, Tile *,
                      double *) noexcept nogil
         void (*sum_losses)(Loss, Span, const double **, int, int, double *, double *) noexcept nogil
         void (*sum_losses_roughly)(Loss, Span, const double **, int, int, double *,

@@ -2,7 +2,7 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, uint64_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 
 cdef inline uint64_t digest(const unsigned char *item, Py_ssize_t size) noexcept nogil:
@@ -45,16 +45,40 @@ def number_bytes(const unsigned char[:, ::1] items):
     return np.asarray(codes), np.asarray(firsts)[:count]
 
 
-def number_objects(list items):
-    """The same for Python objects, which compare by equality."""
-    cdef Py_ssize_t[::1] codes = np.empty(len(items), dtype=np.intp)
-    cdef Py_ssize_t row
+def number_objects(column):
+    """The same for an array of Python objects, which compare by equality.
+
+    Columns tend to repeat the very same few objects, so recent addresses skip the lookup.
+    """
+    # Cython has no read-only view of objects, but their addresses can be read as integers.
+    cdef const size_t[::1] addresses = np.frombuffer(column.tobytes(), dtype=np.uintp)
+    cdef Py_ssize_t[::1] codes = np.empty(len(column), dtype=np.intp)
+    cdef size_t recent[256]
+    cdef Py_ssize_t recent_codes[256]
+    cdef Py_ssize_t row, slot
     cdef dict known = {}
     cdef list firsts = []
-    for row, item in enumerate(items):
-        code = known.get(item)
-        if code is None:
-            code = known[item] = len(firsts)
-            firsts.append(row)
-        codes[row] = code
+    memset(recent, 0, sizeof(recent))
+    for row in range(codes.shape[0]):
+        slot = (addresses[row] * 0x9E3779B97F4A7C15ULL) >> 56
+        if recent[slot] != addresses[row]:
+            code = known.get(<object><void *>addresses[row])
+            if code is None:
+                code = known[column[row]] = len(firsts)
+                firsts.append(row)
+            recent[slot], recent_codes[slot] = addresses[row], code
+        codes[row] = recent_codes[slot]
     return np.asarray(codes), np.array(firsts, dtype=np.intp)
+
+
+def sort_rows(const Py_ssize_t[::1] codes, Py_ssize_t n_codes):
+    """The rows in order of their code, and the number of rows with each code."""
+    cdef Py_ssize_t[::1] sizes = np.zeros(n_codes, dtype=np.intp), order = np.empty_like(codes)
+    cdef Py_ssize_t row
+    for row in range(codes.shape[0]):
+        sizes[codes[row]] += 1
+    cdef Py_ssize_t[::1] places = np.cumsum(sizes) - sizes
+    for row in range(codes.shape[0]):
+        order[places[codes[row]]] = row
+        places[codes[row]] += 1
+    return np.asarray(order), np.asarray(sizes)

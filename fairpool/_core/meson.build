@@ -1,4 +1,8 @@
-py.install_sources('__init__.py', subdir: 'fairpool/_core')
+py.install_sources(
+  '__init__.py', 'labels.pyi', 'malfare.pyi', 'minimum.pyi', 'objective.pyi', 'region.pyi',
+  'risks.pyi', 'rows.pyi', 'supremum.pyi', 'team.pyi',
+  subdir: 'fairpool/_core',
+)
 
 foreach name : [
   'arena', 'ball', 'descent', 'face', 'labels', 'local_model', 'malfare', 'minimum', 'objective',

@@ -68,6 +68,10 @@ cdef class Minimiser:
         self.slope = self.descent.arena.doubles(objective.n_features)
         self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows
                                    // (1024 + SAMPLE_PER_FEATURE * objective.n_features)))
+        if objective.rows.loss == SQUARED and (
+            objective.rows.hessian_cost < 20 * objective.rows.pass_cost
+        ):
+            self.thinning = 1  # the exact Hessian saves more passes than it costs
 
     cdef void run(self, const double *start) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features

@@ -24,7 +24,7 @@ ROWS_PER_TILE = TILE_ROWS
 cdef enum:
     COLUMNS_PER_CHUNK = 8192   # keeps a chunk's Hessian short enough to interrupt
     LOSS_COST = 24             # a row's exponential and division, in multiply-adds
-    SUMMARY_PARTS = 16
+    SUMMARY_PARTS = 8
 
 
 cdef struct Source:
@@ -58,7 +58,6 @@ def summarise_columns(const double[:, :] X, const ptrdiff_t[::1] rows, n_threads
     cdef Table table = table_of(X)
     cdef const Kernels *kernels = chosen_kernels()
     cdef int threads = Team(n_threads).size_for(<double>n * table.columns)
-    # The padding keeps the threads' parts on different cache lines.
     parts = np.empty((SUMMARY_PARTS, 3, table.columns + 8))
     parts[:] = [[np.inf], [-np.inf], [0.0]]
     cdef double[:, :, ::1] out = parts
@@ -147,7 +146,8 @@ cdef class Rows:
             tile.targets = source.packed_targets + (chunk.first_tile + t) * TILE_ROWS
             for r in range(TILE_ROWS):
                 tile.targets[r] = source.targets[order[r]] if r < tile.rows else 0
-            self.kernels.pack(&source.table, order, source.offsets, tile, squares)
+            self.kernels.pack(&source.table, order, chunk.n_rows - t * TILE_ROWS, source.offsets,
+                              tile, squares)
             if d > source.table.columns:
                 for r in range(TILE_ROWS):
                     tile.values[tile.width * TILE_ROWS + r] = r < tile.rows
@@ -169,6 +169,22 @@ cdef class Rows:
             width = self.tiles[index].width
             self.pass_cost += TILE_ROWS * (2 * width + LOSS_COST)
             self.hessian_cost += TILE_ROWS * (width * (width + 8) / 2 + LOSS_COST)
+
+    def target_moments(self):
+        """The mean and the variance of each group's targets."""
+        cdef double[:, ::1] moments = np.empty((2, self.n_groups))
+        cdef const double *targets
+        cdef double total, squares
+        cdef Py_ssize_t group, row, size
+        for group in range(self.n_groups):
+            targets = self.chunks[self.first_chunk[group]].span.tiles.targets
+            total, squares, size = 0, 0, self.sizes[group]
+            for row in range(size):  # around the first target, in case all are large
+                total += targets[row] - targets[0]
+                squares += (targets[row] - targets[0]) ** 2
+            moments[0, group] = targets[0] + total / size
+            moments[1, group] = max(0.0, squares - total * total / size) / size
+        return np.asarray(moments)
 
     def signed_means(self, Py_ssize_t group, const uint32_t[:, ::1] signs, n_threads):
         """Per draw, the mean of the group's rows with these signs: a word a tile, a bit a row."""

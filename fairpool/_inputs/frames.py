@@ -65,3 +65,14 @@ def require_aligned(**inputs: Any) -> None:
                 f"so their rows would be mismatched. Pass {second}.loc[{first}.index], or "
                 f"{second}.to_numpy() if the positions are right."
             )
+
+
+def rows_by_index(table: Any, *subsets: Any) -> Any:
+    """The rows of a pandas object that belong with the first of `subsets` that has an index."""
+    indexes = [part.index for part in subsets if hasattr(part, "loc")]
+    if not (indexes and hasattr(table, "loc") and table.index.is_unique):
+        raise ValueError(
+            "To look sensitive_features up by index, it must be a pandas object with a unique "
+            "index, and X or y must be a pandas object too."
+        )
+    return table.loc[indexes[0]]

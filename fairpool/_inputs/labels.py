@@ -30,7 +30,7 @@ def _first_appearances(column: Labels, name: str) -> tuple[Indices, Indices]:
         items = column.astype(float) + 0.0 if column.dtype.kind == "f" else column
         return number_bytes(np.ascontiguousarray(items).view(np.uint8).reshape(len(column), -1))
     try:
-        return number_objects(column.tolist())
+        return number_objects(column.astype(object, copy=False))
     except TypeError as error:
         raise TypeError(f"{name} must hold labels such as strings or numbers: {error}.") from None
 
@@ -43,7 +43,7 @@ def _encode(column: Labels, name: str) -> Coded:
     labels = column[firsts]
     items = labels.tolist()
     for row, item in zip(firsts.tolist(), items, strict=True):
-        if is_missing(item):
+        if not isinstance(item, str | int) and is_missing(item):
             raise ValueError(
                 f"{name} has a missing value ({item!r}) in row {row}. "
                 "Give that row a label of its own, or drop it."

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
+from .._core.labels import sort_rows
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
 from .numeric import Features, Summary, as_features, as_numbers, summarise
@@ -73,7 +74,7 @@ def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | 
         if isinstance(value, str):
             raise TypeError(f"{name} is the text {value!r}. Pass the column itself, not its name.")
         if isinstance(value, list | tuple):  # before a list of columns is read as a few rows
-            _require_length(name, len(value), n_rows)
+            require_length(name, len(value), n_rows)
     classes = None
     if classify:
         classes, codes = encode_classes(y)
@@ -81,15 +82,14 @@ def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | 
     else:
         targets = as_numbers(y, "y")
     (labels, codes), names = encode_groups(groups)
-    _require_length("y", len(targets), n_rows)
-    _require_length("groups", len(codes), n_rows)
+    require_length("y", len(targets), n_rows)
+    require_length("groups", len(codes), n_rows)
     require_aligned(X=X, y=y, groups=groups)
-    # NumPy sorts narrow integers in linear time.
-    order = np.argsort(codes.astype(np.min_scalar_type(len(labels))), kind="stable")
-    return Samples(features, targets, classes, labels, names, np.bincount(codes), order)
+    order, sizes = sort_rows(codes, len(labels))
+    return Samples(features, targets, classes, labels, names, sizes, order)
 
 
-def _require_length(name: str, length: int, n_rows: int) -> None:
+def require_length(name: str, length: int, n_rows: int) -> None:
     if length != n_rows:
         raise ValueError(
             f"The lengths differ: X has {n_rows:,} rows and {name} has {length:,}. "

@@ -1,0 +1,3 @@
+from .._arrays import Floats
+
+def power_means(values: Floats, weights: Floats, p: float, out: Floats) -> None: ...

@@ -1,0 +1,31 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .._arrays import Floats, Indices
+
+ROWS_PER_TILE: int
+
+def kernel_name() -> str: ...
+def summarise_columns(
+    X: Floats, rows: Indices, n_threads: int | None
+) -> tuple[Floats, Floats, Floats]: ...
+
+class Rows:
+    n_rows: int
+    n_features: int
+    n_groups: int
+    def __init__(
+        self,
+        X: Floats,
+        targets: Floats,
+        order: Indices,
+        sizes: Indices,
+        loss: str,
+        offsets: Floats,
+        intercept: bool,
+        n_threads: int | None,
+    ) -> None: ...
+    def target_moments(self) -> Floats: ...
+    def signed_means(
+        self, group: int, signs: NDArray[np.uint32], n_threads: int | None
+    ) -> Floats: ...

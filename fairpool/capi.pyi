@@ -1,0 +1,6 @@
+from .restricted import RestrictedClass
+
+class Workspace:
+    def __init__(self, restricted_class: RestrictedClass) -> None: ...
+    @property
+    def n_features(self) -> int: ...
