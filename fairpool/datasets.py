@@ -75,21 +75,22 @@ class LogisticExperiment(_Experiment):
         chance = logistic(scores + self.noise * rng.standard_normal(len(scores)))
         return np.where(rng.random(len(scores)) < chance, 1, -1)
 
-    @functools.cached_property
-    def _nodes(self) -> tuple[Floats, Floats]:
+    @classmethod
+    @functools.cache
+    def _nodes(cls) -> tuple[Floats, Floats]:
         """Quasi-random features, and each group's chance of the class 1 at each."""
         from scipy.stats.qmc import Sobol
 
-        X = 2 * Sobol(len(self.coefs[0]), seed=0).random_base2(16) - 1
-        scores = np.einsum("ij,gj->gi", X, self.coefs)
+        X = 2 * Sobol(len(cls.coefs[0]), seed=0).random_base2(16) - 1
+        scores = np.einsum("ij,gj->gi", X, cls.coefs)
         nodes, weights = np.polynomial.hermite_e.hermegauss(5)
-        chances = [logistic(scores + self.noise * node) for node in nodes]
+        chances = [logistic(scores + cls.noise * node) for node in nodes]
         return X, np.average(chances, axis=0, weights=weights)
 
     def true_risks(self, model: Any, metric: str = "log_loss") -> Floats:
         """Each group's "log_loss", "brier" or "error", integrated over 65,536 Sobol points."""
         of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_rows
-        (X, chances), score = self._nodes, linear_score(model)
+        (X, chances), score = self._nodes(), linear_score(model)
         scores, ones = np.einsum("ij,j->i", X, score.coef) + score.intercept, np.ones(len(X))
         risks = chances * of_rows(scores, ones) + (1 - chances) * of_rows(scores, -ones)
         return np.asarray(risks.mean(axis=1))

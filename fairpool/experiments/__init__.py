@@ -1,0 +1,1 @@
+"""The demo, the poster's figures and the coverage study. docs/experiments.md describes them."""

@@ -1,0 +1,47 @@
+"""The poster's logistic experiment, with every method's bounds beside the true risks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._tables import Column, number_cells, text_table
+from ..certification import certify
+from ..datasets import LogisticExperiment
+from ..losses import BRIER, LOG_LOSS
+from ..malfare import PowerMean
+from ..pooling import compare_pooling
+from ..training import fit
+
+METHODS = {LOG_LOSS: ("uniform", "restricted"), BRIER: ("uniform", "restricted", "anchored")}
+
+
+def demo(n_rows: int, seed: int) -> Iterator[str]:
+    """The paragraphs to print, as they become ready."""
+    experiment, malfare = LogisticExperiment(), PowerMean(1, "size")
+    rows, radius = experiment.sample(n_rows, seed), experiment.radius
+    model = fit(*rows, loss="logistic", malfare=malfare, radius=radius, fit_intercept=False)
+    yield (
+        f"One logistic model for three groups: {n_rows:,} simulated rows, 15 features, "
+        f"radius {radius:g}.\nEach method's intervals hold for all groups at once, with "
+        "probability at least 95%."
+    )
+    for metric, methods in METHODS.items():
+        certificates = [
+            certify(model, *rows, method=method, metric=metric.name, feature_bound=1, random_state=seed)
+            for method in methods
+        ]
+        columns = [
+            Column("group", [str(group) for group in model.groups], is_text=True),
+            Column("rows", [f"{size:,}" for size in model.sizes]),
+            Column("empirical", number_cells(certificates[0].empirical)),
+            Column("true", number_cells(experiment.true_risks(model, metric.name))),
+        ]
+        for each in certificates:
+            cells = [
+                "says nothing" if vacuous else f"[{low:.3f}, {high:.3f}]"
+                for low, high, vacuous in zip(each.lower, each.upper, each.vacuous, strict=True)
+            ]
+            columns.append(Column(each.method, cells))
+        yield f"{metric.title.capitalize()}\n{text_table(columns)}"
+    report = compare_pooling(*rows, loss="logistic", malfare=malfare, radius=radius, random_state=seed)
+    yield f"To pool or not? {report}"

@@ -1,0 +1,85 @@
+"""One sample of an experiment with its fit, and what the studies ask of the pair."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..bounds import restricted, theoretical
+from ..bounds.certificate import Certificate
+from ..certification import certify, empirical_class, theoretical_bound
+from ..datasets import Dataset, LogisticExperiment, RegressionExperiment
+from ..malfare import PowerMean
+from ..model import Model
+from ..restricted import RestrictedClass
+from ..training import fit
+
+Experiment: TypeAlias = LogisticExperiment | RegressionExperiment
+
+# What each bound is called, and the arguments of `certify` that give it.
+BOUNDS: dict[str, dict[str, Any]] = {
+    "uniform": {"method": "uniform"},
+    "restricted": {"method": "restricted"},
+    "restricted, published": {"method": "restricted", "constants": "published"},
+    "anchored": {"method": "anchored"},
+}
+
+
+class Study(NamedTuple):
+    """Size weights, no intercept, and one thread, since sweeps run many studies at once."""
+
+    experiment: Experiment
+    rows: Dataset
+    model: Model
+    options: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        experiment: Experiment,
+        rows: Dataset,
+        rng: np.random.Generator,
+        n_draws: int,
+        p: float = 1,
+        delta: float = 0.05,
+    ) -> Study:
+        model = fit(
+            *rows,
+            loss=experiment.loss,
+            malfare=PowerMean(p, "size"),
+            radius=experiment.radius,
+            fit_intercept=False,
+            n_threads=1,
+        )
+        options = {
+            "delta": delta,
+            "feature_bound": experiment.feature_bound,
+            "target_range": experiment.target_range,
+            "n_draws": n_draws,
+            "random_state": rng,
+            "n_threads": 1,
+        }
+        return cls(experiment, rows, model, options)
+
+    def certificate(self, bound: str, metric: str) -> Certificate:
+        return certify(
+            self.model, *self.rows, metric=metric, progress=False, **BOUNDS[bound], **self.options
+        )
+
+    def empirical_class(self, group: int, constants: str = "proved") -> RestrictedClass:
+        return empirical_class(self.model, *self.rows, group, constants=constants, **self.options)
+
+    def theoretical_bound(self, group: int) -> theoretical.TheoreticalBound:
+        """With the same probability for each event as `empirical_class`, so that they compare."""
+        share = theoretical.EVENTS_PER_GROUP / restricted.EVENTS_PER_GROUP["proved"]
+        exact = isinstance(self.experiment, RegressionExperiment) and self.experiment.population
+        return theoretical_bound(
+            self.model,
+            *self.rows,
+            group,
+            sampler=functools.partial(self.experiment.sample_group, group),
+            population=exact(group) if exact else None,
+            **self.options | {"delta": share * self.options["delta"]},
+        )
