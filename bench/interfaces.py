@@ -23,7 +23,11 @@ def calls(workload: Workload, with_restricted: bool) -> dict:
     model = fp.fit(X, y, groups, loss=loss, radius=radius)
     # As get_dummies leaves it: indicators are boolean.
     binary = {k: bool for k in range(X.shape[1]) if np.isin(X[:, k], (0, 1)).all()}
-    frame, labels, names = pd.DataFrame(X).astype(binary), pd.Series(y), pd.Series(groups).astype(str)
+    frame, labels, names = (
+        pd.DataFrame(X).astype(binary),
+        pd.Series(y),
+        pd.Series(groups).astype(str),
+    )
     peer = LogisticRegression(C=np.inf, solver="newton-cholesky")
 
     def cross_validate() -> None:
@@ -32,7 +36,9 @@ def calls(workload: Workload, with_restricted: bool) -> dict:
             cross_val_score(peer, X, y, cv=5)
 
     def restricted() -> None:
-        result = fp.certify(model, X, y, groups, method="restricted", feature_bound=1, random_state=0)
+        result = fp.certify(
+            model, X, y, groups, method="restricted", feature_bound=1, random_state=0
+        )
         assert result.converged.all()
 
     jobs = {

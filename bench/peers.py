@@ -81,7 +81,10 @@ class Slsqp:
     def fit(self, ftol: float) -> np.ndarray:
         if self.case.p < np.inf:
             return self.run(
-                lambda x: tuple(part[0] for part in self.pieces(x)), np.zeros(2 * self.d), None, ftol
+                lambda x: tuple(part[0] for part in self.pieces(x)),
+                np.zeros(2 * self.d),
+                None,
+                ftol,
             )
         level = np.append(np.zeros(2 * self.d), 1.0)
         ones = np.ones((len(self.parts), 1))
@@ -121,7 +124,9 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
     alpha = penalty if logistic else penalty / 2
     family = "binomial" if logistic else "normal"
     makers = {
-        "glum": lambda tol, n: Glum(family=family, alpha=alpha, l1_ratio=1, gradient_tol=tol, **common)
+        "glum": lambda tol, n: Glum(
+            family=family, alpha=alpha, l1_ratio=1, gradient_tol=tol, **common
+        )
     }
     if penalty and logistic:
         makers["skglm"] = lambda tol, n: SparseLogisticRegression(alpha, tol=tol, **common)
@@ -130,7 +135,9 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
         )
     elif penalty:
         makers["skglm"] = lambda tol, n: SkglmLasso(alpha, tol=tol, **common)
-        makers["scikit-learn Lasso"] = lambda tol, n: Lasso(alpha, precompute=True, tol=tol, **common)
+        makers["scikit-learn Lasso"] = lambda tol, n: Lasso(
+            alpha, precompute=True, tol=tol, **common
+        )
     elif logistic:
         # A negligible ridge keeps Newton's method from giving up on collinear columns.
         for solver in ("lbfgs", "newton-cholesky"):

@@ -39,7 +39,9 @@ def growth(quick: bool) -> Iterator[dict]:
         "10x draws": jobs(simulated("logistic", n, 15, 10), 10 * draws),
     }
     for job in ("fit", "anchored") if quick else variants["base, ms"]:
-        base, *others = (timed(variant[job], most=1 if quick else 25)[0] for variant in variants.values())
+        base, *others = (
+            timed(variant[job], most=1 if quick else 25)[0] for variant in variants.values()
+        )
         row = [1e3 * base, *(seconds / base for seconds in others)]
         yield {"job": job} | dict(zip(variants, row, strict=True))
 
@@ -68,7 +70,10 @@ def footprint(quick: bool) -> Iterator[dict]:
     n = 10_000 if quick else 1_000_000
     for method in ("anchored", "restricted"):
         ratio = float(run_python("-c", MEMORY_SCRIPT, str(n), method))
-        yield {"what": f"peak memory of fit and {method} over the size of X, {n:,} × 50", "ratio": ratio}
+        yield {
+            "what": f"peak memory of fit and {method} over the size of X, {n:,} × 50",
+            "ratio": ratio,
+        }
     clock = "import time; t = time.perf_counter(); import {}; print(time.perf_counter() - t)"
     runs = [
         [float(run_python("-c", clock.format(name))) for name in ("fairpool", "numpy")]
@@ -96,4 +101,9 @@ def row_pass(quick: bool) -> Iterator[dict]:
         per_row = seconds / len(directions) / len(X)
         # Two products with the row, and 17 multiply-adds for the exponential and the loss.
         flops = 2 * (2 * d + 17) / per_row
-        yield {"features": d, "ns a row": 1e9 * per_row, "GFLOP/s": flops / 1e9, "% of dgemm": 100 * flops / peak}
+        yield {
+            "features": d,
+            "ns a row": 1e9 * per_row,
+            "GFLOP/s": flops / 1e9,
+            "% of dgemm": 100 * flops / peak,
+        }

@@ -58,7 +58,9 @@ def awkward_case(seed: int) -> tuple[str, Case, np.ndarray]:
         X, y, groups, g = np.vstack([X, X]), np.tile(y, 2), np.append(groups, groups + g), 2 * g
     weights = rng.dirichlet(np.ones(g)) + 1e-3
     radius = 10 ** rng.uniform(-1.5, 2.5)
-    case = Case(X, y, groups, loss, rng.choice(POWERS), weights / weights.sum(), radius, np.zeros(g))
+    case = Case(
+        X, y, groups, loss, rng.choice(POWERS), weights / weights.sum(), radius, np.zeros(g)
+    )
     inside = fitted(case).coef
     case.shifts = rng.normal(size=g) * (rng.random(g) < 0.4) * rng.choice([0.1, 1])
     if kind == "nearly empty":

@@ -88,7 +88,9 @@ def measure(workload: Workload, p: float, whose: str, quick: bool) -> dict:
         ours[threads] = seconds / len(directions)
     budget = 0.05 if quick else 1.5
     slsqp = Slsqp(case)
-    peers = {"SLSQP": peer_time(lambda c: slsqp.supremum(c, fitted), directions, result, case, budget)}
+    peers = {
+        "SLSQP": peer_time(lambda c: slsqp.supremum(c, fitted), directions, result, case, budget)
+    }
     # Beyond this a logistic cone program takes minutes, and cannot be the faster peer.
     if case.X.size <= (150_000 if case.loss == "logistic" else 600_000):
         conic = ConicSupremum(case, tolerance=None)

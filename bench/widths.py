@@ -39,7 +39,9 @@ AUDITS = [
 
 def load(audit: Audited) -> tables.Table:
     if audit.table == "poster":
-        return tables.Table(*fp.datasets.LogisticExperiment().sample(10_000, 0), "logistic", 15, None)
+        return tables.Table(
+            *fp.datasets.LogisticExperiment().sample(10_000, 0), "logistic", 15, None
+        )
     return tables.load(audit.table, audit.group_is_feature)
 
 
@@ -112,7 +114,9 @@ def main() -> int:
             if slow_methods and audit.metric == "brier" and 300 <= size <= 5000:
                 least_gain = min(least_gain, row[3] / row[0])
     if slow_methods:
-        print(f"\nOn the Brier score, anchored is at least {least_gain:.1f}x narrower than restricted.")
+        print(
+            f"\nOn the Brier score, anchored is at least {least_gain:.1f}x narrower than restricted."
+        )
     return int(least_gain < 4)
 
 

@@ -47,7 +47,9 @@ def simulated(loss: str, n: int, d: int, g: int = 3, one_hot: bool = False) -> t
     radius = float(np.ceil(1.5 * np.abs(truth).sum()))
     if loss == "logistic":
         return tables.Table(X, rng.random(n) < expit(scores), groups, loss, radius, None)
-    return tables.Table(X, np.clip(scores + rng.normal(size=n), -6, 6), groups, loss, radius, (-6, 6))
+    return tables.Table(
+        X, np.clip(scores + rng.normal(size=n), -6, 6), groups, loss, radius, (-6, 6)
+    )
 
 
 class Workload(NamedTuple):

@@ -30,8 +30,23 @@ def label_text(label: Any) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def number_cells(values: Any) -> list[str]:
-    return [f"{x:.4f}" if x == 0 or 1e-3 <= abs(x) < 1e5 else f"{x:.3e}" for x in values]
+def number_cells(values: Any, outwards: int = 0, digits: int = 4) -> list[str]:
+    """`outwards` is 1 for upper ends and -1 for lower ones, which must not be rounded inwards."""
+    import decimal
+
+    cells = []
+    with decimal.localcontext() as context:
+        context.rounding = (decimal.ROUND_FLOOR, decimal.ROUND_HALF_EVEN, decimal.ROUND_CEILING)[
+            outwards + 1
+        ]
+        for value in values:
+            plain = value == 0 or 1e-4 <= abs(value) < 1e5
+            cells.append(format(decimal.Decimal(str(value)), f".{digits}f" if plain else ".3e"))
+    return cells
+
+
+def interval_text(lower: float, upper: float, digits: int = 4) -> str:
+    return f"[{number_cells([lower], -1, digits)[0]}, {number_cells([upper], 1, digits)[0]}]"
 
 
 def _sections(columns: list[Column]) -> list[tuple[str, list[int]]]:

@@ -19,7 +19,9 @@ def _demo(options: argparse.Namespace) -> None:
 def _figures(options: argparse.Namespace) -> None:
     from .experiments.figures import write_figures
 
-    paths = write_figures(options.out, quick=options.quick, seed=options.seed, n_jobs=options.n_jobs)
+    paths = write_figures(
+        options.out, quick=options.quick, seed=options.seed, n_jobs=options.n_jobs
+    )
     print(*paths, sep="\n")
 
 

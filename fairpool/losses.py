@@ -48,9 +48,15 @@ def _squared_error_extent(score_bound: float, target_bound: float) -> Extent:
     return Extent(0, (score_bound + target_bound) ** 2, 2 * (score_bound + target_bound))
 
 
-LOG_LOSS = Metric("log_loss", "log loss", True, lambda u, y: np.logaddexp(0, -y * u), _log_loss_extent)
+LOG_LOSS = Metric(
+    "log_loss", "log loss", True, lambda u, y: np.logaddexp(0, -y * u), _log_loss_extent
+)
 BRIER = Metric(
-    "brier", "Brier score", True, lambda u, y: logistic(-y * u) ** 2, lambda *_: Extent(0, 1, 8 / 27)
+    "brier",
+    "Brier score",
+    True,
+    lambda u, y: logistic(-y * u) ** 2,
+    lambda *_: Extent(0, 1, 8 / 27),
 )
 ERROR = Metric(
     "error",

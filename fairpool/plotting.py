@@ -19,7 +19,14 @@ if TYPE_CHECKING:
     from .pooling import PoolingReport
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
-BLUE, ORANGE, GREEN, RED, PINK, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+BLUE, ORANGE, GREEN, RED, PINK, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
 BLACK, GREY = "#000000", "#999999"
 
 
@@ -31,7 +38,9 @@ def style(ax: Axes, xlabel: str, ylabel: str, title: str = "") -> None:
     ax.set_axisbelow(True)
 
 
-def panels(rows: int, columns: int, width: float, height: float, **sharing: Any) -> tuple[Figure, Any]:
+def panels(
+    rows: int, columns: int, width: float, height: float, **sharing: Any
+) -> tuple[Figure, Any]:
     """A figure that is not registered with pyplot, and its grid of axes."""
     figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
@@ -44,7 +53,9 @@ def legend_below(figure: Figure, columns: int) -> None:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False)
+    figure.legend(
+        entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+    )
 
 
 def _group_axes(ax: Axes | None, labels: list[str], xlabel: str, title: str) -> Axes:
@@ -69,7 +80,9 @@ def _right_edge(*shown: Floats) -> float:
     return 1.2 * float(np.concatenate(shown).max()) or 1.0
 
 
-def _open_ends(ax: Axes, rows: Floats, start: Floats, edge: float, which: Flags, label: str) -> None:
+def _open_ends(
+    ax: Axes, rows: Floats, start: Floats, edge: float, which: Flags, label: str
+) -> None:
     if which.any():
         ax.hlines(rows[which], start[which], edge, GREY, linestyles="dotted")
         ax.plot(np.full(which.sum(), edge), rows[which], ">", color=GREY, label=label)
@@ -91,7 +104,10 @@ def plot_certificate(certificate: Certificate, ax: Axes | None) -> Axes:
 
 
 def plot_pooling(report: PoolingReport, ax: Axes | None) -> Axes:
-    labels = [f"{name} ({verdict})" for name, verdict in zip(report._labels(), report.verdict, strict=True)]
+    labels = [
+        f"{name} ({verdict})"
+        for name, verdict in zip(report._labels(), report.verdict, strict=True)
+    ]
     ax = _group_axes(ax, labels, report._quantity, f"To pool or not, δ = {report.delta:g}")
     uppers = np.array([report.pooled_upper, report.separate_upper])
     closed = uppers < report.metric_range[1]
@@ -102,7 +118,9 @@ def plot_pooling(report: PoolingReport, ax: Axes | None) -> Axes:
         at, limit = rows[k, closed[k]], uppers[k, closed[k]]
         ax.plot(risks[k], rows[k], marker, color=colour, label=f"{name}, estimated")
         ax.hlines(at, risks[k, closed[k]], limit, colour, linewidth=1)
-        ax.plot(limit, at, "|", color=colour, markersize=11, mew=2.5, label=f"{name}, proved at most")
+        ax.plot(
+            limit, at, "|", color=colour, markersize=11, mew=2.5, label=f"{name}, proved at most"
+        )
     _open_ends(ax, rows, risks, edge, ~closed, "no limit proved")
     _side_legend(ax)
     return ax

@@ -67,7 +67,7 @@ class PoolingReport(GroupTable):
 
     def _columns(self) -> list[Column]:
         def guarantees(upper: Floats) -> list[str]:
-            return np.where(upper < self.metric_range[1], number_cells(upper), "none").tolist()
+            return np.where(upper < self.metric_range[1], number_cells(upper, 1), "none").tolist()
 
         estimated, proved = " estimated ", " proved at most "
         return [
@@ -116,10 +116,15 @@ def compare_pooling(
 
     recipe = Recipe.checked(loss, malfare, radius, True, DEFAULT_TOL)
     delta, cv = as_probability(delta, "delta"), as_count(cv, "cv", 2, 1000)
-    chosen, rng = choose_metric(metric, "anchored", recipe.loss.classifies), as_generator(random_state)
+    chosen, rng = (
+        choose_metric(metric, "anchored", recipe.loss.classifies),
+        as_generator(random_state),
+    )
     n_threads = None if joblib.effective_n_jobs(n_jobs) == 1 and n_jobs is None else 1
     samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
-    recipe.malfare.group_weights(samples.groups, samples.sizes)  # every label, before folds lose any
+    recipe.malfare.group_weights(
+        samples.groups, samples.sizes
+    )  # every label, before folds lose any
     audit = Audit(samples, chosen, declared_target_range(samples, target_range), n_threads)
 
     folds = _deal_folds(samples, cv, rng)

@@ -113,7 +113,9 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _apply(self, method: Callable[[Model, Any], Labels], X: Any) -> Labels:
         check_is_fitted(self)
-        with _also_in_sklearn_terms(lambda: validate_data(self, X, reset=False, accept_sparse=True)):
+        with _also_in_sklearn_terms(
+            lambda: validate_data(self, X, reset=False, accept_sparse=True)
+        ):
             return method(self.model_, X)
 
     def predict(self, X: Any) -> Labels:

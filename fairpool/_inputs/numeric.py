@@ -162,9 +162,7 @@ def as_features(X: Any, n_threads: int | None = None) -> Features:
     return Features(values, names, summary)
 
 
-def require_same_features(
-    features: Features, count: int, names: Sequence[Hashable] | None
-) -> None:
+def require_same_features(features: Features, count: int, names: Sequence[Hashable] | None) -> None:
     """Refuse features other than those that a model was fitted on."""
     given = features.names
     if given is not None and names is not None and given != tuple(names):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,15 @@ from .._inputs.samples import Samples
 from .._runtime import Progress, serial_blas
 from ..losses import LOSSES, Metric
 from .anchors import Anchors, Basis, assign_folds, fit_anchors, radius_step
-from .candidates import Plan, log_sum_exp, plan_for, rates_for, shapes_for
+from .candidates import (
+    Plan,
+    divergences,
+    log_sum_exp,
+    plan_for,
+    posterior_variances,
+    rates_for,
+    shape_shares,
+)
 from .certificate import Intervals
 from .majorants import Majorant, Moments, row_terms, slope_of
 
@@ -29,12 +38,25 @@ class Linear(NamedTuple):
 
 
 class Shortlist(NamedTuple):
-    """The candidates worth evaluating with one majorant, an entry of each array for each."""
+    """The candidates worth evaluating with one majorant. Several may share a shape."""
 
     majorant: Majorant
-    variances: Floats
+    variances: Floats  # a row for each distinct shape
+    shapes: Indices  # per candidate, as are the rest
     rates: Floats
     costs: Floats  # KL + ln(1/share)
+
+    def summed_terms(self, squares: Floats, positions: Floats) -> Floats:
+        """Each candidate's sum of `T` over these rows."""
+        floor, mean, variance = self.majorant.moments(positions, self.variances @ squares.T)
+        moments = Moments(
+            np.broadcast_to(floor, mean.shape)[self.shapes],
+            mean[self.shapes],
+            None if variance is None else variance[self.shapes],
+        )
+        return np.asarray(
+            row_terms(moments, self.majorant.ceiling, self.rates[:, None]).sum(axis=1)
+        )
 
 
 def rough_terms(moments: Moments, ceiling: float, rates: Floats) -> Floats:
@@ -56,31 +78,35 @@ def rough_terms(moments: Moments, ceiling: float, rates: Floats) -> Floats:
 
 
 def shortlists(
-    plan: Plan, anchors: Anchors, model: Linear, squares: Floats, positions: Floats, size: int
+    plan: Plan, variances: Floats, costs: Floats, squares: Floats, positions: Floats, size: int
 ) -> list[Shortlist]:
-    """Rank all candidates on a sample of the rows. Any choice is valid; a good one is narrow."""
-    shapes = shapes_for(plan, anchors.basis.curvatures)
-    centres, centre_shares = anchors.near(radius_step(*model))
-    distances = anchors.basis.of_model(*model) - centres
-    costs = shapes.divergences(distances, centre_shares) - shapes.log_shares
+    """Rank the candidates on a sample of the rows. Any choice is valid; a good one is narrow."""
     # A cost of several times the rows, or far above the others, cannot win.
-    hopeful = costs <= max(2 * size, 2 * costs.min())
-    variances, costs = shapes.variances[hopeful], costs[hopeful]
+    hopeful = costs <= max(min(2 * size, 1000), 3 * costs.min())
+    variances, costs = variances[hopeful], costs[hopeful]
     rates, rate_shares = rates_for(plan, size)
-    noise = variances @ squares.T
-    all_costs = costs[:, None] - np.log(np.outer(plan.majorant_shares, rate_shares))[:, None, :]
+    shares = np.outer(list(plan.majorants.values()), rate_shares)
+    all_costs = costs[:, None] - np.log(shares)[:, None, :]
+    # Single precision ranks as well, and twice as fast.
+    noise, positions = (
+        np.clip(values, -1e6, 1e6).astype(np.float32)
+        for values in (variances @ squares.T, positions)
+    )
     bounds = np.empty(all_costs.shape)
     for k, (ceiling, moments) in enumerate(plan.majorants):
         terms = rough_terms(moments(positions, noise), ceiling, rates)
         exponent = terms + (all_costs[k] + USUAL_BUDGET) / size
         bounds[k] = -np.expm1(-exponent) / slope_of(rates, ceiling)
     count = min(max(400_000 // size, 4), 32, bounds.size - 1)
-    best = np.unravel_index(np.argpartition(bounds.ravel(), count)[:count], bounds.shape)
+    kind, shape, rate = np.unravel_index(
+        np.argpartition(bounds.ravel(), count)[:count], bounds.shape
+    )
     lists = []
     for k, majorant in enumerate(plan.majorants):
-        shape, rate = best[1][best[0] == k], best[2][best[0] == k]
-        if len(shape):
-            lists.append(Shortlist(majorant, variances[shape], rates[rate], all_costs[k, shape, rate]))
+        if (own := kind == k).any():
+            distinct, shapes = np.unique(shape[own], return_inverse=True)
+            cost = all_costs[k, shape[own], rate[own]]
+            lists.append(Shortlist(majorant, variances[distinct], shapes, rates[rate[own]], cost))
     return lists
 
 
@@ -94,7 +120,9 @@ def risk_at_most(slopes: Floats, exponents: Floats, size: int) -> float:
     for _ in range(4 if risk < 1 else 0):
         logs = size * (-np.log1p(-slopes * risk) - exponents)
         excess = float(log_sum_exp(logs, axis=0))
-        risk -= max(excess, 0) / float(np.exp(logs - excess) @ (size * slopes / (1 - slopes * risk)))
+        risk -= max(excess, 0) / float(
+            np.exp(logs - excess) @ (size * slopes / (1 - slopes * risk))
+        )
     return risk + 1e-12  # for the rounding of all the sums
 
 
@@ -159,18 +187,20 @@ class Audit:
         rows, basis = self.samples.rows_of(group), anchors.basis
         size, budget = len(rows), math.log(2 * len(self.samples.sizes) / delta)
         scouted = self._project(rows[:: -(-size // SCOUTED_ROWS)], basis, model)
-        lists = [
-            shortlists(plan_for(self.metric.name, complement), anchors, model, *scouted, size)
-            for complement in lower
-        ]
+        variances = posterior_variances(basis.curvatures)
+        centres, centre_shares = anchors.near(radius_step(*model))
+        distances = basis.of_model(*model) - centres
+        divergence = divergences(variances, basis.curvatures, distances, centre_shares)
+        lists = []
+        for plan in (plan_for(self.metric.name, complement) for complement in lower):
+            costs = divergence - np.log(shape_shares(plan, basis.curvatures))
+            lists.append(shortlists(plan, variances, costs, *scouted, size))
         totals = [[np.zeros(len(each.rates)) for each in end] for end in lists]
-        block = max(256, BLOCK_ENTRIES // max(len(basis.curvatures), 16))
+        block = max(256, BLOCK_ENTRIES // max(len(basis.curvatures), 32))
         for first in range(0, size, block):
-            squares, positions = self._project(rows[first : first + block], basis, model)
-            for end, sums in zip(lists, totals, strict=True):
-                for ((ceiling, moments), variances, rates, _), total in zip(end, sums, strict=True):
-                    noisy = moments(positions, variances @ squares.T)
-                    total += row_terms(noisy, ceiling, rates[:, None]).sum(axis=1)
+            projected = self._project(rows[first : first + block], basis, model)
+            for each, total in zip(chain(*lists), chain(*totals), strict=True):
+                total += each.summed_terms(*projected)
         results = []
         for complement, end, sums in zip(lower, lists, totals, strict=True):
             slopes = np.concatenate([slope_of(each.rates, each.majorant.ceiling) for each in end])

@@ -18,18 +18,20 @@ from .._inputs.samples import Samples
 from .._problem import Problem, centring_offsets, pack
 from ..losses import Loss
 from ..malfare import normalised
+from .candidates import bell
 
 MAX_FOLDS = 8
-RIDGE = 0.1  # in units of one row's loss
 TOLERANCE = 1e-5
 NULL_EIGENVALUE = 1e-10  # of the largest
 
 # The l1 anchors have radius 2^(step/4), for these steps.
-FIRST_STEP, LAST_STEP = -16, 47
-RIDGE_SHARE = 0.5
+STEPS = np.arange(-16, 48)
+# Ridge strengths, in units of one row's loss. The first is fitted, and the rest derived from it.
+RIDGES = np.array([0.1, 1, 10, 100])
+RIDGE_SHARES = np.array([0.22, 0.12, 0.04, 0.02])
 # Anchors lie on the segment from the pooled fit (0) to the fit with equal weights (1).
 BLENDS = np.array([0, 0.25, 0.5, 0.75, 1])
-BLEND_SHARES = np.array([0.5, 0.05, 0.05, 0.1, 0.3])
+BLEND_SHARES = np.array([0.5, 0.03, 0.04, 0.08, 0.35])
 
 
 def assign_folds(sizes: Indices) -> Indices:
@@ -49,7 +51,7 @@ def assign_folds(sizes: Indices) -> Indices:
 def radius_step(coef: Floats, intercept: float) -> int:
     """The l1 anchor whose radius is nearest to a model's norm."""
     norm = max(float(np.abs(coef).sum()) + abs(intercept), 1e-300)
-    return min(max(round(4 * math.log2(norm)), FIRST_STEP), LAST_STEP)
+    return int(np.clip(round(4 * math.log2(norm)), STEPS[0], STEPS[-1]))
 
 
 class Basis(NamedTuple):
@@ -73,13 +75,14 @@ class Basis(NamedTuple):
 
 class Anchors(NamedTuple):
     basis: Basis
-    ridge: Floats  # a row for each of BLENDS, in the basis
-    balls: dict[int, Floats]  # the same for each radius step that was asked for
+    ridge: Floats  # a row for each of RIDGES and BLENDS, in the basis
+    balls: dict[int, Floats]  # a row for each of BLENDS, at each radius step that was asked for
+    step_shares: Floats
 
     def near(self, step: int) -> tuple[Floats, Floats]:
         """The anchors worth trying for a model of that norm, and their shares of the prior."""
-        ball_share = (1 - RIDGE_SHARE) / (LAST_STEP - FIRST_STEP + 1)
-        shares = np.outer([RIDGE_SHARE, ball_share], BLEND_SHARES).ravel()
+        ball_share = (1 - RIDGE_SHARES.sum()) * self.step_shares[step - STEPS[0]]
+        shares = np.outer(np.append(RIDGE_SHARES, ball_share), BLEND_SHARES).ravel()
         return np.concatenate([self.ridge, self.balls[step]]), shares
 
 
@@ -120,7 +123,7 @@ def fit_anchors(
     constant = summary.high == summary.low
     centre = np.where(constant, summary.low, summary.mean)
     scale = np.maximum(summary.high - centre, centre - summary.low)
-    scale = np.where(constant | (scale < 1e-100), 1.0, scale)
+    scale = np.where(constant | (scale < 1e-20), 1.0, scale)
     low, high = target_range or (-0.5, 0.5)
     middle, width = (low + high) / 2, high - low
     weightings = _weightings(others.sizes, n_groups)
@@ -130,7 +133,7 @@ def fit_anchors(
     offsets = centring_offsets(summary)
     to_standard = np.diag(np.append(scale, 1.0))
     to_standard[-1, :-1] = centre - offsets
-    penalty = RIDGE / len(others.order) * to_standard.T @ to_standard
+    penalty = RIDGES[0] / len(others.order) * to_standard.T @ to_standard
     problem = Problem(
         pack(others, loss, True, n_threads, offsets, target_offset=middle),
         1.0,
@@ -157,4 +160,8 @@ def fit_anchors(
         )
         for step in steps
     }
-    return Anchors(basis, _blends(basis, ridge), balls)
+    strengths = RIDGES[:, None, None] / len(others.order)
+    shrinking = (curvatures + strengths[0]) / (curvatures + strengths)
+    # A ball matters only where it binds: somewhat below the norm of the unconstrained fit.
+    step_shares = bell(2 ** (STEPS / 4), 2 ** (radius_step(ridge[0], 0) / 4 - 0.7), 1.0)
+    return Anchors(basis, np.concatenate(shrinking * _blends(basis, ridge)), balls, step_shares)

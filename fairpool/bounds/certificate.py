@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
-from .._tables import Column, GroupTable, number_cells
+from .._tables import Column, GroupTable, interval_text, number_cells
 from ..losses import METRICS
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ class Certificate(GroupTable):
         notes = np.where(self.vacuous, "says nothing", np.where(uncapped, "no upper limit", ""))
         return [
             Column("empirical", number_cells(self.empirical)),
-            Column("lower", number_cells(self.lower)),
-            Column("upper", number_cells(self.upper)),
+            Column("lower", number_cells(self.lower, -1)),
+            Column("upper", number_cells(self.upper, 1)),
             Column("", notes.tolist(), is_text=True),
         ]
 
@@ -100,8 +100,8 @@ class Certificate(GroupTable):
         )
         notes = []
         if self.malfare_interval is not None:
-            low, high = number_cells(self.malfare_interval)
-            notes.append(f"The true malfare of these risks then lies in [{low}, {high}].")
+            interval = interval_text(*self.malfare_interval)
+            notes.append(f"The true malfare of these risks then lies in {interval}.")
         if self.proved:
             return f"W{claim}", notes
         return f"NOT PROVED: the published constants claim that, w{claim}", notes

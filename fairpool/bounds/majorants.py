@@ -53,11 +53,33 @@ def brier_offset(noise: Floats) -> Floats:
     return BRIER_FOURTH / 8 * undone**2 + BRIER_SECOND / 2 * (noise - undone)
 
 
+def bump_mean(power: int, margins: Floats, noise: Floats) -> Floats:
+    """At least the mean of `w^power` under the noise, where `w = s²(1 - s)` and `s = logistic(-z)`.
+
+    `ln w` is concave, so any tangent bounds it. The best lies towards the top of the bump.
+    """
+    lean = power * noise
+    shift = np.clip(lean * (2 - 3 * logistic(-margins)) / (1 + 0.4 * lean), -30, 30)
+    touch = np.clip(margins - shift, -60, 60)
+    wrong = 1 / (1 + np.exp(touch))
+    slope = 2 - 3 * wrong
+    log_bump = 3 * np.log(wrong) + touch
+    return np.exp(
+        np.clip(power * (log_bump - slope * (margins - touch - slope * lean / 2)), -60, 0)
+    )
+
+
 def _brier(complement: bool, spare: float, margins: Floats, noise: Floats) -> Moments:
-    brier, offset = logistic(-margins) ** 2, brier_offset(noise)
+    brier, offset, undone = logistic(-margins) ** 2, brier_offset(noise), np.minimum(noise, 0.5)
     floor = 1 - brier if complement else brier
-    mean = np.minimum(floor + 2 * offset, 1 + spare)
-    return _giving_up(offset > spare, floor, mean, BRIER_SLOPE**2 * noise)
+    # Each derivative of the score is at most a constant times w, which is small for most rows.
+    fourth, second = (16, 2) if complement else (2.725, 4)
+    drift = (fourth / 8 * undone**2 + second / 2 * (noise - undone)) * bump_mean(1, margins, noise)
+    mean = np.minimum(floor + offset + np.minimum(offset, drift), 1 + spare)
+    slope_squared = (2 + 11 / 16 * undone) ** 2 * bump_mean(2, margins, noise)
+    return _giving_up(
+        offset > spare, floor, mean, noise * np.minimum(slope_squared, BRIER_SLOPE**2)
+    )
 
 
 def brier(complement: bool, spare: float) -> Majorant:

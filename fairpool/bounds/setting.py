@@ -127,5 +127,10 @@ class Setting:
         deviation = np.minimum(2 * rademacher + 2 * epsilon, ceiling)
         low, high, _ = self.extent(metric)
         return Intervals(
-            empirical, empirical - deviation, empirical + deviation, (low, high), rademacher, epsilon
+            empirical,
+            empirical - deviation,
+            empirical + deviation,
+            (low, high),
+            rademacher,
+            epsilon,
         )

@@ -43,7 +43,9 @@ class TheoreticalBound(NamedTuple):
 def _checked_rows(setting: Setting, X: Any, y: Any) -> tuple[Floats, Floats]:
     model, features = setting.model, as_features(X, setting.n_threads)
     require_same_features(features, len(model.coef), model.feature_names)
-    targets = as_numbers(y, "y") if model.classes is None else encode_known_classes(y, model.classes)
+    targets = (
+        as_numbers(y, "y") if model.classes is None else encode_known_classes(y, model.classes)
+    )
     if len(targets) != len(features.values):
         raise ValueError("The sampler and the population must give an entry of y for each row.")
     return features.values, targets

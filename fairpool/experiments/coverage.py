@@ -82,7 +82,9 @@ def coverage_study(
     tasks = list(itertools.product(EXPERIMENTS, [seed], range(resamples), [n_rows], [delta]))
     rates: dict[str, Record] = {}
     for each in sweep(resample, tasks, "coverage", n_jobs, progress):
-        blank = {"event": each["event"], "promised": each["promised"]} | dict.fromkeys(EXPERIMENTS, 0)
+        blank = {"event": each["event"], "promised": each["promised"]} | dict.fromkeys(
+            EXPERIMENTS, 0
+        )
         rates.setdefault(each["event"], blank)[each["experiment"]] += each["held"]
     return [row | {name: row[name] / resamples for name in EXPERIMENTS} for row in rates.values()]
 

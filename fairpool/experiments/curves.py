@@ -29,7 +29,9 @@ def pooled_and_separate(seed: int, n_rows: int, repetition: int) -> list[Record]
     return records
 
 
-def gaps_and_bounds(seed: int, n_rows: int, repetition: int, p: float, n_draws: int) -> list[Record]:
+def gaps_and_bounds(
+    seed: int, n_rows: int, repetition: int, p: float, n_draws: int
+) -> list[Record]:
     """Each group's actual generalisation gap, and each bound on it, metric by metric."""
     experiment, rng = LogisticExperiment(), np.random.default_rng([seed, 3, n_rows, repetition])
     study = Study.of(experiment, experiment.sample(n_rows, rng), rng, n_draws, p)
@@ -37,8 +39,12 @@ def gaps_and_bounds(seed: int, n_rows: int, repetition: int, p: float, n_draws: 
     for metric in ("log_loss", "brier"):
         bounds = [bound for bound in BOUNDS if bound != "anchored" or metric == "brier"]
         certificates = {bound: study.certificate(bound, metric) for bound in bounds}
-        gaps = np.abs(experiment.true_risks(study.model, metric) - certificates["uniform"].empirical)
-        series = {"actual gap": gaps} | {name: each.deviation for name, each in certificates.items()}
+        gaps = np.abs(
+            experiment.true_risks(study.model, metric) - certificates["uniform"].empirical
+        )
+        series = {"actual gap": gaps} | {
+            name: each.deviation for name, each in certificates.items()
+        }
         common = {"metric": metric, "p": p, "rows": n_rows, "repetition": repetition}
         records += [
             common | {"group": group, "series": name, "value": value}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._tables import Column, number_cells, text_table
+from .._tables import Column, interval_text, number_cells, text_table
 from ..certification import certify
 from ..datasets import LogisticExperiment
 from ..losses import BRIER, LOG_LOSS
@@ -27,7 +27,9 @@ def demo(n_rows: int, seed: int) -> Iterator[str]:
     )
     for metric, methods in METHODS.items():
         certificates = [
-            certify(model, *rows, method=method, metric=metric.name, feature_bound=1, random_state=seed)
+            certify(
+                model, *rows, method=method, metric=metric.name, feature_bound=1, random_state=seed
+            )
             for method in methods
         ]
         columns = [
@@ -38,10 +40,12 @@ def demo(n_rows: int, seed: int) -> Iterator[str]:
         ]
         for each in certificates:
             cells = [
-                "says nothing" if vacuous else f"[{low:.3f}, {high:.3f}]"
+                "says nothing" if vacuous else interval_text(low, high, 3)
                 for low, high, vacuous in zip(each.lower, each.upper, each.vacuous, strict=True)
             ]
             columns.append(Column(each.method, cells))
         yield f"{metric.title.capitalize()}\n{text_table(columns)}"
-    report = compare_pooling(*rows, loss="logistic", malfare=malfare, radius=radius, random_state=seed)
+    report = compare_pooling(
+        *rows, loss="logistic", malfare=malfare, radius=radius, random_state=seed
+    )
     yield f"To pool or not? {report}"

@@ -73,14 +73,16 @@ def _share(group: int) -> str:
 
 
 def draw_classes(records: list[Record]) -> Figure:
-    figure, axes = panels(1, 1, 5.6, 6)
+    figure, axes = panels(1, 1, 6.4, 6.4)
     ax = axes[0, 0]
     _draw_ball(ax, "Classes of the group of 500, among 10,000 rows")
     theoretical = _plane(_where(records, set="theoretical"))
     ax.fill(*theoretical, color=ORANGE, alpha=0.55, label="theoretical class $H^*_i$")
     for sample in sorted({each["sample"] for each in records}):
-        outline = _plane(_where(records, set="empirical", sample=sample))
-        ax.plot(*outline, color=BLUE, linewidth=0.7, label=r"empirical classes $\hat H_i$")
+        for constants, colour, line in (("proved", BLUE, "-"), ("published", PINK, "--")):
+            outline = _plane(_where(records, set=constants, sample=sample))
+            label = rf"empirical classes $\hat H_i$, {constants}"
+            ax.plot(*outline, line, color=colour, linewidth=0.7, label=label)
     ax.plot(*_plane(_where(records, set="fit")), "+", color=BLACK, label="the fits")
     legend_below(figure, 2)
     return figure
@@ -91,10 +93,14 @@ def draw_maximisers(records: list[Record]) -> Figure:
     sizes = RegressionExperiment().sizes(geometry.N_ROWS)
     for ax, group, size in zip(axes[0], GROUPS, sizes, strict=True):
         own = _where(records, group=group)
-        ball, inside = (np.mean([each[key] for each in own]) for key in ("ball_supremum", "supremum"))
+        ball, inside = (
+            np.mean([each[key] for each in own]) for key in ("ball_supremum", "supremum")
+        )
         averages = rf"$A(H)$ = {ball:.4f},  $A(\hat H_i)$ = {inside:.4f}"
         _draw_ball(ax, f"group {group}, {size:,} rows\n{averages}")
-        corners, boundary = (_plane(_where(own, place=place)) for place in ("corner", "restriction"))
+        corners, boundary = (
+            _plane(_where(own, place=place)) for place in ("corner", "restriction")
+        )
         ax.plot(*boundary, ".", color=BLUE, markersize=3, label="on the restriction's boundary")
         ax.plot(*corners, "s", color=RED, label="on a corner of the ball")
     legend_below(figure, 3)
@@ -102,13 +108,16 @@ def draw_maximisers(records: list[Record]) -> Figure:
 
 
 def draw_risks(records: list[Record]) -> Figure:
-    figure, axes = panels(1, 3, 11, 3.9, sharey=True)
-    for ax, group in zip(axes[0], GROUPS, strict=True):
+    figure, axes = panels(2, 3, 11, 6.2)
+    sizes = sorted({each["rows"] for each in records})
+    # The lines cross where they are close, so the lower row magnifies the larger samples.
+    shown = records, [each for each in records if each["rows"] >= sizes[len(sizes) // 2]]
+    for ax, (part, group) in zip(axes.flat, itertools.product(shown, GROUPS), strict=True):
         for model in ("pooled", "separate"):
-            _draw_band(ax, _where(records, group=group, model=model), "true_risk", model)
-        ax.yaxis.set_major_formatter("{x:g}")
-        ax.yaxis.set_minor_formatter("{x:g}")
-        style(ax, "rows in all groups", "true log loss" if group == 1 else "", _share(group))
+            _draw_band(ax, _where(part, group=group, model=model), "true_risk", model)
+        ax.set_yscale("linear")
+        title = _share(group) if part is records else "the larger samples, magnified"
+        style(ax, "rows in all groups", "true log loss", title)
     legend_below(figure, 2)
     return figure
 
@@ -120,7 +129,9 @@ def draw_bounds(records: list[Record]) -> Figure:
         own = _where(records, p=p, group=group)
         for name in dict.fromkeys(each["series"] for each in own):
             _draw_band(ax, _where(own, series=name), "value", name)
-        style(ax, "rows in all groups", f"deviation of the {quantity}", f"p = {p:g}, {_share(group)}")
+        style(
+            ax, "rows in all groups", f"deviation of the {quantity}", f"p = {p:g}, {_share(group)}"
+        )
         ax.label_outer()
     legend_below(figure, 5)
     return figure
@@ -153,7 +164,7 @@ def write_figures(
         "bounds_brier": (draw_bounds, _where(bounds, metric="brier")),
     }
     for name, (draw, records) in figures.items():
-        draw(records).savefig(folder / f"{name}.png", dpi=90)
+        draw(records).savefig(folder / f"{name}.png", dpi=90, bbox_inches="tight")
         with (folder / f"{name}.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, records[0])
             writer.writeheader()

@@ -32,7 +32,7 @@ def classes(seed: int, n_draws: int, n_samples: int) -> list[Record]:
     for sample in range(n_samples):
         rows.X[own], rows.y[own] = experiment.sample_group(SMALL_GROUP, own.sum(), rng)
         study = Study.of(experiment, rows, rng, n_draws)
-        found = {"empirical": study.empirical_class(SMALL_GROUP)}
+        found = {name: study.empirical_class(SMALL_GROUP, name) for name in ("proved", "published")}
         if sample == 0:
             found["theoretical"] = study.theoretical_bound(SMALL_GROUP).members
         for name, members in found.items():

@@ -25,7 +25,9 @@ def sweep(
     batch = 4 * joblib.effective_n_jobs(n_jobs)
     with progress_bar(progress, len(arguments), label) as advance, joblib.Parallel(n_jobs) as run:
         for first in range(0, len(arguments), batch):
-            for part in run(joblib.delayed(task)(*each) for each in arguments[first : first + batch]):
+            for part in run(
+                joblib.delayed(task)(*each) for each in arguments[first : first + batch]
+            ):
                 records += part
             advance(min(first + batch, len(arguments)))
     return records
