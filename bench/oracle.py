@@ -63,8 +63,13 @@ class Case:
     def holds(self, coef: np.ndarray) -> bool:
         return np.abs(coef).sum() <= self.radius and self.value(coef) <= self.threshold
 
+    def into_ball(self, coef: np.ndarray) -> np.ndarray:
+        norm, limit = np.abs(coef).sum(), self.radius * (1 - 1e-14)
+        return coef * (limit / norm) if norm > limit else coef
+
     def pull_inside(self, coef: np.ndarray, centre: np.ndarray) -> np.ndarray:
         """A feasible point between a solver's answer and a feasible centre."""
+        coef = self.into_ball(coef)
         for pull in (0, *np.geomspace(1e-12, 0.5, 40)):
             if self.holds(point := coef + pull * (centre - coef)):
                 return point
@@ -120,6 +125,4 @@ def conic_minimiser(case: Case) -> np.ndarray | None:
     coef = cp.Variable(case.X.shape[1])
     ball = [cp.norm1(coef) <= case.radius] if case.radius < np.inf else []
     point = solve(cp.Problem(cp.Minimize(case.expression(coef)), ball), coef, 1e-10)
-    if point is None:
-        return None
-    return point * min(1, case.radius * (1 - 1e-14) / max(np.abs(point).sum(), 1e-300))
+    return None if point is None else case.into_ball(point)

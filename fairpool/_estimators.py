@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arrays import Floats, Labels
+from ._inputs.limits import MAX_MAGNITUDE
 from ._inputs.samples import Samples
 from .losses import logistic
 from .model import Model
@@ -57,8 +58,10 @@ def _plain_score(estimator: Any) -> LinearScore:
             f"model must have one score, for two classes or one target, and this {name} has "
             f"{len(coef)}. Certify one binary or single-target model at a time."
         )
-    if not (np.isfinite(coef).all() and np.isfinite(intercept).all()):
-        raise ValueError(f"model has coefficients that are not finite. Fit the {name} again.")
+    if not np.all(np.abs(np.append(coef, intercept)) <= MAX_MAGNITUDE):
+        raise ValueError(
+            f"model has coefficients that are NaN or beyond {MAX_MAGNITUDE:g}. Fit the {name} again."
+        )
     classes = None if classes is None else np.asarray(classes)
     return LinearScore(coef[0], float(intercept[0]), classes, None, None, None)
 
@@ -99,18 +102,25 @@ def _affine_map(name: str, step: Any) -> tuple[Any, Any]:
     return factor, 0.0 if centre is None else -centre * factor
 
 
+def _rounding_slack(score: LinearScore, samples: Samples, scores: Floats) -> Floats:
+    """How far each row's prediction may be from its score: float32 rounding, if that is harmless."""
+    X = samples.features.values
+    blocks = np.array_split(X, -(-X.size // 2**16))
+    reach = np.concatenate([np.einsum("ij,j->i", np.abs(x), np.abs(score.coef)) for x in blocks])
+    reach += abs(score.intercept)
+    harmless = 1e-4 * np.ptp(samples.targets) if score.classes is None else 1e-3 * (1 + abs(scores))
+    return np.asarray(np.minimum(4e-6 * reach, harmless + 1e-13 * reach))
+
+
 def confirm_predictions(estimator: Any, score: LinearScore, X: Any, samples: Samples) -> bool:
     """Refuse an estimator that does not predict by its score.
 
     Returns whether it also gives probabilities that are the logistic function of that score.
     """
-    if score.model is not None and score.chosen_by is None:
+    if isinstance(estimator, Model):
         return score.classes is not None
     scores = samples.scores(score.coef, score.intercept)
-    summary = samples.features.summary
-    reach = np.sum(np.abs(score.coef) * np.maximum(-summary.low, summary.high))
-    # The estimator may compute in float32.
-    slack = min(1e-6 * (reach + abs(score.intercept)), 1e-3 * np.abs(scores).max()) + 1e-300
+    slack = _rounding_slack(score, samples, scores)
     predicted = np.ravel(estimator.predict(X))
     if score.classes is None:
         agrees = np.abs(predicted - scores) <= slack
@@ -125,4 +135,4 @@ def confirm_predictions(estimator: Any, score: LinearScore, X: Any, samples: Sam
     if score.classes is None or not hasattr(estimator, "predict_proba"):
         return False
     error = np.abs(np.asarray(estimator.predict_proba(X))[:, 1] - logistic(scores))
-    return bool(error.max() <= slack + 1e-6)
+    return bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))

@@ -47,6 +47,17 @@ class _SerialBlas:
 serial_blas = _SerialBlas()
 
 
+def interruptibly(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a long LAPACK call on another thread, so that Ctrl-C need not wait for its end."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    try:
+        return pool.submit(function, *arguments).result()
+    finally:
+        pool.shutdown(wait=False)
+
+
 @contextlib.contextmanager
 def progress_bar(wanted: bool | None, total: int, label: str) -> Iterator[Progress]:
     """Yield a function that takes how much of `total` is done."""

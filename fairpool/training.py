@@ -108,6 +108,8 @@ class Recipe(NamedTuple):
         start[d:] = constant
         # Half of the allowance, so that a later check of the gap has room to confirm it.
         aim = self.tol * (min(at_zero, at_constant) if self.fit_intercept else at_zero) / 2
+        if self.radius is None and self.loss.classifies:
+            aim *= min(1, 1e4 * _least_relative_entry(samples))
         minimum = problem.minimise(aim, start)
         coef = minimum.coef[:d]
         model = Model(
@@ -137,6 +139,18 @@ class Recipe(NamedTuple):
         risks = self.loss.constant_risks(scores[:, np.newaxis], means, variances)
         values = row_means(risks, problem.p, problem.weights)
         return float(values[-1]), float(scores[values.argmin()]), float(values.min())
+
+
+def _least_relative_entry(samples: Samples) -> float:
+    """In a few rows, the smallest non-zero entry as a share of its column's largest.
+
+    One huge entry, such as a code for "missing", can supply nearly all of its column's curvature.
+    The Newton decrement then understates the gap, until it has fallen to about this share.
+    """
+    features = samples.features
+    entries = np.abs(features.values[samples.order[:: 1 + len(samples.order) // 32]])
+    smallest = entries.min(axis=0, where=entries > 0, initial=np.inf)
+    return float(np.min(smallest / np.maximum(features.summary.largest, 1e-300)))
 
 
 def _separates(model: Model, samples: Samples) -> bool:

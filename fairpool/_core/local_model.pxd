@@ -25,6 +25,7 @@ cdef class LocalModel:
 
     cdef void solve(self, const Point *point, const double *hessian, Goal goal,
                     double *multipliers) noexcept nogil
+    cdef void break_ties(self) noexcept nogil
     cdef void lay_plane(self, const double *values) noexcept nogil
     cdef const double *add_malfare_curvature(self, const double *hessian) noexcept nogil
     cdef double bend(self) noexcept nogil

@@ -9,7 +9,7 @@ cimport cython
 from libc.math cimport INFINITY
 
 from .malfare cimport make_dual_feasible, subgradient, unit_multiplier
-from .vectors cimport add_scaled, clear, copy, dot
+from .vectors cimport add_scaled, clear, copy, dot, index_of_max
 
 cdef double NEARLY_MINIMAX = 16   # from this p on, every group has a plane of its own
 cdef double STIFFEST = 1e8        # beyond it, planes describe a corner better than curvature
@@ -45,6 +45,7 @@ cdef class LocalModel:
             for k in range(d):
                 self.solver.slopes[j * d + k] = self.single[j] * point.gradients[j * d + k]
         self.solver.n_planes = self.n_single
+        self.break_ties()
         if self.max_mixed:
             self.lay_plane(point.shifted)
             self.solver.n_planes += 1
@@ -66,6 +67,16 @@ cdef class LocalModel:
                 break
             self.solver.add_plane()
         self.read_multipliers(multipliers)
+
+    cdef void break_ties(self) noexcept nogil:
+        """More tied planes than dimensions, as at the zero model, make the active set cycle."""
+        cdef Py_ssize_t j, tied = 0
+        cdef double *levels = self.solver.levels
+        cdef double top = levels[index_of_max(levels, self.n_single)]
+        for j in range(self.n_single):
+            tied += levels[j] >= top - self.point.value_noise
+        for j in range(self.n_single if tied > self.objective.n_features + 1 else 0):
+            levels[j] -= 1e4 * self.point.value_noise * (j * 0.6180339887498949 % 1)
 
     cdef void lay_plane(self, const double *values) noexcept nogil:
         """Write the malfare's tangent at `values` after the solver's last plane."""

@@ -99,7 +99,7 @@ cdef class QuadraticSolver:
             # Rounding can make a constraint leave and return for ever, with nothing gained.
             fruitless = 0 if gain > 1e-27 * self.force else fruitless + 1
             gain = 0
-            if fruitless > 2 + self.n_working:
+            if fruitless > 2 + self.n_planes:
                 break
             if not (self.release_constraint() or self.free_coordinates()):
                 break

@@ -21,6 +21,10 @@ class Summary(NamedTuple):
     high: Floats
     mean: Floats
 
+    @property
+    def largest(self) -> Floats:
+        return np.maximum(-self.low, self.high)
+
 
 class Features(NamedTuple):
     values: Floats
@@ -156,7 +160,7 @@ def as_features(X: Any, n_threads: int | None = None) -> Features:
         array = _stack(list(as_array(X, "X", object).T), names)
     values = np.require(array, float, "A")
     summary = summarise(values, np.arange(len(values)), n_threads)
-    usable = np.isfinite(summary.mean) & (np.maximum(-summary.low, summary.high) <= MAX_MAGNITUDE)
+    usable = np.isfinite(summary.mean) & (summary.largest <= MAX_MAGNITUDE)
     for column in np.flatnonzero(~usable)[:1].tolist():
         require_ordinary(values[:, column], _column_name(names, column))
     return Features(values, names, summary)

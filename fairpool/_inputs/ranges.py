@@ -18,7 +18,7 @@ def declared_feature_bound(samples: Samples, feature_bound: Any) -> float:
         )
     bound = as_positive(feature_bound, "feature_bound")
     features = samples.features
-    beyond = np.maximum(-features.summary.low, features.summary.high) > bound
+    beyond = features.summary.largest > bound
     if beyond.any():
         column = int(beyond.argmax())
         row = int((np.abs(features.values[:, column]) > bound).argmax())

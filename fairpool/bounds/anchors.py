@@ -16,6 +16,7 @@ from .._arrays import Floats, Indices
 from .._core.risks import weighted_hessian
 from .._inputs.samples import Samples
 from .._problem import Problem, centring_offsets, pack
+from .._runtime import interruptibly
 from ..losses import Loss
 from ..malfare import normalised
 from .candidates import bell
@@ -131,9 +132,9 @@ def fit_anchors(
 
     # The rows are packed nearly raw, which keeps their zeros; the penalty carries the scaling.
     offsets = centring_offsets(summary)
-    to_standard = np.diag(np.append(scale, 1.0))
-    to_standard[-1, :-1] = centre - offsets
-    penalty = RIDGES[0] / len(others.order) * to_standard.T @ to_standard
+    drift = np.append(centre - offsets, 1.0)
+    penalty = np.outer(drift, drift) + np.diag(np.append(scale**2, 0.0))
+    penalty *= RIDGES[0] / len(others.order)
     problem = Problem(
         pack(others, loss, True, n_threads, offsets, target_offset=middle),
         1.0,
@@ -143,9 +144,10 @@ def fit_anchors(
     )
     ridge = _fits(problem, weightings, tolerance, np.zeros(d + 1), penalty)
     hessian = weighted_hessian(problem.objective(), ridge[0], weightings[0], n_threads)
-    from_standard = np.diag(np.append(1 / scale, 1.0))
-    from_standard[-1, :-1] = (offsets - centre) / scale
-    curvatures, axes = np.linalg.eigh(from_standard.T @ hessian @ from_standard)
+    for _ in range(2):  # to the standardised features: the columns, then the rows
+        hessian[:, :-1] = (hessian[:, :-1] - np.outer(hessian[:, -1], drift[:-1])) / scale
+        hessian = hessian.T
+    curvatures, axes = interruptibly(np.linalg.eigh, hessian)
     curvatures = np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0)
     basis = Basis(centre, scale, axes, curvatures / (1 if loss.classifies else 2), middle, width)
     for fit in ridge:

@@ -1,0 +1,204 @@
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.special import expit, logsumexp
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from support import LOSSES, TARGET_RANGE, make_rows
+
+import fairpool as fp
+from fairpool._inputs.samples import as_samples
+from fairpool.bounds import anchored, anchors, candidates
+from fairpool.losses import METRICS
+
+PLANS = [
+    candidates.plan_for(m, side)
+    for m in ("brier", "error", "squared_error")
+    for side in (False, True)
+]
+
+
+def audit_of(X, y, groups, loss):
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
+    if loss == "logistic":
+        return anchored.Audit(samples, METRICS["brier"], None, None)
+    return anchored.Audit(samples, METRICS["squared_error"], TARGET_RANGE, None)
+
+
+def everything_in_the_candidates(audit, group, steps):
+    """The shapes, rates and majorants are functions of these and of the sizes."""
+    found = dict(audit.anchored_groups([steps] * len(audit.samples.sizes)))[group]
+    return [*found.basis, *found.near(2)]
+
+
+@pytest.mark.parametrize("sizes", [(300, 80, 40), (25,) * 20])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, sizes):
+    X, y, groups = make_rows(loss, sizes)
+    X[:, 3] = groups == 1
+    before = [everything_in_the_candidates(audit_of(X, y, groups, loss), k, {2}) for k in (1, 0)]
+    own = groups == 1
+    X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6
+    y[own] = 1 - y[own] if loss == "logistic" else -y[own]
+    # Another model would ask for other radius steps.
+    after = [
+        everything_in_the_candidates(audit_of(X, y, groups, loss), k, {-3, 2, 9}) for k in (1, 0)
+    ]
+    np.testing.assert_equal(after[0], before[0])
+    assert not np.array_equal(after[1][-2], before[1][-2])  # the change does reach other groups
+
+
+@pytest.mark.parametrize("plan", PLANS)
+def test_shares_sum_to_at_most_one(plan):
+    totals = [sum(plan.majorants.values()), candidates.WIDENING_SHARES.sum()]
+    totals += [candidates.rates_for(plan, size)[1].sum() for size in (1, 30, 10**7)]
+    for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
+        shares = candidates.shape_shares(plan, curvatures)
+        assert len(shares) == len(candidates.posterior_variances(curvatures))
+        totals.append(shares.sum())
+    assert np.all(np.abs(np.array(totals) - 1) < 1e-12)
+
+
+def test_the_prior_over_all_anchors_sums_to_one():
+    steps = set(anchors.STEPS.tolist())
+    _, found = next(audit_of(*make_rows(), "logistic").anchored_groups([steps] * 3))
+    shares = [found.near(step)[1] for step in steps]
+    ridges = len(found.ridge)
+    assert shares[0][:ridges].sum() + sum(each[ridges:].sum() for each in shares) == pytest.approx(
+        1
+    )
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_basis_keeps_the_scores(loss):
+    X, y, groups = make_rows(loss)
+    X = X * [1, 1e3, 0, 1e-3] + [0, 1e5, 7, 0]
+    _, found = next(audit_of(X, y, groups, loss).anchored_groups([{0}] * 3))
+    coef = np.array([0.3, 1e-3, 0.5, 200])
+    scores = found.basis.of_rows(X) @ found.basis.of_model(coef, -100)
+    np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)
+    np.testing.assert_allclose(found.basis.axes.T @ found.basis.axes, np.eye(5), atol=1e-14)
+
+
+def test_divergences_against_the_gaussian_formula():
+    rng = np.random.default_rng(0)
+    curvatures, variances = np.array([0, 0, 0.5, 2, 3]), rng.uniform(0.1, 2, (2, 5))
+    distances, shares = rng.normal(size=(3, 5)) * 3, np.array([0.5, 0.2, 0.01])
+    widenings = list(zip(candidates.WIDENINGS, candidates.WIDENING_SHARES, strict=True))
+    for posterior, ours in zip(
+        variances, candidates.divergences(variances, curvatures, distances, shares), strict=True
+    ):
+        terms = []
+        for distance, share in zip(distances, shares, strict=True):
+            for wide, wide_share in widenings:
+                for null, null_share in widenings:
+                    prior = posterior * np.where(curvatures > 0, wide, null)
+                    kl = (
+                        np.sum((posterior + distance**2) / prior - 1 + np.log(prior / posterior))
+                        / 2
+                    )
+                    terms.append(np.log(share * wide_share * null_share) - kl)
+        assert ours == pytest.approx(-logsumexp(terms))
+
+
+def test_the_root_is_approached_from_above():
+    slopes, exponents = np.array([0.5, 0.6, 0.9]), np.array([0.150, 0.183, 0.295])
+    root = brentq(lambda r: logsumexp(200 * (-np.log1p(-slopes * r) - exponents)), 0, 1, xtol=1e-15)
+    assert root <= anchored.risk_at_most(slopes, exponents, 200) <= root + 1e-9
+    assert root < np.min(-np.expm1(-exponents) / slopes)
+
+
+def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
+    X, y, groups = make_rows(sizes=(300, 100), d=1)
+    model = fp.fit(X, y, groups, loss="logistic")
+
+    def only(plan, variances, costs, squares, positions, size):
+        majorant = next(iter(plan.majorants))
+        return [
+            anchored.Shortlist(
+                majorant, np.full((1, 2), 1e-9), np.array([0]), np.array([1.5]), np.array([7.0])
+            )
+        ]
+
+    monkeypatch.setattr(anchored, "shortlists", only)
+    certificate = fp.certify(model, X, y, groups, delta=0.04)
+    brier = (model.predict_proba(X)[:, 1] - y)[groups == 1] ** 2
+    slope = (1 - np.exp(-1.5)) / 1.1
+    for losses, end in [(brier, certificate.upper[1]), (1 - brier, 1 - certificate.lower[1])]:
+        exponent = -np.log(1 - slope * losses).mean() + (7 + np.log(2 * 2 / 0.04)) / 100
+        assert end == pytest.approx((1 - np.exp(-exponent)) / slope, abs=1e-8)
+
+
+@pytest.mark.parametrize("metric", ["brier", "error", "squared_error"])
+def test_both_ends_cover_the_truth_even_for_overfitted_models(metric):
+    regression = metric == "squared_error"
+    experiment = (
+        fp.datasets.RegressionExperiment() if regression else fp.datasets.LogisticExperiment()
+    )
+    missed, optimism = [], []
+    for seed in range(12):
+        X, y, groups = experiment.sample(1200, seed)
+        small = groups == 3
+        peer = LinearRegression() if regression else LogisticRegression(C=1e3)
+        overfitted = peer.fit(
+            X[small][: 5 if regression else 60], y[small][: 5 if regression else 60]
+        )
+        for model in (fp.fit(X, y, groups, loss=experiment.loss), overfitted):
+            certificate = fp.certify(
+                model, X, y, groups, metric=metric, delta=0.2, target_range=experiment.target_range
+            )
+            truth = experiment.true_risks(model, metric)
+            missed.append([np.any(truth < certificate.lower), np.any(truth > certificate.upper)])
+        optimism.append(truth[2] - certificate.empirical[2])
+    assert np.all(np.mean(missed, axis=0) <= 0.1)
+    assert regression or np.mean(optimism) > 0.1
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_model_that_memorises_noise_is_not_believed(direction):
+    # The labels are fair coins, so every model's true error rate is exactly one half.
+    rng = np.random.default_rng(0)
+    X, y, groups = (
+        rng.normal(size=(1100, 80)),
+        rng.integers(2, size=1100),
+        np.repeat([0, 1], [1000, 100]),
+    )
+    model = LogisticRegression(C=100).fit(X[1000:], y[1000:] if direction > 0 else 1 - y[1000:])
+    errors, brier = (fp.certify(model, X, y, groups, metric=m) for m in ("error", "brier"))
+    assert errors.empirical[1] == (1 - direction) / 2
+    assert errors.lower[1] <= 0.5 <= errors.upper[1]
+    chance = expit(model.decision_function(rng.normal(size=(50_000, 80))))
+    assert brier.lower[1] <= np.mean(chance**2 + (1 - chance) ** 2) / 2 <= brier.upper[1]
+
+
+def test_squared_error_is_capped_and_in_the_targets_units():
+    X, y, groups = make_rows("squared", sizes=(900, 400))
+    wild = LinearRegression().fit(X, 6 * y)
+    certificate = fp.certify(wild, X, y, groups, target_range=TARGET_RANGE)
+    capped = np.minimum((wild.predict(X) - y) ** 2, 64)
+    assert (capped == 64).any()
+    np.testing.assert_allclose(certificate.empirical, [capped[groups == k].mean() for k in (0, 1)])
+    plain, scaled = (
+        fp.certify(
+            fp.fit(X, a * y + b, groups, loss="squared"),
+            X,
+            a * y + b,
+            groups,
+            target_range=(b - 4 * a, b + 4 * a),
+        )
+        for a, b in [(1, 0), (1000, 1e6)]
+    )
+    np.testing.assert_allclose(scaled.upper, 1e6 * plain.upper, rtol=0.05)
+
+
+def test_the_groups_own_indicator_raw_or_standardised():
+    X, y, groups = make_rows(sizes=(3000, 1000, 300))
+    indicator = (groups == 2).astype(float)
+    widths = []
+    for column in (0 * indicator, indicator, (indicator - indicator.mean()) / indicator.std()):
+        rows = np.c_[X, column], y, groups
+        certificate = fp.certify(
+            fp.fit(*rows, loss="logistic", malfare=fp.PowerMean(1, "size")), *rows
+        )
+        widths.append(certificate.upper - certificate.empirical)
+    np.testing.assert_allclose(widths[2], widths[1], rtol=0.08)
+    np.testing.assert_allclose(widths[1], widths[0], rtol=0.3)

@@ -1,0 +1,75 @@
+"""The fit and its gap, against CVXPY."""
+
+import numpy as np
+import pytest
+from oracle import conic_minimiser
+from support import LOSSES, make_case
+
+import fairpool as fp
+
+
+def fit(case, **options):
+    radius = case.radius if case.radius < np.inf else None
+    return fp.fit(
+        case.X, case.y, case.groups, loss=case.loss, malfare=case.malfare, radius=radius,
+        fit_intercept=False, **options,
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("radius", [0.7, 50, np.inf])
+@pytest.mark.parametrize("p", [1, 1.5, 2, 10, np.inf])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_reaches_the_oracles_optimum(loss, p, radius):
+    case = make_case(loss, p, radius, sizes=(60, 40, 20))
+    model, best = fit(case), case.value(conic_minimiser(case))
+    allowed = 1e-6 * case.value(np.zeros(4))
+    assert model.objective == pytest.approx(case.value(model.coef), abs=1e-13)
+    np.testing.assert_allclose(model.risks, case.risks(model.coef).astype(float), atol=1e-13)
+    assert model.objective <= best + allowed
+    assert 0 <= model.gap <= allowed
+    assert np.abs(model.coef).sum() <= radius
+    assert model.gap_certified == (radius < np.inf)
+    if model.gap_certified:
+        assert model.objective - model.gap <= best
+
+
+@pytest.mark.parametrize("tol", [0.3, 1e-2, 1e-4, 1e-11])
+def test_the_gap_is_valid_at_any_tolerance(tol):
+    case = make_case("logistic", np.inf, 4)
+    model = fit(case, tol=tol)
+    assert model.objective - model.gap <= case.value(conic_minimiser(case))
+    assert model.gap <= tol * np.log(2)
+
+
+@pytest.mark.parametrize("p", [30, np.inf])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_many_groups_tie_at_the_top(loss, p):
+    case = make_case(loss, p, 3, sizes=(6,) * 40, d=12)
+    model = fit(case)
+    assert model.objective == pytest.approx(case.value(conic_minimiser(case)), abs=5e-6)
+    if p == np.inf:
+        assert np.sum(model.risks > model.objective - 1e-6) >= 5
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_feature_that_the_hessians_sample_misses(loss):
+    case = make_case(loss, 1, np.inf, sizes=(30_000,), d=70 if loss == "logistic" else 90)
+    case.X[:, 0] = 0
+    case.X[1000:1020, 0] = 1
+    model = fit(case)
+    residuals = case.X @ model.coef - case.y
+    if loss == "logistic":
+        residuals = -case.y / (1 + np.exp(case.y * (case.X @ model.coef)))
+    assert abs(residuals[1000:1020].mean()) < 0.01
+    assert np.abs(residuals @ case.X).max() / 30_000 < 1e-4
+
+
+def test_a_thousand_groups_tied_at_the_start():
+    model = fit(make_case("logistic", np.inf, 5, sizes=(10,) * 1000, d=50))
+    assert model.gap <= 1e-6 * np.log(2)
+
+
+def test_results_do_not_depend_on_threads():
+    case = make_case("logistic", 2, 3, sizes=(9000, 3000, 500), d=20)
+    coefs = [fit(case, n_threads=threads).coef for threads in (1, 2, 5)]
+    np.testing.assert_array_equal(coefs[1:], [coefs[0]] * 2)

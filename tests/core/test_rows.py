@@ -1,0 +1,90 @@
+"""The passes over the rows, against NumPy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from support import LOSSES, make_case
+
+import fairpool as fp
+from fairpool._core.risks import objective_values, weighted_hessian
+from fairpool._core.rows import kernel_name, summarise_columns
+
+pytestmark = pytest.mark.usefixtures("kernels")
+# Around the edges of a vector, a tile and a chunk.
+SHAPES = [((1, 31, 33), 1), ((32, 64, 1025), 2), ((5, 2100, 97), 7), ((300, 3, 40), 13)]
+
+
+def sparse_case(loss, sizes, d):
+    case = make_case(loss, 2, 1e4, sizes=sizes, d=d)
+    case.X[:, ::3] *= np.random.default_rng(0).random(case.X[:, ::3].shape) < 0.02
+    case.threshold = 1e9
+    return case, case.restricted_class()._objective
+
+
+def test_the_environment_chooses_the_kernels(monkeypatch):
+    monkeypatch.setenv("FAIRPOOL_KERNELS", "portable")
+    assert kernel_name() == "portable"
+    monkeypatch.delenv("FAIRPOOL_KERNELS")
+    processor = Path("/proc/cpuinfo")
+    if not processor.exists():
+        pytest.skip("the processor's features are unknown")
+    has_avx2 = {"avx2", "fma"} <= set(processor.read_text().split())
+    assert kernel_name() == ("avx2" if has_avx2 else "portable")
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+def test_values_lie_within_their_rounding_allowance(loss, sizes, d):
+    case, objective = sparse_case(loss, sizes, d)
+    coefs = np.random.default_rng(1).normal(size=(19, d)) * np.geomspace(1e-8, 1e3, 19)[:, None]
+    coefs[0] = 0
+    values, noise = objective_values(objective, coefs, 2)
+    exact = np.array([case.value(coef) for coef in coefs])
+    assert np.all(np.abs(values - exact) <= noise)
+    assert np.all(noise <= 1e-12 * exact)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+def test_hessian(loss, sizes, d):
+    case, objective = sparse_case(loss, sizes, d)
+    coef, multipliers = np.linspace(-0.4, 0.5, d), np.array([0.5, 2, 0])
+    chance = expit(case.X @ coef)
+    curvature = chance * (1 - chance) if loss == "logistic" else 2
+    weights = curvature * (multipliers / sizes)[case.groups]
+    expected = case.X.T @ (weights[:, None] * case.X)
+    np.testing.assert_allclose(
+        weighted_hessian(objective, coef, multipliers, 2), expected, atol=1e-13
+    )
+
+
+@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+def test_signed_means(sizes, d):
+    case, objective = sparse_case("logistic", sizes, d)
+    for group, size in enumerate(sizes):
+        words = np.random.default_rng(2).integers(2**32, size=(21, -(-size // 32)), dtype=np.uint32)
+        bits = (words[:, :, None] >> np.arange(32)) & 1
+        expected = (1 - 2.0 * bits.reshape(21, -1)[:, :size]) @ case.X[case.groups == group] / size
+        np.testing.assert_allclose(
+            objective.rows.signed_means(group, words, 2), expected, atol=1e-14
+        )
+
+
+@pytest.mark.parametrize("d", [1, 3, 4, 9])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, np.flip])
+def test_column_summary(d, layout):
+    X = layout(np.random.default_rng(3).normal(size=(700, d)))
+    for rows in (np.arange(1), np.arange(0, 700, 2)):
+        low, high, total = summarise_columns(X, rows, 2)
+        np.testing.assert_array_equal([low, high], [X[rows].min(axis=0), X[rows].max(axis=0)])
+        np.testing.assert_allclose(total, X[rows].sum(axis=0), atol=1e-12)
+
+
+def test_both_kernel_sets_fit_the_same_model(monkeypatch):
+    case = make_case("logistic", 2, 3, sizes=(900, 200, 50), d=9)
+    first = fp.fit(case.X, case.y, case.groups, loss="logistic", radius=3)
+    monkeypatch.setenv("FAIRPOOL_KERNELS", "portable")
+    second = fp.fit(case.X, case.y, case.groups, loss="logistic", radius=3)
+    np.testing.assert_allclose(first.coef, second.coef, atol=1e-9)
