@@ -29,7 +29,7 @@ def jobs(table, n_draws: int = 1000) -> dict[str, Callable[[], object]]:
 
 
 def growth(quick: bool) -> Iterator[dict]:
-    """Whole calls of the public functions, from 20,000 rows, 15 features, 10 groups, 1,000 draws."""
+    """Whole calls, from 20,000 rows, 15 features, 10 groups, 1,000 draws."""
     n, draws = (500, 100) if quick else (20_000, 1000)
     variants = {
         "base, ms": jobs(simulated("logistic", n, 15, 10), draws),

@@ -114,9 +114,7 @@ def main() -> int:
             if slow_methods and audit.metric == "brier" and 300 <= size <= 5000:
                 least_gain = min(least_gain, row[3] / row[0])
     if slow_methods:
-        print(
-            f"\nOn the Brier score, anchored is at least {least_gain:.1f}x narrower than restricted."
-        )
+        print(f"\nBrier score: anchored is at least {least_gain:.1f}x narrower than restricted.")
     return int(least_gain < 4)
 
 

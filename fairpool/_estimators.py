@@ -60,7 +60,7 @@ def _plain_score(estimator: Any) -> LinearScore:
         )
     if not np.all(np.abs(np.append(coef, intercept)) <= MAX_MAGNITUDE):
         raise ValueError(
-            f"model has coefficients that are NaN or beyond {MAX_MAGNITUDE:g}. Fit the {name} again."
+            f"model has coefficients that are NaN or over {MAX_MAGNITUDE:g}. Fit it again."
         )
     classes = None if classes is None else np.asarray(classes)
     return LinearScore(coef[0], float(intercept[0]), classes, None, None, None)
@@ -103,7 +103,7 @@ def _affine_map(name: str, step: Any) -> tuple[Any, Any]:
 
 
 def _rounding_slack(score: LinearScore, samples: Samples, scores: Floats) -> Floats:
-    """How far each row's prediction may be from its score: float32 rounding, if that is harmless."""
+    """How far a row's prediction may be from its score: float32 rounding, where harmless."""
     X = samples.features.values
     blocks = np.array_split(X, -(-X.size // 2**16))
     reach = np.concatenate([np.einsum("ij,j->i", np.abs(x), np.abs(score.coef)) for x in blocks])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from ._inputs.ranges import declared_target_range
 from ._inputs.samples import Samples, as_samples
 from ._inputs.settings import Seed, as_choice, as_probability, as_thread_count
 from ._runtime import progress_bar
-from ._warnings import ConvergenceWarning
 from .bounds import anchored, restricted, theoretical, uniform
 from .bounds.certificate import Certificate, Intervals
 from .bounds.setting import Setting
@@ -64,16 +62,16 @@ class _Subject(NamedTuple):
         require_same_features(samples.features, len(score.coef), score.feature_names)
         if score.classes is not None and samples.classes is not None:
             # An estimator may list its classes in another order than ours.
-            if class_signs(samples.classes, score.classes)[0] > 0:
-                samples = dataclasses.replace(samples, targets=-samples.targets)
+            orientation = class_signs(samples.classes, score.classes)[1]
+            samples = dataclasses.replace(samples, targets=orientation * samples.targets)
         return cls(score, samples, confirm_predictions(model, score, X, samples), n_threads)
 
     def fixed_fit(self) -> Model:
         """The model, if nothing but its own fit looked at the rows."""
         if self.score.model is None or self.score.chosen_by is not None:
             raise ValueError(
-                "The 'uniform' and 'restricted' bounds need a fairpool model whose features, radius "
-                "and malfare were fixed before the rows were seen, and this one was "
+                "The 'uniform' and 'restricted' bounds need a fairpool model whose features, "
+                "radius and malfare were fixed before the rows were seen, and this one was "
                 f"{self.score.chosen_by or 'not fitted by fairpool'}. Use method='anchored'."
             )
         return self.score.model
@@ -172,13 +170,6 @@ def certify(
         else:
             setting = subject.restricted_setting(delta, constants, **options)
             intervals = restricted.restricted_intervals(setting, chosen, advance)
-    if intervals.converged is not None and not intervals.converged.all():
-        warnings.warn(
-            "Some suprema stopped short of their tolerance. The intervals hold, but those of "
-            f"{samples.groups[~intervals.converged].tolist()} may be wider than they need be.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )
     lower, upper = intervals.cut()
     empirical = intervals.empirical
     return Certificate(

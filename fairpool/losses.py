@@ -14,7 +14,7 @@ from ._inputs.settings import as_choice
 
 def logistic(scores: Floats) -> Floats:
     odds = np.exp(-np.abs(scores))
-    return np.where(scores > 0, 1.0, odds) / (1 + odds)
+    return np.asarray(np.where(scores > 0, 1.0, odds) / (1 + odds))
 
 
 class Extent(NamedTuple):
@@ -91,7 +91,7 @@ class Loss(NamedTuple):
 
 
 def _spanning(scores: Floats) -> Floats:
-    return scores.min() + np.arange(33) / 32 * (scores.max() - scores.min())
+    return np.asarray(scores.min() + np.arange(33) / 32 * (scores.max() - scores.min()))
 
 
 LOSSES = {

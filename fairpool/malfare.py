@@ -36,7 +36,7 @@ def power_mean(values: Any, p: float, weights: Any = None) -> float:
 
 def normalised(weights: Any) -> Floats:
     scaled: Floats = np.asarray(weights, dtype=float) / np.max(weights)
-    return scaled / scaled.sum()
+    return np.asarray(scaled / scaled.sum())
 
 
 def row_means(values: Floats, p: float, weights: Floats) -> Floats:

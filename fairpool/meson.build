@@ -9,6 +9,7 @@ install_subdir(
 cython_args = [
   '-I', meson.project_source_root(),
   '-Xboundscheck=' + get_option('boundscheck').to_string('True', 'False'),
+  '--shared=fairpool._core._cyutility',
   '-Xwraparound=False',
   '-Xcdivision=True',
   '-Xinitializedcheck=False',

@@ -67,7 +67,7 @@ class PoolingReport(GroupTable):
 
     def _columns(self) -> list[Column]:
         def guarantees(upper: Floats) -> list[str]:
-            return np.where(upper < self.metric_range[1], number_cells(upper, 1), "none").tolist()
+            return list(np.where(upper < self.metric_range[1], number_cells(upper, 1), "none"))
 
         estimated, proved = " estimated ", " proved at most "
         return [

@@ -178,11 +178,11 @@ class RestrictedClass:
         values, noise = objective_values(self._objective, argmax[firsts], n_threads)
         cut = ~(values + 2 * noise <= self.threshold)[vertex]
         if cut.any():
-            solved = supremum.maximise(
-                self._region, directions[cut], rtol, max_passes, n_threads, on_progress
+            result.upper[cut], result.lower[cut], argmax[cut], result.status[cut], _ = (
+                supremum.maximise(
+                    self._region, directions[cut], rtol, max_passes, n_threads, on_progress
+                )
             )
-            for field, answers in zip(result, solved, strict=False):
-                field[cut] = answers
         return result
 
     def __repr__(self) -> str:

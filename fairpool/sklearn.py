@@ -56,6 +56,7 @@ def _also_in_sklearn_terms(check: Callable[[], object]) -> Iterator[None]:
 
 class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
     _loss: ClassVar[str]
+    intercept_: Any
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sensitive_features": True}
 
     def __init__(
@@ -100,7 +101,7 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
         self.model_ = train_and_warn(recipe, samples, n_threads)
         self.coef_, self.intercept_ = self.model_.coef, self.model_.intercept
         self.n_features_in_ = len(self.coef_)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if (names := self.model_.feature_names) and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return self

@@ -67,8 +67,8 @@ def train_and_warn(recipe: Recipe, samples: Samples, n_threads: int | None) -> M
     elif not model.gap <= allowed_gap:
         warnings.warn(
             f"The fit stopped at a gap of {model.gap:.2g}, above the {allowed_gap:.2g} that "
-            f"tol={recipe.tol:g} allows. Rounding limits the gap to about 1e-15 times the radius "
-            "times the largest feature: raise tol, lower the radius or rescale the features.",
+            f"tol={recipe.tol:g} allows. Usually rounding is the limit: raise tol, lower the "
+            "radius, or rescale the largest features.",
             ConvergenceWarning,
             stacklevel=3,
         )

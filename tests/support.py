@@ -18,7 +18,7 @@ TARGET_RANGE = (-4, 4)
 
 
 def make_rows(loss="logistic", sizes=(120, 60, 20), d=4, seed=0):
-    """Features in [-1, 1], classes 0 and 1 or targets in TARGET_RANGE, groups 0, 1, ... shuffled."""
+    """Features in [-1, 1], classes 0 and 1 or targets in TARGET_RANGE, and shuffled groups."""
     rng = np.random.default_rng(seed)
     groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     X = rng.uniform(-1, 1, (len(groups), d))

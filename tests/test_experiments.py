@@ -61,6 +61,7 @@ def test_a_bad_option_is_one_line(capsys):
     assert capsys.readouterr().err.startswith("fairpool: n_rows must be from 4")
 
 
+@pytest.mark.slow
 def test_figures_are_the_same_on_a_dask_cluster(tmp_path):
     main(["figures", "--out", str(tmp_path / "serial"), "--quick", "--n-jobs", "1"])
     cluster = {

@@ -297,6 +297,7 @@ def test_one_group(entry):
         assert np.isfinite(entry(X, y, 0 * groups, "logistic")[1]).all()
 
 
+@pytest.mark.slow
 @every_entry
 def test_a_thousand_groups(entry):
     labels, numbers = entry(*make_rows(sizes=(2,) * 1000, d=1), "logistic", radius=0.01)

@@ -28,7 +28,7 @@ def fitted(n, d, **options):
     return fp.fit(*rows(n, d), loss="logistic", radius=15, **options)
 
 def status(field):
-    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(field))
+    return int(open("/proc/self/status").read().split(field + ":")[1].split()[0])
 """
 
 
@@ -88,7 +88,8 @@ import threadpoolctl
 before, data = status("Threads"), rows(50_000, 20)
 with threadpoolctl.threadpool_limits({limit}, "openmp"):
     model = fp.fit(*data, loss="logistic", radius=5, n_threads={n_threads})
-    fp.certify(model, *data, method="restricted", feature_bound=1, n_draws=40, n_threads={n_threads})
+    options = dict(method="restricted", feature_bound=1, n_draws=40, n_threads={n_threads})
+    fp.certify(model, *data, **options)
     fp.fit(*data, loss="logistic", radius=5, n_threads={n_threads})
 print(1 + status("Threads") - before)
 """
@@ -111,7 +112,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 tall, wide, model = rows(100_000, 15), rows(6000, 3000), fitted(100_000, 15)
 wide_model = fp.fit(*wide, loss="logistic", radius=1, tol=1)
 sent = []
-threading.Timer(0.7, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))).start()
+def interrupt():
+    sent.append(time.monotonic())
+    os.kill(os.getpid(), signal.SIGINT)
+threading.Timer(0.7, interrupt).start()
 try:
     {work}
 except KeyboardInterrupt:
@@ -133,6 +137,7 @@ print(os.waitpid(child, 0)[1], fitted(50_000, 15, n_threads=2).objective == pare
 
 
 @linux_only
+@pytest.mark.slow
 def test_ten_thousand_calls_leak_nothing(tmp_path):
     script = """
 data, directions = rows(60, 3), np.ones((1, 3))

@@ -66,6 +66,7 @@ def test_the_posters_bound(n_rows, p, share, eta, deviation):
 
 
 @needs_tables
+@pytest.mark.slow
 def test_every_solve_converges_on_adult():
     rows = tables.load("adult")[:3]
     model = fp.fit(*rows, loss="logistic", radius=30)

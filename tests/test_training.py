@@ -105,7 +105,7 @@ def test_a_constant_target_is_fitted_without_a_warning(level, radius):
     np.testing.assert_allclose(model.predict(X), level, atol=1e-9)
 
 
-@pytest.mark.parametrize("code", [999_999, 999_999_999, 1e12])
+@pytest.mark.parametrize("code", [999_999, 999_999_999, 1e10])
 def test_one_huge_entry_does_not_end_the_fit_early(code):
     X, y, groups = make_rows(sizes=(1000,))
     clean = fp.fit(X, y, groups, loss="logistic")

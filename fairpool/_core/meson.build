@@ -4,6 +4,17 @@ py.install_sources(
   subdir: 'fairpool/_core',
 )
 
+# One copy of Cython's memory-view code for all modules: half the build time.
+py.extension_module(
+  '_cyutility',
+  custom_target(
+    output: '_cyutility.c',
+    command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+  ),
+  subdir: 'fairpool/_core',
+  install: true,
+)
+
 foreach name : [
   'arena', 'ball', 'descent', 'face', 'labels', 'local_model', 'malfare', 'minimum', 'objective',
   'quadratic', 'region', 'risks', 'rows', 'supremum', 'team',

@@ -115,7 +115,7 @@ def require_ordinary(column: Floats, what: str) -> None:
 def as_numbers(value: Any, name: str) -> Floats:
     """One column of finite numbers."""
     column = as_column(value, name, list_dtype=object)
-    floats = np.require(_to_floats(column, name) if len(column) else column, float, "CA")
+    floats = np.require(_to_floats(column, name) if len(column) else column, float, ["C", "A"])
     require_ordinary(floats, name)
     return floats
 
@@ -194,6 +194,6 @@ def as_vectors(value: Any, name: str, length: int) -> Floats:
             f"{name} must have shape ({length},) or (n, {length}), one entry a feature, "
             f"but has shape {array.shape}."
         )
-    vectors = np.require(np.atleast_2d(array), float, "CA")
+    vectors = np.require(np.atleast_2d(array), float, ["C", "A"])
     require_ordinary(np.abs(vectors).max(axis=1), name)
     return vectors

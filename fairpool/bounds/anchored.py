@@ -64,7 +64,7 @@ def rough_terms(moments: Moments, ceiling: float, rates: Floats) -> Floats:
     floor, mean, variance = moments
     average = mean.mean(axis=1, keepdims=True)
     if variance is None:
-        return average * rates / ceiling
+        return np.asarray(average * rates / ceiling)
     # Two values with the rows' mean, variance and skew.
     centred = mean - average
     squares = centred * centred
@@ -178,7 +178,7 @@ class Audit:
                 ends[group] = self.ends(group, anchors, model, delta, (True, False))
                 progress(done)
         losses = self.row_losses(self.samples.scores(*model), self.samples.targets)
-        return Intervals(self.samples.group_means(losses), *ends.T, (0.0, self.unit))
+        return Intervals(self.samples.group_means(losses), ends[:, 0], ends[:, 1], (0.0, self.unit))
 
     def ends(
         self, group: int, anchors: Anchors, model: Linear, delta: float, lower: Sequence[bool]

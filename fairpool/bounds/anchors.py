@@ -66,7 +66,9 @@ class Basis(NamedTuple):
     target_width: float
 
     def of_rows(self, X: Floats) -> Floats:
-        return (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]
+        return np.asarray(
+            (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]
+        )
 
     def of_model(self, coef: Floats, intercept: float) -> Floats:
         """Such that `of_rows(X) @ of_model(...)` is the score, in units of the target's range."""

@@ -62,7 +62,7 @@ def rates_for(plan: Plan, size: int) -> tuple[Floats, Floats]:
     """The rates θ, and their shares."""
     grid = 2 ** np.arange(1.5, 10, 0.5)
     rates, which = np.unique(np.minimum(grid / np.sqrt(size), MAX_RATE), return_inverse=True)
-    return rates, np.bincount(which, bell(grid, plan.usual_rate, 0.5))
+    return rates, np.bincount(which, bell(grid, plan.usual_rate, 0.5)).astype(float)
 
 
 def log_sum_exp(values: Floats, axis: int) -> Floats:
@@ -84,8 +84,8 @@ def posterior_variances(curvatures: Floats) -> Floats:
 
 def shape_shares(plan: Plan, curvatures: Floats) -> Floats:
     """The share of each row of `posterior_variances`."""
-    usual = plan.usual_noise / max(np.count_nonzero(curvatures), 1)
-    shares = np.outer(bell(NOISES, usual, plan.noise_octaves), plan.cap_shares)
+    usual = plan.usual_noise / max(int(np.count_nonzero(curvatures)), 1)
+    shares = np.outer(bell(NOISES, usual, plan.noise_octaves), np.array(plan.cap_shares))
     return np.outer([1.0] if curvatures.all() else [0.4, 0.4, 0.2], shares).ravel()
 
 

@@ -102,6 +102,11 @@ class Certificate(GroupTable):
         if self.malfare_interval is not None:
             interval = interval_text(*self.malfare_interval)
             notes.append(f"The true malfare of these risks then lies in {interval}.")
+        if self.converged is not None and not self.converged.all():
+            notes.append(
+                "Some suprema stopped short of their tolerance (see `converged`). That can only "
+                "widen an interval."
+            )
         if self.proved:
             return f"W{claim}", notes
         return f"NOT PROVED: the published constants claim that, w{claim}", notes

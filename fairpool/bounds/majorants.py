@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Flags, Floats
 from ..losses import logistic
 
 # Bounds on the derivatives of the Brier score f, and on that of its majorant F.
@@ -38,7 +38,7 @@ def normal_cdf(x: Floats) -> Floats:
     return np.asarray(ndtr(x))
 
 
-def _giving_up(hopeless: Floats, floor: Floats, mean: Floats, variance: Floats) -> Moments:
+def _giving_up(hopeless: Flags, floor: Floats, mean: Floats, variance: Floats) -> Moments:
     """A row whose noise is too large for the majorant counts as the worst loss, 1."""
     if not hopeless.any():
         return Moments(floor, mean, variance)
@@ -50,7 +50,7 @@ def _giving_up(hopeless: Floats, floor: Floats, mean: Floats, variance: Floats) 
 def brier_offset(noise: Floats) -> Floats:
     """The `b` of the theory page: the error that is left after undoing the smoothing."""
     undone = np.minimum(noise, 0.5)
-    return BRIER_FOURTH / 8 * undone**2 + BRIER_SECOND / 2 * (noise - undone)
+    return np.asarray(BRIER_FOURTH / 8 * undone**2 + BRIER_SECOND / 2 * (noise - undone))
 
 
 def bump_mean(power: int, margins: Floats, noise: Floats) -> Floats:
@@ -64,9 +64,8 @@ def bump_mean(power: int, margins: Floats, noise: Floats) -> Floats:
     wrong = 1 / (1 + np.exp(touch))
     slope = 2 - 3 * wrong
     log_bump = 3 * np.log(wrong) + touch
-    return np.exp(
-        np.clip(power * (log_bump - slope * (margins - touch - slope * lean / 2)), -60, 0)
-    )
+    exponent = power * (log_bump - slope * (margins - touch - slope * lean / 2))
+    return np.asarray(np.exp(np.clip(exponent, -60, 0)))
 
 
 def _brier(complement: bool, spare: float, margins: Floats, noise: Floats) -> Moments:
@@ -147,4 +146,4 @@ def row_terms(moments: Moments, ceiling: float, rate: Floats) -> Floats:
     rest = np.minimum(least / room, 1 - 1e-4)  # 1 - h
     reach = 1 - rest
     bend = (slope / (room * reach)) ** 2 * (-np.log(rest) - reach)
-    return np.minimum(chord, bend * (variance + (mean - floor) ** 2) - np.log(room))
+    return np.asarray(np.minimum(chord, bend * (variance + (mean - floor) ** 2) - np.log(room)))

@@ -64,9 +64,8 @@ class Study(NamedTuple):
         return cls(experiment, rows, model, options)
 
     def certificate(self, bound: str, metric: str) -> Certificate:
-        return certify(
-            self.model, *self.rows, metric=metric, progress=False, **BOUNDS[bound], **self.options
-        )
+        options = BOUNDS[bound] | self.options
+        return certify(self.model, *self.rows, metric=metric, progress=False, **options)
 
     def empirical_class(self, group: int, constants: str = "proved") -> RestrictedClass:
         return empirical_class(self.model, *self.rows, group, constants=constants, **self.options)

@@ -20,7 +20,7 @@ def check(majorant, positions, v, metric, F, weights=WEIGHTS, error=1e-12):
     """`F` holds the majorant at each position and node; `error` is that of the quadrature."""
     moments = majorant.moments(positions, np.full(len(positions), v))
     mean = (F * weights).sum(axis=1)
-    assert -1e-15 <= F.min()
+    assert F.min() >= -1e-15
     assert F.max() <= majorant.ceiling + 1e-15
     assert np.all(metric <= moments.floor + 1e-15)
     assert np.all(moments.floor <= mean + error)
