@@ -16,98 +16,22 @@ from .._runtime import Progress, serial_blas
 from ..losses import LOSSES, Metric
 from .anchors import Anchors, Basis, assign_folds, fit_anchors, radius_step
 from .candidates import (
-    Plan,
     divergences,
     log_sum_exp,
     plan_for,
     posterior_variances,
-    rates_for,
     shape_shares,
 )
 from .certificate import Intervals
-from .majorants import Majorant, Moments, row_terms, slope_of
+from .majorants import slope_of
+from .shortlist import SCOUTED_ROWS, shortlists
 
-SCOUTED_ROWS = 512  # the sample on which candidates are ranked
 BLOCK_ENTRIES = 1 << 16  # of the arrays for a block of rows, which then stay in cache
-USUAL_BUDGET = 5.0  # ln(2g/δ) for the ranking, so that the shortlist does not depend on δ
 
 
 class Linear(NamedTuple):
     coef: Floats
     intercept: float
-
-
-class Shortlist(NamedTuple):
-    """The candidates worth evaluating with one majorant. Several may share a shape."""
-
-    majorant: Majorant
-    variances: Floats  # a row for each distinct shape
-    shapes: Indices  # per candidate, as are the rest
-    rates: Floats
-    costs: Floats  # KL + ln(1/share)
-
-    def summed_terms(self, squares: Floats, positions: Floats) -> Floats:
-        """Each candidate's sum of `T` over these rows."""
-        floor, mean, variance = self.majorant.moments(positions, self.variances @ squares.T)
-        moments = Moments(
-            np.broadcast_to(floor, mean.shape)[self.shapes],
-            mean[self.shapes],
-            None if variance is None else variance[self.shapes],
-        )
-        return np.asarray(
-            row_terms(moments, self.majorant.ceiling, self.rates[:, None]).sum(axis=1)
-        )
-
-
-def rough_terms(moments: Moments, ceiling: float, rates: Floats) -> Floats:
-    """An estimate of the mean row term, shapes by rates, from two typical rows a shape."""
-    floor, mean, variance = moments
-    average = mean.mean(axis=1, keepdims=True)
-    if variance is None:
-        return np.asarray(average * rates / ceiling)
-    # Two values with the rows' mean, variance and skew.
-    centred = mean - average
-    squares = centred * centred
-    spread = squares.mean(axis=1, keepdims=True) + 1e-30
-    lean = (squares * centred).mean(axis=1, keepdims=True) / spread / 2
-    reach = np.sqrt(lean**2 + spread)
-    values = np.clip(average + lean + np.multiply.outer([-1, 1], reach), 0, ceiling)
-    noise = (variance + (mean - floor) ** 2).mean(axis=1, keepdims=True)
-    low, high = row_terms(Moments(values, values, noise), ceiling, rates)
-    return np.asarray(low + (high - low) * (reach - lean) / (2 * reach))
-
-
-def shortlists(
-    plan: Plan, variances: Floats, costs: Floats, squares: Floats, positions: Floats, size: int
-) -> list[Shortlist]:
-    """Rank the candidates on a sample of the rows. Any choice is valid; a good one is narrow."""
-    # A cost of several times the rows, or far above the others, cannot win.
-    hopeful = costs <= max(min(2 * size, 1000), 3 * costs.min())
-    variances, costs = variances[hopeful], costs[hopeful]
-    rates, rate_shares = rates_for(plan, size)
-    shares = np.outer(list(plan.majorants.values()), rate_shares)
-    all_costs = costs[:, None] - np.log(shares)[:, None, :]
-    # Single precision ranks as well, and twice as fast.
-    noise, positions = (
-        np.clip(values, -1e6, 1e6).astype(np.float32)
-        for values in (variances @ squares.T, positions)
-    )
-    bounds = np.empty(all_costs.shape)
-    for k, (ceiling, moments) in enumerate(plan.majorants):
-        terms = rough_terms(moments(positions, noise), ceiling, rates)
-        exponent = terms + (all_costs[k] + USUAL_BUDGET) / size
-        bounds[k] = -np.expm1(-exponent) / slope_of(rates, ceiling)
-    count = min(max(400_000 // size, 4), 32, bounds.size - 1)
-    kind, shape, rate = np.unravel_index(
-        np.argpartition(bounds.ravel(), count)[:count], bounds.shape
-    )
-    lists = []
-    for k, majorant in enumerate(plan.majorants):
-        if (own := kind == k).any():
-            distinct, shapes = np.unique(shape[own], return_inverse=True)
-            cost = all_costs[k, shape[own], rate[own]]
-            lists.append(Shortlist(majorant, variances[distinct], shapes, rates[rate[own]], cost))
-    return lists
 
 
 def risk_at_most(slopes: Floats, exponents: Floats, size: int) -> float:

@@ -7,7 +7,7 @@ from support import LOSSES, TARGET_RANGE, make_rows
 
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
-from fairpool.bounds import anchored, anchors, candidates
+from fairpool.bounds import anchored, anchors, candidates, shortlist
 from fairpool.losses import METRICS
 
 PLANS = [
@@ -114,7 +114,7 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
     def only(plan, variances, costs, squares, positions, size):
         majorant = next(iter(plan.majorants))
         return [
-            anchored.Shortlist(
+            shortlist.Shortlist(
                 majorant, np.full((1, 2), 1e-9), np.array([0]), np.array([1.5]), np.array([7.0])
             )
         ]
