@@ -100,8 +100,11 @@ def fit_faults(case: Case) -> list[str]:
 
 
 def supremum_faults(case: Case, directions: np.ndarray) -> list[str]:
-    restricted, oracle = case.restricted_class(), ConicSupremum(case)
-    result = restricted.sup(directions)
+    try:
+        restricted = case.restricted_class()
+    except ValueError:
+        return ["WRONG claim that the class is empty"]
+    result, oracle = restricted.sup(directions), ConicSupremum(case)
     faults = [] if result.converged.all() else ["supremum not converged"]
     if not all(map(case.holds, result.argmax)):
         faults.append("WRONG argmax")

@@ -131,7 +131,7 @@ cdef class Descent:
         crawl along that group's boundary.
         """
         cdef Py_ssize_t g = self.objective.n_groups
-        if self.goal.direction == NULL or self.moves // SPELL % 2 == 0:
+        if self.moves // SPELL % 2 == 0:
             return False
         return (
             dot(self.multipliers, self.trial.shifted, g)

@@ -89,9 +89,8 @@ def shortlists(
         noise = variances[kept] @ squares[::step].T
         bounds = _rough_bounds(plan, noise, positions[::step], rates, costs[:, kept], size)
         kept = kept[np.argsort(bounds.min(axis=(0, 2)))[:FINALISTS]]
-    bounds = _rough_bounds(
-        plan, variances[kept] @ squares.T, positions, rates, costs[:, kept], size
-    )
+    noise = variances[kept] @ squares.T
+    bounds = _rough_bounds(plan, noise, positions, rates, costs[:, kept], size)
     count = min(max(100_000 // size, 4), 32)
     kind, shape, rate = np.unravel_index(np.argsort(bounds, axis=None)[:count], bounds.shape)
     lists = []

@@ -148,7 +148,9 @@ def test_an_empty_class_is_an_error(slack):
 
 # Seeds of bench/stress.py that once failed: tied pieces in the dual bound, noise from single
 # precision, and crawls along the boundary of a clamped group.
-@pytest.mark.parametrize("seed", [56, 344, 458, 464, 45, 309, 627, 600, 1974, 4461, 886, 2518])
+@pytest.mark.parametrize(
+    "seed", [56, 344, 458, 464, 45, 309, 627, 600, 1974, 4461, 886, 2518, 1666, 7108]
+)
 def test_awkward_problems(seed):
     _, faults = stress.check(seed)
     assert set(faults) <= {"oracle failed"}
