@@ -2,6 +2,7 @@
 #ifndef FAIRPOOL_THREADS_H
 #define FAIRPOOL_THREADS_H
 
+#include <sched.h>
 #include <stddef.h>
 
 #ifdef _OPENMP

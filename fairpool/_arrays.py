@@ -1,4 +1,4 @@
-"""Names for the array types, and a base for results that cannot be changed."""
+"""Array types, the linear score, and a base for results that cannot be changed."""
 
 from __future__ import annotations
 
@@ -15,8 +15,13 @@ Flags: TypeAlias = "NDArray[np.bool_]"
 Labels: TypeAlias = "NDArray[Any]"
 
 
+def linear_scores(X: Floats, coef: Floats, intercept: float = 0.0) -> Floats:
+    """Unlike BLAS, einsum starts no threads."""
+    return np.asarray(np.einsum("ij,j->i", X, coef) + intercept)
+
+
 class ReadOnlyArrays:
-    """Makes the arrays of a frozen dataclass read-only, also after unpickling."""
+    """Makes the arrays of a frozen object read-only, also after unpickling."""
 
     def __post_init__(self) -> None:
         for value in vars(self).values():

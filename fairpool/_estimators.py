@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Floats, Labels
+from ._arrays import Floats, Labels, linear_scores
 from ._inputs.limits import MAX_MAGNITUDE
 from ._inputs.samples import Samples
 from .losses import logistic
@@ -46,8 +46,9 @@ def _plain_score(estimator: Any) -> LinearScore:
     name = type(estimator).__name__
     if not (hasattr(estimator, "coef_") and hasattr(estimator, "predict")):
         raise TypeError(
-            f"model must be a fitted linear model, and this {name} has no coef_. Pass a fairpool "
-            "Model, or a fitted estimator such as LogisticRegression, LinearSVC or Ridge."
+            f"model must be a fitted linear model, and this {name} has no coef_: it is not "
+            "linear, or not fitted yet. Pass a fairpool Model, or an estimator such as "
+            "LogisticRegression, LinearSVC or Ridge after its fit."
         )
     coef = estimator.coef_.toarray() if hasattr(estimator.coef_, "toarray") else estimator.coef_
     coef = np.atleast_2d(np.asarray(coef, dtype=float))
@@ -66,11 +67,20 @@ def _plain_score(estimator: Any) -> LinearScore:
     return LinearScore(coef[0], float(intercept[0]), classes, None, None, None)
 
 
+def _flattened(steps: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """Without nesting, and without "passthrough"."""
+    flat = []
+    for name, step in steps:
+        if hasattr(step, "steps"):
+            flat += _flattened(step.steps)
+        elif not (step is None or isinstance(step, str)):
+            flat.append((name, step))
+    return flat
+
+
 def _pipeline_score(pipeline: Any) -> LinearScore:
     score = linear_score(pipeline.steps[-1][1])
-    for name, step in reversed(pipeline.steps[:-1]):
-        if step is None or isinstance(step, str):  # "passthrough"
-            continue
+    for name, step in reversed(_flattened(pipeline.steps[:-1])):
         factor, shift = _affine_map(name, step)
         score = score._replace(
             coef=score.coef * factor,
@@ -90,8 +100,8 @@ def _affine_map(name: str, step: Any) -> tuple[Any, Any]:
     known = kind in _AFFINE_SCALERS and type(step).__module__.startswith("sklearn.")
     if not known or getattr(step, "clip", False):
         raise ValueError(
-            f"The pipeline's step {name!r} ({kind}) is not a per-feature affine scaler, so the "
-            "model is not linear in X. Pass the final step and the transformed rows instead: "
+            f"The pipeline's step {name!r} ({kind}) is not a per-feature affine scaler, so it "
+            "cannot be folded into the coefficients. Pass the final step and the transformed rows: "
             "certify(pipeline[-1], pipeline[:-1].transform(X), y, groups). The guarantee then "
             "assumes that the transformation was fixed before these rows were seen."
         )
@@ -106,7 +116,7 @@ def _rounding_slack(score: LinearScore, samples: Samples, scores: Floats) -> Flo
     """How far a row's prediction may be from its score: float32 rounding, where harmless."""
     X = samples.features.values
     blocks = np.array_split(X, -(-X.size // 2**16))
-    reach = np.concatenate([np.einsum("ij,j->i", np.abs(x), np.abs(score.coef)) for x in blocks])
+    reach = np.concatenate([linear_scores(np.abs(x), np.abs(score.coef)) for x in blocks])
     reach += abs(score.intercept)
     harmless = 1e-4 * np.ptp(samples.targets) if score.classes is None else 1e-3 * (1 + abs(scores))
     return np.asarray(np.minimum(4e-6 * reach, harmless + 1e-13 * reach))

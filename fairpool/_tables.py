@@ -34,15 +34,17 @@ def number_cells(values: Any, outwards: int = 0, digits: int = 4) -> list[str]:
     """`outwards` is 1 for upper ends and -1 for lower ones, which must not be rounded inwards."""
     import decimal
 
-    cells = []
+    sizes = [abs(value) for value in values if value]
+    plain = all(1e-4 <= size < 1e5 for size in sizes)
+    layout = f".{digits}f" if plain else ".3e"
     with decimal.localcontext() as context:
         context.rounding = (decimal.ROUND_FLOOR, decimal.ROUND_HALF_EVEN, decimal.ROUND_CEILING)[
             outwards + 1
         ]
-        for value in values:
-            plain = value == 0 or 1e-4 <= abs(value) < 1e5
-            cells.append(format(decimal.Decimal(str(value)), f".{digits}f" if plain else ".3e"))
-    return cells
+        return [
+            format(decimal.Decimal(str(value)), layout) if value or plain else "0"
+            for value in values
+        ]
 
 
 def interval_text(lower: float, upper: float, digits: int = 4) -> str:

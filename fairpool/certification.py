@@ -34,6 +34,11 @@ def choose_metric(
 ) -> Metric:
     if metric is None and classifies and not has_probabilities:
         return ERROR
+    if method == "anchored" and classifies and metric == LOG_LOSS.name:
+        raise ValueError(
+            "With method='anchored' and a classifier, metric must be 'brier' or 'error'. The log "
+            "loss is unbounded: only certify's methods 'restricted' and 'uniform' cover it."
+        )
     chosen = choose_from(
         _CLASSIFIER_METRICS[method] if classifies else [SQUARED_ERROR],
         metric,

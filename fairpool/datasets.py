@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels
+from ._arrays import Floats, Indices, Labels, linear_scores
 from ._estimators import linear_score
 from ._inputs.labels import group_index
 from ._inputs.limits import MAX_ROWS
@@ -50,7 +50,7 @@ class _Experiment:
     ) -> tuple[Floats, Labels]:
         rng, coef = as_generator(random_state), self._coef(group)
         X = rng.uniform(-1, 1, (n_rows, len(coef)))
-        return X, self._targets(np.einsum("ij,j->i", X, coef), rng)
+        return X, self._targets(linear_scores(X, coef), rng)
 
     def _coef(self, group: int) -> Floats:
         return np.array(self.coefs[group_index(np.array(GROUPS), group)])
@@ -91,7 +91,7 @@ class LogisticExperiment(_Experiment):
         """Each group's "log_loss", "brier" or "error", integrated over 65,536 Sobol points."""
         of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_rows
         (X, chances), score = self._nodes(), linear_score(model)
-        scores, ones = np.einsum("ij,j->i", X, score.coef) + score.intercept, np.ones(len(X))
+        scores, ones = linear_scores(X, score.coef, score.intercept), np.ones(len(X))
         risks = chances * of_rows(scores, ones) + (1 - chances) * of_rows(scores, -ones)
         return np.asarray(risks.mean(axis=1))
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from ._arrays import Floats, Indices, Labels
 from ._core.malfare import power_means
+from ._inputs.frames import require_aligned
 from ._inputs.labels import in_group_order
 from ._inputs.numeric import as_array
 from ._inputs.settings import as_choice, as_positive, as_power
@@ -29,6 +30,7 @@ def power_mean(values: Any, p: float, weights: Any = None) -> float:
     shares = np.ones(len(array)) if weights is None else as_array(weights, "weights")
     if shares.shape != array.shape or shares.dtype.kind not in "iuf":
         raise ValueError(f"weights must be {len(array)} numbers, one for each of values.")
+    require_aligned(values=values, weights=weights)
     if not np.all((shares > 0) & np.isfinite(shares)):
         raise ValueError(f"weights must be positive and finite, not {shares.tolist()}.")
     return float(row_means(array[np.newaxis], as_power(p), normalised(shares))[0])

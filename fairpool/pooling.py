@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels
+from ._arrays import Flags, Floats, Indices, Labels
+from ._inputs.limits import MAX_THREADS
 from ._inputs.ranges import declared_target_range
 from ._inputs.samples import Samples, as_samples
 from ._inputs.settings import Seed, as_count, as_generator, as_probability
@@ -80,6 +81,8 @@ class PoolingReport(GroupTable):
         ]
 
     def _captions(self) -> tuple[str, list[str]]:
+        unproved = bool(np.max([self.pooled_upper, self.separate_upper]) >= self.metric_range[1])
+        hint = "'none': the group has too few rows, or the model overfits (a radius helps)."
         return (
             f"Each group's {self._quantity} under the shared model and under its own.",
             [
@@ -87,6 +90,7 @@ class PoolingReport(GroupTable):
                 "guarantees; ± is one standard error of the difference.",
                 f"The proved limits all hold at once with probability at least "
                 f"{confidence(self.delta)}.",
+                *[hint] * unproved,
             ],
         )
 
@@ -120,11 +124,11 @@ def compare_pooling(
         choose_metric(metric, "anchored", recipe.loss.classifies),
         as_generator(random_state),
     )
-    n_threads = None if joblib.effective_n_jobs(n_jobs) == 1 and n_jobs is None else 1
+    n_jobs = None if n_jobs is None else as_count(n_jobs, "n_jobs", -MAX_THREADS, MAX_THREADS)
+    n_threads = None if n_jobs is None else 1  # n_jobs, where given, is the whole budget
     samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
-    recipe.malfare.group_weights(
-        samples.groups, samples.sizes
-    )  # every label, before folds lose any
+    # Check the weights' labels now: each fold keeps only those of the groups that it has.
+    recipe.malfare.group_weights(samples.groups, samples.sizes)
     audit = Audit(samples, chosen, declared_target_range(samples, target_range), n_threads)
 
     folds = _deal_folds(samples, cv, rng)
@@ -169,7 +173,7 @@ def _train(audit: Audit, recipe: Recipe, samples: Samples) -> Linear:
     return Linear(model.coef, model.intercept)
 
 
-def _held_out_losses(audit: Audit, recipe: Recipe, held_out: Labels) -> Floats:
+def _held_out_losses(audit: Audit, recipe: Recipe, held_out: Flags) -> Floats:
     """The metric on the held-out rows, under the pooled model and under each group's own."""
     samples = audit.samples
     pooled = _train(audit, recipe, samples.keep_rows(~held_out))
@@ -178,7 +182,7 @@ def _held_out_losses(audit: Audit, recipe: Recipe, held_out: Labels) -> Floats:
         own = _train(audit, recipe, samples.only(group).keep_rows(~held)) if held.any() else pooled
         rows = samples.rows_of(group)[held]
         X, targets = samples.features.values[rows], samples.targets[rows]
-        scores = [np.einsum("ij,j->i", X, model.coef) + model.intercept for model in (pooled, own)]
+        scores = [model.scores(X) for model in (pooled, own)]
         parts.append(audit.row_losses(np.array(scores), targets))
     return np.concatenate(parts, axis=1)
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Flags, Floats
+from ._arrays import Flags, Floats, Labels, ReadOnlyArrays
 from ._core import supremum
 from ._core.minimum import minimise
+from ._core.objective import Objective
 from ._core.region import Region
 from ._core.risks import objective_values
 from ._inputs.labels import in_group_order
@@ -52,7 +53,7 @@ class Suprema(NamedTuple):
         return flags
 
 
-class RestrictedClass:
+class RestrictedClass(ReadOnlyArrays):
     """The set `{β : ‖β‖₁ <= radius and malfare(risks(β) + shifts) <= threshold}`.
 
     `X` is taken as it is, with no intercept added. `shifts` maps a group's label to a number
@@ -63,6 +64,16 @@ class RestrictedClass:
         groups, shifts: the labels, sorted, and the shift of each.
         centre: a point deep inside the set.
     """
+
+    radius: float
+    threshold: float
+    groups: Labels
+    shifts: Floats
+    centre: Floats
+    _problem: Problem
+    _start: Floats
+    _objective: Objective
+    _region: Region
 
     def __init__(
         self,
@@ -93,7 +104,7 @@ class RestrictedClass:
 
     @classmethod
     def _of(
-        cls, problem: Problem, groups: Any, threshold: float, shifts: Floats, start: Floats
+        cls, problem: Problem, groups: Labels, threshold: float, shifts: Floats, start: Floats
     ) -> RestrictedClass:
         """A class on rows that are already packed."""
         self = cls.__new__(cls)
@@ -101,13 +112,9 @@ class RestrictedClass:
         return self
 
     def _set_up(
-        self, problem: Problem, groups: Any, threshold: float, shifts: Floats, start: Floats
+        self, problem: Problem, groups: Labels, threshold: float, shifts: Floats, start: Floats
     ) -> None:
-        self.radius, self.threshold = problem.radius, threshold
-        self.groups, self.shifts = groups, shifts.copy()
-        self._n_threads = problem.n_threads
-        self._objective = objective = problem.objective(shifts)
-        lift = 0.0
+        objective, lift = problem.objective(shifts), 0.0
         if threshold == 0:
             # No group may exceed 0. Said as a lifted maximum, the same set has an interior.
             lift = max(-shifts.min(), 1e-100)
@@ -120,15 +127,32 @@ class RestrictedClass:
                 f"on the ball is about {problem.minimise(0.0, minimum.coef, shifts).value:.9g}, "
                 f"and threshold={threshold:.9g}. Raise the threshold or the radius."
             )
-        self.centre: Floats = minimum.coef
-        self._region = Region(minimum, threshold + lift, problem.n_threads)
+        self.__setstate__(
+            {
+                "radius": problem.radius,
+                "threshold": threshold,
+                "groups": groups,
+                "shifts": shifts,
+                "centre": minimum.coef,
+                "_problem": problem,
+                "_start": start,
+                "_objective": problem.objective(shifts),
+                "_region": Region(minimum, threshold + lift, problem.n_threads),
+            }
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A RestrictedClass cannot be changed. Make another with that {name}.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, (self._problem, self.groups, self.threshold, self.shifts, self._start)
 
     def contains(self, coef: Any) -> Any:
         """Whether a vector is in the set; for an `(n, d)` array, an answer for each row."""
         vectors = as_vectors(coef, "coef", len(self.centre))
         inside = np.abs(vectors).sum(axis=1) <= self.radius
         if inside.any():
-            values, _ = objective_values(self._objective, vectors[inside], self._n_threads)
+            values, _ = objective_values(self._objective, vectors[inside], self._problem.n_threads)
             inside[inside] = values <= self.threshold
         return inside if np.ndim(coef) == 2 else bool(inside[0])
 
@@ -150,7 +174,7 @@ class RestrictedClass:
             as_vectors(directions, "directions", len(self.centre)),
             as_positive(rtol, "rtol"),
             as_count(max_passes, "max_passes", 0, 2**31 - 1),
-            as_thread_count(n_threads) or self._n_threads,
+            as_thread_count(n_threads) or self._problem.n_threads,
         )
 
     def _sup(

@@ -76,7 +76,7 @@ def test_without_logistic_probabilities_only_the_error_rate_is_certified(estimat
         [StandardScaler()],
         [StandardScaler(with_mean=False), StandardScaler(with_std=False)],
         [RobustScaler(), "passthrough", MaxAbsScaler()],
-        [MinMaxScaler((-1, 2))],
+        [make_pipeline(MinMaxScaler((-1, 2)), StandardScaler())],
     ],
 )
 def test_scalers_are_folded_into_the_coefficients(scalers):

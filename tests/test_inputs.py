@@ -127,6 +127,10 @@ GROUPS = {
         lambda g: np.array(g, dtype="datetime64[D]"),
         list(pd.date_range("2020-01-01", periods=3).date),
     ),
+    "nanoseconds": (
+        lambda g: pd.Series(g).astype("datetime64[ns]"),
+        list(pd.date_range("2020-01-01", periods=3)),
+    ),
     "categorical": (lambda g: pd.Categorical(g, ["z", "c", "b", "a"]), ["a", "b", "c"]),
     "polars": (lambda g: pl.Series(g, dtype=pl.Categorical), ["a", "b", "c"]),
     "one-column frame": (pd.DataFrame, ["a", "b", "c"]),
@@ -377,7 +381,7 @@ BAD_ROWS = {
         y,
         pd.Series(replaced(g, 1, None, object), dtype="string"),
     ),
-    r"groups has a missing value .* row 2\.": lambda X, y, g: (
+    r"groups column 'b' has a missing value .* row 2\.": lambda X, y, g: (
         X,
         y,
         pd.DataFrame({"a": g, "b": replaced(g, 2, None, object)}),

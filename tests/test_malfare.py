@@ -2,6 +2,7 @@ import pickle
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,6 +61,7 @@ def test_matches_mpmath_at_extreme_values(exponents, p, w):
         (([], 1), "values must be"),
         (([1, np.nan], 1), "NaN at position 1"),
         (([1, 2], 1, [1, 0]), "weights must be positive"),
+        ((pd.Series([1, 2]), 1, pd.Series([1, 3])[::-1]), "in a different order"),
         (([1, 2], 1, [1]), "weights must be 2 numbers"),
     ],
 )

@@ -100,7 +100,7 @@ cdef class Minimiser:
                 self.steer(self.descent.age * self.objective.rows.pass_cost * self.thinning
                            >= self.objective.rows.hessian_cost)
             elif verdict == LOST or self.thinning > 1:
-                self.thinning = 1  # the sample may have missed a rare feature
+                self.thinning = 1
                 self.steer(True)
 
     cdef void visit(self, Point **point) noexcept nogil:
@@ -125,6 +125,13 @@ cdef class Minimiser:
                                 self.thinning, self.descent.hessian)
             self.descent.adopt_hessian(self.descent.emphasis)
         self.descent.propose(self.model, 0, 0)
+        if self.thinning > 1 and (
+            1e-9 * self.objective.reach(self.descent.step) ** 2 > max(self.descent.promise, 0.0)
+        ):
+            # So long a step for so little: the sample has missed a rare feature altogether.
+            self.thinning = 1
+            self.steer(True)
+            return
         if self.objective.radius < INFINITY:
             return
         # The Hessian is at least that of its sample, so thinning hides at most that factor.

@@ -48,7 +48,7 @@ cdef class RowReader:
         cdef const double *sums
         cdef Py_ssize_t d = self.rows.n_features, g = self.rows.n_groups
         cdef Py_ssize_t b, index, group, first = 0, last
-        cdef double share
+        cdef double share, started
         cdef int n_rough = 0
         for b in range(count):
             coefs[b] = points[b].coef
@@ -57,9 +57,11 @@ cdef class RowReader:
             clear(points[b].gradients, g * d if with_gradient else 0)
         while first < self.rows.n_chunks and not (first % 16 == 0 and self.team.interrupted()):
             last = min(first + self.wave, self.rows.n_chunks)
-            if self.pass_threads > 1:
+            if self.pass_threads > 1 and self.team.size > 1:
+                started = self.team.clock()
                 for index in prange(first, last, num_threads=self.pass_threads, schedule="static"):
                     self.sum_chunk(index, coefs, count, n_rough, with_gradient, threadid())
+                self.team.review(started, count * self.rows.pass_cost)
             else:
                 for index in range(first, last):
                     self.sum_chunk(index, coefs, count, n_rough, with_gradient, 0)
@@ -104,7 +106,8 @@ cdef class RowReader:
         """The groups' Hessians, weighted by `multipliers`, from one tile in every `thinning`."""
         cdef Py_ssize_t part, i, j, d = self.rows.n_features
         cdef double total = 0
-        for part in prange(self.n_parts, num_threads=self.hessian_threads, schedule="dynamic"):
+        cdef int threads = min(self.hessian_threads, self.team.size)
+        for part in prange(self.n_parts, num_threads=threads, schedule="dynamic"):
             self.hessian_part(part, coef, multipliers, thinning,
                               self.hessian_parts + (part - 1) * d * d if part else out)
         for part in range(self.n_parts - 1):

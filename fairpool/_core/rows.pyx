@@ -170,6 +170,23 @@ cdef class Rows:
             self.pass_cost += TILE_ROWS * (2 * width + LOSS_COST)
             self.hessian_cost += TILE_ROWS * (width * (width + 8) / 2 + LOSS_COST)
 
+    def __reduce__(self):
+        cdef double[:, ::1] X = np.zeros((self.n_rows, self.n_features))
+        cdef double[::1] targets = np.empty(self.n_rows)
+        cdef Py_ssize_t index, r, k, row = 0
+        cdef const Tile *tile
+        for index in range(self.n_tiles):
+            tile = self.tiles + index
+            for r in range(tile.rows):
+                for k in range(tile.width):
+                    X[row, tile.columns[k]] = tile.values[k * TILE_ROWS + r]
+                targets[row] = tile.targets[r]
+                row += 1
+        sizes = np.array([self.sizes[k] for k in range(self.n_groups)])
+        loss = {code: name for name, code in LOSS_CODES.items()}[self.loss]
+        return Rows, (np.asarray(X), np.asarray(targets), np.arange(self.n_rows), sizes, loss,
+                      np.zeros(self.n_features), False, 1)
+
     def target_moments(self):
         """The mean and the variance of each group's targets."""
         cdef double[:, ::1] moments = np.empty((2, self.n_groups))

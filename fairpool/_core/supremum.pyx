@@ -15,7 +15,7 @@ from .ball cimport cut_ball_support
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
 from .objective cimport Objective, Point
 from .quadratic cimport Goal
-from .team cimport fetch, fetch_add
+from .team cimport fetch, fetch_add, step_aside
 from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
 
 cdef enum:
@@ -221,6 +221,6 @@ def maximise(Region region, const double[:, ::1] directions, double rtol, Py_ssi
         (<Worker>pointers[index]).drain(&queue)
         # Only the calling thread can see Ctrl-C, so it keeps watch until the others finish.
         while index == 0 and fetch(&team.finished) < n and not team.interrupted():
-            pass
+            step_aside()
     team.raise_if_interrupted()
     return tuple(map(np.asarray, (upper, lower, argmax, status, passes)))

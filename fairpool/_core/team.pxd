@@ -2,6 +2,7 @@ cimport cython
 
 
 cdef extern from "threads.h" nogil:
+    void step_aside "sched_yield"()
     Py_ssize_t fetch_add "fp_fetch_add"(Py_ssize_t *counter, Py_ssize_t amount)
     Py_ssize_t fetch "fp_fetch"(const Py_ssize_t *counter)
 
@@ -15,6 +16,8 @@ cdef class Team:
     cdef object on_progress, error
 
     cdef int size_for(self, double operations) noexcept nogil
+    cdef double clock(self) noexcept nogil
+    cdef void review(self, double started, double operations) noexcept nogil
     cdef bint interrupted(self) noexcept nogil
     cdef void poll(self) noexcept
     cdef int raise_if_interrupted(self) except -1

@@ -17,13 +17,7 @@ fp_guard_fork()
 
 cdef double POLL_SECONDS = 0.05
 # Below this much arithmetic each, waking a thread costs more than it saves.
-cdef double OPERATIONS_PER_THREAD = 1e5
-
-
-cdef inline double now() noexcept nogil:
-    cdef timespec clock
-    clock_gettime(CLOCK_MONOTONIC, &clock)
-    return clock.tv_sec + 1e-9 * clock.tv_nsec
+cdef double OPERATIONS_PER_THREAD = 2e5
 
 
 @cython.final
@@ -37,16 +31,30 @@ cdef class Team:
     def __cinit__(self, n_threads=None, on_progress=None, bint watchful=True):
         self.size = fp_default_threads() if n_threads is None or not HAS_OPENMP else n_threads
         self.caller = PyThread_get_thread_ident() if watchful else 0
-        self.next_poll = now() + POLL_SECONDS
+        self.next_poll = self.clock() + POLL_SECONDS
         self.on_progress = on_progress
 
     cdef int size_for(self, double operations) noexcept nogil:
         return <int>min(<double>self.size, 1 + operations / OPERATIONS_PER_THREAD)
 
+    cdef double clock(self) noexcept nogil:
+        cdef timespec now
+        clock_gettime(CLOCK_MONOTONIC, &now)
+        return now.tv_sec + 1e-9 * now.tv_nsec
+
+    cdef void review(self, double started, double operations) noexcept nogil:
+        """Go on alone if shared work took far longer than one thread would have.
+
+        On a busy machine two threads can land on one core, where each barrier spins for a whole
+        time slice. No result depends on the number of threads, so leaving them is safe.
+        """
+        if self.clock() - started > 2e-3 + operations / 5e8:
+            self.size = 1
+
     cdef bint interrupted(self) noexcept nogil:
         if fetch(&self.stopped):
             return True
-        if PyThread_get_thread_ident() == self.caller and now() > self.next_poll:
+        if PyThread_get_thread_ident() == self.caller and self.clock() > self.next_poll:
             with gil:
                 self.poll()
         return fetch(&self.stopped)
@@ -59,7 +67,7 @@ cdef class Team:
         except BaseException as error:
             self.error = error
             fetch_add(&self.stopped, 1)
-        self.next_poll = now() + POLL_SECONDS
+        self.next_poll = self.clock() + POLL_SECONDS
 
     cdef int raise_if_interrupted(self) except -1:
         if self.stopped:

@@ -15,7 +15,7 @@ class Frame(NamedTuple):
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, np.ndarray | list | tuple)
+    return value is None or isinstance(value, np.ndarray | list | tuple)
 
 
 def as_frame(value: Any, name: str) -> Frame | None:

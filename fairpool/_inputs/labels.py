@@ -41,6 +41,10 @@ def _encode(column: Labels, name: str) -> Coded:
     codes, firsts = _first_appearances(column, name)
     require_at_most(len(firsts), MAX_GROUPS, f"Distinct labels in {name}", "Merge or bin them.")
     labels = column[firsts]
+    if labels.dtype.kind in "mM" and np.datetime_data(labels.dtype)[0] == "ns":
+        # As Python objects, nanoseconds turn into bare integers.
+        coarse = labels.astype(f"{labels.dtype.kind}8[us]")
+        labels = coarse if np.array_equal(coarse, labels, equal_nan=True) else labels
     items = labels.tolist()
     for row, item in zip(firsts.tolist(), items, strict=True):
         if not isinstance(item, str | int) and is_missing(item):
@@ -52,9 +56,9 @@ def _encode(column: Labels, name: str) -> Coded:
         order = sorted(range(len(items)), key=items.__getitem__)
     except TypeError:
         kinds = {type(item).__name__: item for item in items}
+        cause = "mixes labels of different types" if len(kinds) > 1 else "has unsortable labels"
         raise TypeError(
-            f"{name} mixes labels of different types, such as {list(kinds.values())}. "
-            "Convert them all to one type."
+            f"{name} {cause}, such as {list(kinds.values())}. Make them all strings or all numbers."
         ) from None
     if labels.dtype == object and all(isinstance(x, numbers.Real | np.bool_) for x in items):
         labels = np.array(items)
@@ -72,8 +76,10 @@ def encode_groups(groups: Any) -> tuple[Coded, tuple[Hashable, ...] | None]:
         columns = list(array.T) if array.ndim == 2 else [array]
     if not columns or columns[0].ndim != 1:
         raise ValueError("groups must be one column of labels, or a table of such columns.")
-    coded = [_encode(column, "groups") for column in columns]
-    return (coded[0] if len(coded) == 1 else _intersect(coded)), names
+    if len(columns) == 1:
+        return _encode(columns[0], "groups"), names
+    titles = (f"groups column {title!r}" for title in names or range(len(columns)))
+    return _intersect(list(map(_encode, columns, titles))), names
 
 
 def _intersect(columns: list[Coded]) -> Coded:

@@ -126,7 +126,7 @@ def _require_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
         raise ValueError(
             f"X must be a table of rows by features, but has shape {shape}. "
-            "For a single feature, pass X.reshape(-1, 1)."
+            "Give one feature the shape (n, 1), and one row the shape (1, d)."
         )
     if shape[1] == 0:
         raise ValueError("X has no features. Pass at least one column.")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Indices, Labels
+from .._arrays import Flags, Floats, Indices, Labels, linear_scores
 from .._core.labels import sort_rows
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
@@ -46,9 +46,8 @@ class Samples:
         return summarise(self.features.values, self.order, n_threads)
 
     def scores(self, coef: Floats, intercept: float) -> Floats:
-        """For every row, in use or not. Unlike BLAS, einsum starts no threads."""
-        scores: Floats = np.einsum("ij,j->i", self.features.values, coef) + intercept
-        return scores
+        """For every row, in use or not."""
+        return linear_scores(self.features.values, coef, intercept)
 
     def keep_rows(self, kept: Flags) -> Samples:
         """`kept` has an entry for each of `order`. Groups left empty disappear."""
@@ -93,5 +92,5 @@ def require_length(name: str, length: int, n_rows: int) -> None:
     if length != n_rows:
         raise ValueError(
             f"The lengths differ: X has {n_rows:,} rows and {name} has {length:,}. "
-            f"Pass one entry of {name} for each row of X."
+            f"Pass one entry of {name} for each row of X (several group columns go in one table)."
         )

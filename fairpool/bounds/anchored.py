@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Indices
+from .._arrays import Floats, Indices, linear_scores
 from .._inputs.samples import Samples
 from .._runtime import Progress, serial_blas
 from ..losses import LOSSES, Metric
@@ -32,6 +32,9 @@ BLOCK_ENTRIES = 1 << 16  # of the arrays for a block of rows, which then stay in
 class Linear(NamedTuple):
     coef: Floats
     intercept: float
+
+    def scores(self, X: Floats) -> Floats:
+        return linear_scores(X, *self)
 
 
 def risk_at_most(slopes: Floats, exponents: Floats, size: int) -> float:
@@ -136,7 +139,7 @@ class Audit:
     def _project(self, rows: Indices, basis: Basis, model: Linear) -> tuple[Floats, Floats]:
         """The rows' squared coordinates in the basis, and their positions under the model."""
         X, targets = self.samples.features.values[rows], self.samples.targets[rows]
-        scores = X @ model.coef + model.intercept
+        scores = model.scores(X)
         if self.target_range is None:
             return basis.of_rows(X) ** 2, targets * scores
         return basis.of_rows(X) ** 2, (scores - targets) / basis.target_width

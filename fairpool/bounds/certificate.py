@@ -84,8 +84,12 @@ class Certificate(GroupTable):
         return quantity_name(self.method, self.metric, self.metric_range)
 
     def _columns(self) -> list[Column]:
-        uncapped = self.upper >= self.metric_range[1]
-        notes = np.where(self.vacuous, "says nothing", np.where(uncapped, "no upper limit", ""))
+        marks = {
+            "says nothing": self.vacuous,
+            "no upper limit": self.upper >= self.metric_range[1],
+            "allows worse than a coin": (self.upper > np.log(2)) & (self.metric == "log_loss"),
+        }
+        notes = np.select(list(marks.values()), list(marks), "")
         return [
             Column("empirical", number_cells(self.empirical)),
             Column("lower", number_cells(self.lower, -1)),

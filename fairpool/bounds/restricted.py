@@ -60,7 +60,7 @@ def fit_without(setting: Setting, group: int) -> Floats:
     return problem.minimise(setting.allowed_gap).coef
 
 
-def empirical_class(
+def _build_class(
     setting: Setting, problem: Problem, group: int, outsider: Floats | None
 ) -> EmpiricalClass:
     """`outsider` is `fit_without` the group, where the proved constants can use one."""
@@ -88,7 +88,7 @@ def empirical_classes(
     outsiders = {group: fit_without(setting, group) if usable else None for group in groups}
     problem = shared_problem(setting)
     for group, outsider in outsiders.items():
-        yield problem, empirical_class(setting, problem, group, outsider)
+        yield problem, _build_class(setting, problem, group, outsider)
 
 
 def class_widths(

@@ -64,6 +64,13 @@ def test_a_feature_that_the_hessians_sample_misses(loss):
     assert np.abs(residuals @ case.X).max() / 30_000 < 1e-4
 
 
+def test_a_rare_feature_of_one_class_keeps_a_modest_coefficient():
+    case = make_case("logistic", 1, np.inf, sizes=(30_000,))
+    case.X[:, 0] = 0
+    case.X[np.flatnonzero(case.y[:1020] > 0)[-3:], 0] = 1
+    assert 3 < fit(case).coef[0] < 30
+
+
 def test_a_thousand_groups_tied_at_the_start():
     model = fit(make_case("logistic", np.inf, 5, sizes=(10,) * 1000, d=50))
     assert model.gap <= 1e-6 * np.log(2)

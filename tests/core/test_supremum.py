@@ -1,6 +1,7 @@
 """RestrictedClass.sup, against CVXPY."""
 
 import functools
+import pickle
 
 import numpy as np
 import pytest
@@ -138,6 +139,17 @@ def test_contains_agrees_with_numpy():
     assert 0 < inside.sum() < 100
     assert inside.tolist() == [case.holds(point) for point in points]
     assert members.contains(members.centre) is True
+
+
+def test_a_class_is_immutable_and_pickles():
+    members = solved_by_oracle("squared", 2, "rank-deficient")[0].restricted_class()
+    np.testing.assert_equal(
+        pickle.loads(pickle.dumps(members)).sup(DIRECTIONS), members.sup(DIRECTIONS)
+    )
+    with pytest.raises(AttributeError, match="Make another with that threshold"):
+        members.threshold = 9
+    with pytest.raises(ValueError, match="read-only"):
+        members.shifts[0] = 1
 
 
 @pytest.mark.parametrize("slack", [-1e-6, -0.1, -10])
