@@ -26,7 +26,7 @@ cdef class LocalModel:
     cdef void solve(self, const Point *point, const double *hessian, Goal goal,
                     double *multipliers) noexcept nogil
     cdef void break_ties(self) noexcept nogil
-    cdef void lay_plane(self, const double *values) noexcept nogil
+    cdef void lay_plane(self, const double *values, const double *step) noexcept nogil
     cdef const double *add_malfare_curvature(self, const double *hessian) noexcept nogil
     cdef double bend(self) noexcept nogil
     cdef void read_multipliers(self, double *multipliers) noexcept nogil

@@ -47,7 +47,7 @@ cdef class LocalModel:
         self.solver.n_planes = self.n_single
         self.break_ties()
         if self.max_mixed:
-            self.lay_plane(point.shifted)
+            self.lay_plane(point.shifted, NULL)
             self.solver.n_planes += 1
         self.solver.start(self.add_malfare_curvature(hessian), point.coef, goal,
                           point.value_noise / 16)
@@ -57,10 +57,12 @@ cdef class LocalModel:
             if self.solver.n_planes == self.n_single + self.max_mixed:
                 break
             for j in range(g):
-                self.linearised[j] = (
-                    point.shifted[j] + dot(point.gradients + j * d, self.solver.step, d)
+                # A risk stays positive, however far its tangent falls: a group must not be taken
+                # for clamped, and so lose its curvature, on that account.
+                self.linearised[j] = point.shifted[j] + max(
+                    dot(point.gradients + j * d, self.solver.step, d), -0.9 * point.risks[j]
                 )
-            self.lay_plane(self.linearised)
+            self.lay_plane(self.linearised, self.solver.step)
             missed += self.solver.levels[self.solver.n_planes]
             missed -= self.solver.levels[self.solver.working[0]]
             if not missed > 0.1 * self.solver.quadratic + point.value_noise:
@@ -78,16 +80,18 @@ cdef class LocalModel:
         for j in range(self.n_single if tied > self.objective.n_features + 1 else 0):
             levels[j] -= 1e4 * self.point.value_noise * (j * 0.6180339887498949 % 1)
 
-    cdef void lay_plane(self, const double *values) noexcept nogil:
-        """Write the malfare's tangent at `values` after the solver's last plane."""
+    cdef void lay_plane(self, const double *values, const double *step) noexcept nogil:
+        """After the solver's last plane, write the tangent at `values`, and its level at `step`."""
         cdef Py_ssize_t d = self.objective.n_features, g = self.objective.n_groups
         cdef Py_ssize_t plane = self.solver.n_planes
         cdef double *multipliers = self.mixed + (plane - self.n_single) * g
         cdef double *slope = self.solver.slopes + plane * d
         subgradient(self.objective.malfare, values, multipliers)
-        self.solver.levels[plane] = dot(multipliers, values, g)
         clear(slope, d)
         self.objective.rows.kernels.combine(slope, 1, multipliers, self.point.gradients, d, g, d)
+        self.solver.levels[plane] = dot(multipliers, self.point.shifted, g) + (
+            0 if step == NULL else dot(slope, step, d)
+        )
 
     cdef const double *add_malfare_curvature(self, const double *hessian) noexcept nogil:
         """That curvature is the sum over the groups of `stiffness · spread spreadᵀ`."""

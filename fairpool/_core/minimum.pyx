@@ -79,8 +79,7 @@ cdef class Minimiser:
         cdef Verdict verdict
         copy(self.descent.current.coef, start, d)
         shrink_into_ball(self.descent.current.coef, inner_radius(self.objective.radius, d), d)
-        copy(self.descent.multipliers, self.objective.malfare.weights, self.objective.n_groups)
-        make_dual_feasible(self.objective.malfare, self.descent.multipliers)
+        self.reset_multipliers()
         self.visit(&self.descent.current)
         self.descent.begin(Goal(NULL, -INFINITY, 0),
                            max(self.tolerance / 100, self.descent.current.value_noise))
@@ -102,6 +101,10 @@ cdef class Minimiser:
             elif verdict == LOST or self.thinning > 1:
                 self.thinning = 1
                 self.steer(True)
+
+    cdef void reset_multipliers(self) noexcept nogil:
+        copy(self.descent.multipliers, self.objective.malfare.weights, self.objective.n_groups)
+        make_dual_feasible(self.objective.malfare, self.descent.multipliers)
 
     cdef void visit(self, Point **point) noexcept nogil:
         """Evaluate a point and keep whatever it improves."""
@@ -125,11 +128,9 @@ cdef class Minimiser:
                                 self.thinning, self.descent.hessian)
             self.descent.adopt_hessian(self.descent.emphasis)
         self.descent.propose(self.model, 0, 0)
-        if self.thinning > 1 and (
-            1e-9 * self.objective.reach(self.descent.step) ** 2 > max(self.descent.promise, 0.0)
-        ):
-            # So long a step for so little: the sample has missed a rare feature altogether.
+        if self.thinning > 1 and self.step_is_suspect():
             self.thinning = 1
+            self.reset_multipliers()
             self.steer(True)
             return
         if self.objective.radius < INFINITY:
@@ -142,6 +143,14 @@ cdef class Minimiser:
                 self.tolerance = max(self.tolerance, decrement)
             else:
                 self.steer(True)
+
+    cdef bint step_is_suspect(self) noexcept nogil:
+        """A very long step that promises little: the sample may have missed a rare feature."""
+        cdef double length = 0
+        cdef Py_ssize_t k
+        for k in range(self.objective.n_features):
+            length += (self.descent.step[k] * self.objective.rows.magnitudes[k]) ** 2
+        return 1e-4 * length > self.descent.promise + self.descent.current.value_noise
 
     cdef bint settled(self) noexcept nogil:
         cdef double value = self.best.point.value, gap = value - self.best.lower_bound
