@@ -41,8 +41,11 @@ cdef class Descent:
     cdef const double *curvature_weights(self) noexcept nogil:
         """Each group's weight in the Hessian: its multiplier, or more if it spoiled a step."""
         cdef Py_ssize_t j
+        # Without a ball, only this bounds a step along features that the worst groups lack.
+        cdef double floor = 1e-4 if self.objective.radius == INFINITY else 0
         for j in range(self.objective.n_groups):
-            self.emphasis[j] = max(self.multipliers[j], self.caution[j])
+            self.emphasis[j] = max(self.multipliers[j], self.caution[j],
+                                   floor * self.objective.malfare.weights[j])
         return self.emphasis
 
     cdef void adopt_hessian(self, const double *weights) noexcept nogil:

@@ -57,6 +57,7 @@ cdef class Minimiser:
     cdef Team team
     cdef double *slope
     cdef double tolerance, threshold
+    cdef double estimate   # of the optimum, by the latest trustworthy Newton decrement
     cdef int thinning
 
     def __cinit__(self, Objective objective, double tolerance, double threshold, Team team):
@@ -90,6 +91,7 @@ cdef class Minimiser:
                 &record, self.best.point.value - self.best.lower_bound,
                 10 * self.best.point.value_noise,
             ):
+                self.best.lower_bound = max(self.best.lower_bound, self.estimate)
                 return
             self.visit(&self.descent.trial)
             if self.settled():
@@ -123,12 +125,13 @@ cdef class Minimiser:
     cdef void steer(self, bint fresh_hessian) noexcept nogil:
         """Propose the next point."""
         cdef double decrement
+        cdef bint close
         if fresh_hessian:
             self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(),
                                 self.thinning, self.descent.hessian)
             self.descent.adopt_hessian(self.descent.emphasis)
         self.descent.propose(self.model, 0, 0)
-        if self.thinning > 1 and self.step_is_suspect():
+        if self.thinning > 1 and self.sample_is_suspect():
             self.thinning = 1
             self.reset_multipliers()
             self.steer(True)
@@ -137,19 +140,24 @@ cdef class Minimiser:
             return
         # The Hessian is at least that of its sample, so thinning hides at most that factor.
         decrement = 2 * self.thinning * max(self.descent.promise, 0.0)
-        if decrement <= self.tolerance / 4 + self.descent.current.value_noise:
-            if fresh_hessian or self.objective.rows.loss == SQUARED:
-                self.best.lower_bound = max(0.0, self.descent.current.value - decrement)
+        close = decrement <= self.tolerance / 4 + self.descent.current.value_noise
+        if fresh_hessian or self.objective.rows.loss == SQUARED:
+            self.estimate = max(0.0, self.descent.current.value - decrement)
+            if close:
+                self.best.lower_bound = self.estimate
                 self.tolerance = max(self.tolerance, decrement)
-            else:
-                self.steer(True)
+        elif close:
+            self.steer(True)
 
-    cdef bint step_is_suspect(self) noexcept nogil:
-        """A very long step that promises little: the sample may have missed a rare feature."""
-        cdef double length = 0
-        cdef Py_ssize_t k
-        for k in range(self.objective.n_features):
-            length += (self.descent.step[k] * self.objective.rows.magnitudes[k]) ** 2
+    cdef bint sample_is_suspect(self) noexcept nogil:
+        """Whether it lacks a rare feature, or a combination: a long step that promises little."""
+        cdef double magnitude, length = 0
+        cdef Py_ssize_t k, d = self.objective.n_features
+        for k in range(d):
+            magnitude = self.objective.rows.magnitudes[k]
+            if self.descent.hessian[k * (d + 1)] < 1e-9 * magnitude * magnitude:
+                return True
+            length += (self.descent.step[k] * magnitude) ** 2
         return 1e-4 * length > self.descent.promise + self.descent.current.value_noise
 
     cdef bint settled(self) noexcept nogil:

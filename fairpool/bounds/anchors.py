@@ -158,14 +158,14 @@ def fit_anchors(
     if offsets.any() or middle != 0:  # a ball is tied to the user's own coordinates
         del problem
         problem = Problem(pack(others, loss, True, n_threads), 1.0, weightings[0], 0, n_threads)
-    balls = {
-        step: _blends(
-            basis, _fits(problem._replace(radius=2 ** (step / 4)), weightings, tolerance, ridge[0])
-        )
-        for step in steps
-    }
+    balls, free_step = {}, radius_step(ridge[0], 0)
+    for step in steps:
+        # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
+        start = ridge[0] if step > free_step - 8 else np.zeros(d + 1)
+        fits = _fits(problem._replace(radius=2 ** (step / 4)), weightings, tolerance, start)
+        balls[step] = _blends(basis, fits)
     strengths = RIDGES[:, None, None] / len(others.order)
     shrinking = (curvatures + strengths[0]) / (curvatures + strengths)
     # A ball matters only where it binds: somewhat below the norm of the unconstrained fit.
-    step_shares = bell(2 ** (STEPS / 4), 2 ** (radius_step(ridge[0], 0) / 4 - 0.7), 1.0)
+    step_shares = bell(2 ** (STEPS / 4), 2 ** (free_step / 4 - 0.7), 1.0)
     return Anchors(basis, np.concatenate(shrinking * _blends(basis, ridge)), balls, step_shares)

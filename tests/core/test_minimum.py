@@ -64,10 +64,10 @@ def test_a_feature_that_the_hessians_sample_misses(loss):
     assert np.abs(residuals @ case.X).max() / 30_000 < 1e-4
 
 
-@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("count", "p"), [(1, 1), (3, 1), (1, 2)])
 @pytest.mark.parametrize("sizes", [(3000,), (30_000,), (20_000, 5000), (300_000, 50)])
-def test_a_rare_feature_of_one_class_keeps_a_modest_coefficient(sizes, count):
-    case = make_case("logistic", 1, np.inf, sizes=sizes)
+def test_a_rare_feature_of_one_class_keeps_a_modest_coefficient(sizes, count, p):
+    case = make_case("logistic", p, np.inf, sizes=sizes)
     case.X[:, 0] = 0
     case.X[np.flatnonzero((case.y > 0) & (case.groups == 0))[400 : 400 + count], 0] = 1
     assert 2 < fit(case).coef[0] < 30
