@@ -166,3 +166,10 @@ def test_an_empty_class_is_an_error(slack):
 def test_awkward_problems(seed):
     _, faults = stress.check(seed)
     assert set(faults) <= {"oracle failed"}
+
+
+# Seeds on which some solves stall: with scores up to 1e5, the logistic loss is all but a hinge.
+@pytest.mark.parametrize("seed", [100_485, 101_259])
+def test_problems_too_awkward_to_converge_keep_valid_bounds(seed):
+    _, faults = stress.check(seed)
+    assert set(faults) <= {"oracle failed", "supremum not converged"}
