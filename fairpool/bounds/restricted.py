@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
+from .._inputs.samples import Samples
 from .._problem import Problem
 from .._runtime import Progress
 from ..losses import Metric
+from ..malfare import PowerMean
 from ..restricted import DEFAULT_MAX_PASSES, DEFAULT_RTOL, RestrictedClass
 from .certificate import Intervals
 from .setting import Setting
@@ -23,17 +25,17 @@ class EmpiricalClass(NamedTuple):
     eta: float  # the deviation of the training loss over the whole ball
 
 
+def _problem_on(setting: Setting, samples: Samples, malfare: PowerMean) -> Problem:
+    intercept = setting.model.fit_intercept
+    return Problem.build(
+        samples, setting.loss, malfare, setting.radius, intercept, setting.n_threads
+    )
+
+
 def shared_problem(setting: Setting) -> Problem:
     """The problem that the model claims to solve, once that claim is confirmed on these rows."""
     model = setting.model
-    problem = Problem.build(
-        setting.samples,
-        setting.loss,
-        model.malfare,
-        model.radius,
-        model.fit_intercept,
-        setting.n_threads,
-    )
+    problem = _problem_on(setting, setting.samples, model.malfare)
     optimum = problem.minimise(setting.allowed_gap / 8, model.parameters)
     gap = problem.value_at_most(model.parameters) - optimum.lower_bound
     if not gap <= setting.allowed_gap:
@@ -47,16 +49,8 @@ def shared_problem(setting: Setting) -> Problem:
 
 def fit_without(setting: Setting, group: int) -> Floats:
     """The fit on the other groups, which must not see this group's rows even as a start."""
-    model = setting.model
     others = setting.samples.keep_groups(np.arange(len(setting.samples.sizes)) != group)
-    problem = Problem.build(
-        others,
-        setting.loss,
-        model.malfare.among(others.groups),
-        model.radius,
-        model.fit_intercept,
-        setting.n_threads,
-    )
+    problem = _problem_on(setting, others, setting.model.malfare.among(others.groups))
     return problem.minimise(setting.allowed_gap).coef
 
 
