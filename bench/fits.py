@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from oracle import Case
+from oracles.convex import Case
 from peers import Slsqp, pooled_fitters
 from scipy.special import expit
 from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed

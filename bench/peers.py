@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy.optimize
-from oracle import Case
+from oracles.convex import Case
 from scipy.special import expit
 
 

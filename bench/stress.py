@@ -9,116 +9,11 @@ from __future__ import annotations
 
 import argparse
 import collections
-import dataclasses
 import sys
 import time
-import warnings
 
 import joblib
-import numpy as np
-from oracle import Case, ConicSupremum, conic_minimiser
-
-import fairpool as fp
-
-KINDS = ("plain", "ill-conditioned", "degenerate", "badly scaled", "nearly empty", "separable")
-POWERS = (1, 1, 1.0001, 1.5, 2, 10, 1000, np.inf, np.inf)
-
-
-def awkward_features(kind: str, n: int, d: int, rng: np.random.Generator) -> np.ndarray:
-    X = rng.uniform(-1, 1, (n, d))
-    if kind == "ill-conditioned":
-        rotation = np.linalg.qr(rng.normal(size=(d, d)))[0]
-        return X * np.geomspace(1, 10 ** -rng.uniform(2, 7), d) @ rotation
-    if kind == "badly scaled":
-        return X * 10 ** rng.uniform(-3, 3, d)
-    if kind == "degenerate":
-        X = np.eye(d)[rng.integers(d, size=n)] if rng.random() < 0.4 else np.round(X)
-        for k in rng.integers(d, size=rng.integers(1, 4)):
-            X[:, k] = (X[:, 0], -X[:, -1], np.zeros(n), np.ones(n))[rng.integers(4)]
-    return X
-
-
-def awkward_case(seed: int) -> tuple[str, Case, np.ndarray]:
-    """A kind, a class that is not empty, and directions."""
-    rng = np.random.default_rng(seed)
-    kind = KINDS[seed % len(KINDS)]
-    d, g = rng.choice([1, 2, 3, 5, 8, 13, 24]), rng.choice([1, 2, 3, 5, 12])
-    sizes = rng.choice([1, 2, 5, 20, 60], g)
-    sizes[0] += 2
-    groups = np.repeat(np.arange(g), sizes)
-    X = awkward_features(kind, len(groups), d, rng)
-    truths = rng.normal(size=d) + rng.normal(size=(g, d)) * (kind != "separable") / 2
-    noise = 0 if kind == "separable" else rng.normal(size=len(X))
-    y = (X / np.maximum(np.abs(X).max(axis=0), 1e-3) * truths[groups]).sum(axis=1) + noise
-    loss = str(rng.choice(["logistic", "squared"]))
-    if loss == "logistic":
-        y = np.where(y > 0, 1.0, -1.0)
-        y[0] = y[0] if np.ptp(y) else -y[0]
-    if kind == "degenerate" and rng.random() < 0.3:  # every group has an identical twin
-        X, y, groups, g = np.vstack([X, X]), np.tile(y, 2), np.append(groups, groups + g), 2 * g
-    weights = rng.dirichlet(np.ones(g)) + 1e-3
-    radius = 10 ** rng.uniform(-1.5, 2.5)
-    case = Case(
-        X, y, groups, loss, rng.choice(POWERS), weights / weights.sum(), radius, np.zeros(g)
-    )
-    inside = fitted(case).coef
-    case.shifts = rng.normal(size=g) * (rng.random(g) < 0.4) * rng.choice([0.1, 1])
-    if kind == "nearly empty":
-        loose = dataclasses.replace(case, threshold=case.value(inside) + 1e-9)
-        best = conic_minimiser(loose)
-        inside = min((inside, inside if best is None else best), key=case.value)
-    slack = 10 ** (rng.uniform(-7, -4) if kind == "nearly empty" else rng.uniform(-3, 0.5))
-    case.threshold = case.value(inside) + slack * max(case.value(np.zeros(d)), 0.1)
-    signs = rng.choice([-1.0, 1.0], (2, sizes[0]))
-    directions = np.vstack([signs @ X[: sizes[0]], rng.normal(size=d), np.eye(d)[rng.integers(d)]])
-    return kind, case, directions[np.abs(directions).max(axis=1) > 0]
-
-
-def fitted(case: Case) -> fp.Model:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", fp.ConvergenceWarning)
-        return fp.fit(
-            case.X,
-            case.y,
-            case.groups,
-            loss=case.loss,
-            malfare=case.malfare,
-            radius=case.radius,
-            fit_intercept=False,
-        )
-
-
-def fit_faults(case: Case) -> list[str]:
-    case = dataclasses.replace(case, shifts=0 * case.shifts)
-    model, best = fitted(case), conic_minimiser(case)
-    faults = []
-    if best is not None and model.objective - model.gap > case.value(best):
-        faults.append("WRONG fit gap")
-    if model.gap > model.tol * case.value(0 * model.coef):
-        faults.append("fit not converged")
-    return faults
-
-
-def supremum_faults(case: Case, directions: np.ndarray) -> list[str]:
-    try:
-        restricted = case.restricted_class()
-    except ValueError:
-        return ["WRONG claim that the class is empty"]
-    result, oracle = restricted.sup(directions), ConicSupremum(case)
-    faults = [] if result.converged.all() else ["supremum not converged"]
-    if not all(map(case.holds, result.argmax)):
-        faults.append("WRONG argmax")
-    for direction, upper in zip(directions, result.upper, strict=True):
-        if (point := oracle(direction)) is None:
-            faults.append("oracle failed")
-        elif direction @ case.pull_inside(point, restricted.centre) > upper:
-            faults.append("WRONG upper")
-    return faults
-
-
-def check(seed: int) -> tuple[str, list[str]]:
-    kind, case, directions = awkward_case(seed)
-    return kind, fit_faults(case) + supremum_faults(case, directions)
+from oracles.awkward import check
 
 
 def main() -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-from oracle import Case, ConicSupremum
+from oracles.convex import Case, ConicSupremum
 from peers import Slsqp
 from threadpoolctl import threadpool_limits
 from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed

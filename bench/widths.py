@@ -13,7 +13,7 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
-import tables
+from oracles import tables
 
 import fairpool as fp
 

@@ -7,10 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import tables
+from oracles import tables
 from scipy.special import expit
-
-import fairpool as fp
 
 
 def timed(
@@ -24,10 +22,6 @@ def timed(
         result = work()
         times.append(time.perf_counter() - started)
     return min(times), result
-
-
-def poster(n: int) -> tables.Table:
-    return tables.Table(*fp.datasets.LogisticExperiment().sample(n, 0), "logistic", 15, None)
 
 
 def simulated(loss: str, n: int, d: int, g: int = 3, one_hot: bool = False) -> tables.Table:
@@ -59,7 +53,7 @@ class Workload(NamedTuple):
 
 
 def poster_workload(n: int) -> Workload:
-    return Workload(f"poster, {n:,} × 15", lambda: poster(n), intercept=False)
+    return Workload(f"poster, {n:,} × 15", lambda: tables.poster(n), intercept=False)
 
 
 def simulated_workload(loss: str, n: int, d: int, g: int = 3, one_hot: bool = False) -> Workload:

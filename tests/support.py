@@ -6,8 +6,8 @@ import textwrap
 
 import numpy as np
 import pytest
-import tables
-from oracle import Case, conic_minimiser
+from oracles import tables
+from oracles.convex import Case, conic_minimiser
 from scipy.special import expit
 
 needs_tables = pytest.mark.skipif(

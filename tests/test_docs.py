@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import tables
+from oracles import tables
 from support import needs_tables, run_python
 
 import fairpool as fp

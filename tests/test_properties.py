@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 import pytest
-import stress
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from oracles import awkward
 from support import LOSSES, declared, make_rows
 
 import fairpool as fp
@@ -28,7 +28,7 @@ CHOICES = [
 
 @given(st.integers(0, 10**6), st.floats(1, 3), st.floats(0, 1))
 def test_suprema_are_ordered_feasible_and_monotone(seed, growth, lift):
-    _, case, directions = stress.awkward_case(seed)
+    _, case, directions = awkward.awkward_case(seed)
     both_ways = np.concatenate([directions, -directions])
     result = case.restricted_class().sup(both_ways)
     assert np.all(result.lower <= result.upper)

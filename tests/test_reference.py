@@ -4,8 +4,7 @@ import functools
 
 import numpy as np
 import pytest
-import tables
-import widths
+from oracles import tables
 from support import needs_tables
 
 import fairpool as fp
@@ -75,9 +74,14 @@ def test_every_solve_converges_on_adult():
 
 
 @functools.cache
-def anchored_widths(audit, weights):
-    model = widths.fitted(audit, weights)
-    return dict(zip(model.groups.tolist(), widths.widths(audit, model), strict=True))
+def anchored_widths(weights, name, metric, group_is_feature=False):
+    """Each group's upper end minus its empirical value, in units of the metric's range."""
+    table = tables.poster() if name == "poster" else tables.load(name, group_is_feature)
+    settings = {"loss": table.loss, "radius": table.radius, "fit_intercept": name != "poster"}
+    model = fp.fit(*table[:3], malfare=fp.PowerMean(1, weights), **settings)
+    found = fp.certify(model, *table[:3], metric=metric, target_range=table.target_range)
+    widths = (found.upper - found.empirical) / found.metric_range[1]
+    return dict(zip(found.groups.tolist(), widths, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -105,5 +109,5 @@ def anchored_widths(audit, weights):
     ],
 )
 def test_anchored_is_at_least_as_narrow_as_the_prototype(audit, group, size_weights, equal_weights):
-    assert anchored_widths(widths.Audited(*audit), "size")[group] <= size_weights
-    assert anchored_widths(widths.Audited(*audit), "equal")[group] <= equal_weights
+    assert anchored_widths("size", *audit)[group] <= size_weights
+    assert anchored_widths("equal", *audit)[group] <= equal_weights

@@ -6,7 +6,7 @@ from math import log, sqrt
 
 import numpy as np
 import pytest
-from oracle import Case, ConicSupremum
+from oracles.convex import Case, ConicSupremum
 from support import declared, make_rows
 
 import fairpool as fp

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from oracle import conic_minimiser
+from oracles.convex import conic_minimiser
 from support import LOSSES, make_case
 
 import fairpool as fp

@@ -5,8 +5,8 @@ import pickle
 
 import numpy as np
 import pytest
-import stress
-from oracle import ConicSupremum, conic_minimiser
+from oracles import awkward
+from oracles.convex import ConicSupremum, conic_minimiser
 from support import LOSSES, make_case
 
 import fairpool as fp
@@ -164,12 +164,12 @@ def test_an_empty_class_is_an_error(slack):
     "seed", [56, 344, 458, 464, 45, 309, 627, 600, 1974, 4461, 886, 2518, 1666, 7108]
 )
 def test_awkward_problems(seed):
-    _, faults = stress.check(seed)
+    _, faults = awkward.check(seed)
     assert set(faults) <= {"oracle failed"}
 
 
 # Seeds on which some solves stall: with scores up to 1e5, the logistic loss is all but a hinge.
 @pytest.mark.parametrize("seed", [100_485, 101_259])
 def test_problems_too_awkward_to_converge_keep_valid_bounds(seed):
-    _, faults = stress.check(seed)
+    _, faults = awkward.check(seed)
     assert set(faults) <= {"oracle failed", "supremum not converged"}

@@ -10,7 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-FOLDER = Path(os.environ.get("FAIRPOOL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+import fairpool as fp
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+FOLDER = Path(os.environ.get("FAIRPOOL_DATA", CHECKOUT.parent / "shared" / "data"))
 
 
 class Layout(NamedTuple):
@@ -46,6 +49,11 @@ def path_of(name: str) -> Path:
 
 def available() -> bool:
     return all(path_of(name).exists() for name in LAYOUTS)
+
+
+def poster(n_rows: int = 10_000) -> Table:
+    """The poster's simulated logistic experiment, which is fitted without an intercept."""
+    return Table(*fp.datasets.LogisticExperiment().sample(n_rows, 0), "logistic", 15, None)
 
 
 @functools.cache
