@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from entries import (
@@ -56,6 +57,7 @@ FEATURES = {
         {0: "Int64", 1: "boolean", 2: bool, 3: "Float64"}
     ),
     "polars": lambda X: pl.DataFrame(X, schema=NAMES).cast({"a": pl.Boolean, "b": pl.Int16}),
+    "pyarrow": lambda X: pa.table(pd.DataFrame(X, columns=NAMES).astype({"a": bool})),
     "sparse matrix": scipy.sparse.csr_matrix,
     "sparse array": lambda X: scipy.sparse.coo_array(X.astype(int)),
 }
@@ -66,11 +68,17 @@ TARGETS = {
     "strings": lambda y: np.array(["no", "yes"])[y],
     "list": lambda y: [["no", "yes"][k] for k in y],
     "categorical": lambda y: pd.Series(pd.Categorical.from_codes(y, ["no", "yes", "unused"])),
+    "ordered the other way": lambda y: pd.Categorical.from_codes(
+        1 - y, ["yes", "no"], ordered=True
+    ),
+    "pyarrow": lambda y: pa.array(np.array(["no", "yes"])[y]).dictionary_encode(),
     "nullable": lambda y: pd.Series(y, dtype="boolean"),
     "polars": pl.Series,
     "column": lambda y: y[:, None],
     "frame": pd.DataFrame,
 }
+AGES = ["young", "middle", "old"]
+BY_AGE = pd.CategoricalDtype(["unused", *AGES], ordered=True)
 TUPLES = [("a", "b,c"), ("a,b", "c"), ("b", "c")]
 GROUPS = {
     "strings": (np.array, ["<b>$x_1$</b>", "nan", "é"]),
@@ -86,6 +94,20 @@ GROUPS = {
     ),
     "categorical": (lambda g: pd.Categorical(g, ["z", "c", "b", "a"]), ["a", "b", "c"]),
     "polars": (lambda g: pl.Series(g, dtype=pl.Categorical), ["a", "b", "c"]),
+    "integers past 63 bits": (list, [7, 2**63 + 1, 2**63 + 2]),
+    "pandas text": (lambda g: pd.Series(g, dtype="string[pyarrow]"), ["a", "b", "c"]),
+    "polars text": (pl.Series, ["a", "b", "c"]),
+    "pyarrow chunks": (
+        lambda g: pa.chunked_array([pa.array(part).dictionary_encode() for part in (g[:7], g[7:])]),
+        ["a", "b", "c"],
+    ),
+    "pandas, ordered": (lambda g: pd.Series(g, dtype=BY_AGE), AGES),
+    "polars, ordered": (lambda g: pl.Series(g, dtype=pl.Enum(AGES)), AGES),
+    "pyarrow, ordered": (lambda g: pa.array(pd.Series(g, dtype=BY_AGE)), AGES),
+    "an ordered column of two": (
+        lambda g: pd.DataFrame(g).astype({1: BY_AGE}),
+        [("a", "young"), ("a", "old"), ("b", "middle")],
+    ),
     "one-column frame": (pd.DataFrame, ["a", "b", "c"]),
     "tuples": (list, TUPLES),
     "series of tuples": (pd.Series, TUPLES),
@@ -262,7 +284,22 @@ def test_a_thousand_groups(entry):
     assert np.isfinite(numbers).all()
 
 
-def test_unrelated_indexes_pair_by_position(expected):
+SPLIT = pd.Index(np.random.default_rng(0).permutation(500)[:120])
+PANEL = pd.MultiIndex.from_arrays([SPLIT % 3, SPLIT])
+PAIRED_INDEXES = {
+    "a range beside the default": (range(500, 620), None),
+    "a split beside the default": (None, SPLIT),
+    "a split beside the default, written out": (np.arange(120), SPLIT),
+    "a panel beside the default": (PANEL, None),
+    "the same labels in another type": (SPLIT, SPLIT.astype("Int32")),
+    "a level added": (PANEL, SPLIT),
+    "levels swapped": (PANEL, PANEL.swaplevel()),
+    "dates beside a split": (pd.date_range("2020-01-01", periods=120), SPLIT),
+}
+
+
+@pytest.mark.parametrize("indexes", PAIRED_INDEXES.values(), ids=PAIRED_INDEXES)
+def test_indexes_that_show_no_mismatch_pair_by_position(indexes, expected):
     X, y, groups = clean()
-    found = via_fit(pd.DataFrame(X, range(500, 620)), pd.Series(y), pd.Series(groups), "logistic")
+    found = via_fit(pd.DataFrame(X, indexes[0]), pd.Series(y, indexes[1]), groups, "logistic")
     np.testing.assert_allclose(found[1], expected[via_fit, "logistic"], atol=1e-12)

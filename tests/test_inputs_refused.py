@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from entries import (
@@ -37,119 +38,208 @@ def framed(X):
     return pd.DataFrame(X, columns=NAMES)
 
 
-BAD_ROWS = {
-    "X column 2 has a missing value .* row 5": lambda X, y, g: (
-        replaced(X, ([5, 9], 2), np.nan),
-        y,
-        g,
-    ),
-    "X column 'b' has an infinity in row 7": lambda X, y, g: (
-        framed(replaced(X, (7, 1), -np.inf)),
-        y,
-        g,
-    ),
-    "X column 'a' has a missing value .* row 3": lambda X, y, g: (
-        framed(replaced(X, (3, 0), np.nan)).astype("Int64"),
-        y,
-        g,
-    ),
-    "X column 'd' has a missing value .* row 1": lambda X, y, g: (
-        pl.DataFrame(replaced(X, (1, 3), np.nan), schema=NAMES).fill_nan(None),
-        y,
-        g,
-    ),
-    "X column 0 has 1e\\+200 in row 0": lambda X, y, g: (replaced(X, (0, 0), 1e200), y, g),
-    "X column 'c' holds text in row 0: '1.5'": lambda X, y, g: (framed(X).assign(c="1.5"), y, g),
-    "X column 1 holds text in row 4: '\\?'": lambda X, y, g: (
-        replaced(X, (4, 1), "?", object).tolist(),
-        y,
-        g,
-    ),
-    "X column 'a' holds datetime": lambda X, y, g: (framed(X).assign(a=pd.Timestamp(0)), y, g),
-    "X has masked": lambda X, y, g: (np.ma.masked_equal(X, 1), y, g),
-    "X must be a table": lambda X, y, g: (X[:, 0], y, g),
-    "X must be rectangular": lambda X, y, g: ([*X[1:].tolist(), [1]], y, g),
-    "X is a lazy frame": lambda X, y, g: (pl.LazyFrame(X), y, g),
-    "X has no rows": lambda X, y, g: (X[:0], y[:0], g[:0]),
-    "y has a missing value .* row 6": lambda X, y, g: (X, replaced(y, 6, np.nan, float), g),
-    "y has an infinity in row 2": lambda X, y, g: (X, replaced(y, 2, np.inf, float), g),
-    "y has only one class": lambda X, y, g: (X, 0 * y, g),
-    "y has 3 classes": lambda X, y, g: (X, replaced(y, 0, 2), g),
-    "X has 120 rows and y has 119": lambda X, y, g: (X, y[1:], g),
-    "X has 120 rows and groups has 119": lambda X, y, g: (X, y, g[1:]),
-    "X has 120 rows and groups has 2": lambda X, y, g: (X, y, [g, g]),
-    "groups is the text 'race'": lambda X, y, g: (X, y, "race"),
-    r"groups has a missing value \(None\) in row 8": lambda X, y, g: (
-        X,
-        y,
-        replaced(g, 8, None, object),
-    ),
-    r"groups has a missing value \(nan\) in row 8": lambda X, y, g: (
-        X,
-        y,
-        replaced(g, 8, np.nan, float),
-    ),
-    r"groups has a missing value \(nan\) in row 119": lambda X, y, g: (
-        X,
-        y,
-        ["a"] * 119 + [np.nan],
-    ),
-    r"groups has a missing value \(<NA>\) in row 1": lambda X, y, g: (
-        X,
-        y,
-        pd.Series(replaced(g, 1, None, object), dtype="string"),
-    ),
-    r"groups column 'b' has a missing value .* row 2\.": lambda X, y, g: (
-        X,
-        y,
-        pd.DataFrame({"a": g, "b": replaced(g, 2, None, object)}),
-    ),
-    "groups mixes labels of different types": lambda X, y, g: (X, y, [1, "1"] * 60),
-    "indexes of X and groups hold the same labels in a different order": lambda X, y, g: (
-        framed(X),
-        y,
-        pd.Series(g)[::-1],
-    ),
-    "indexes of y and groups hold the same labels in a different order": lambda X, y, g: (
-        X,
-        pd.Series(y)[::-1],
-        pd.Series(g),
-    ),
-    "Features in X: 5,001 is past the limit": lambda X, y, g: (
-        np.broadcast_to(1.0, (120, 5001)),
-        y,
-        g,
-    ),
-}
+def with_column(X, **columns):
+    return framed(X).assign(**columns)
+
+
+def arrow_dictionary(values, null_row):
+    nulls = np.arange(len(values)) == null_row
+    return pa.chunked_array([pa.array(values, mask=nulls).dictionary_encode()])
+
+
+class Fault:
+    """Replacements for some of the clean X, y and groups, and the message that they must get."""
+
+    def __init__(self, message, **replacements):
+        self.message = message
+        self.rows = {**CLEAN, **replacements}.values()
+
+
+def faults(*tables):
+    named = {name: fault for table in tables for name, fault in table.items()}
+    return pytest.mark.parametrize("fault", named.values(), ids=named)
+
+
+CLEAN = dict(zip(("X", "y", "groups"), clean(), strict=True))
+
+
+def bad_features(X):
+    levels = 10 * X[:, 1].astype(int) + 10
+    return {
+        "NaN": Fault("X column 2 has a missing value .* row 5", X=replaced(X, ([5, 9], 2), np.nan)),
+        "infinity": Fault(
+            "X column 'b' has an infinity in row 7", X=framed(replaced(X, (7, 1), -np.inf))
+        ),
+        "pandas NA": Fault(
+            "X column 'a' has a missing value .* row 3",
+            X=framed(replaced(X, (3, 0), np.nan)).astype("Int64"),
+        ),
+        "Polars null": Fault(
+            "X column 'd' has a missing value .* row 1",
+            X=pl.DataFrame(replaced(X, (1, 3), np.nan), schema=NAMES).fill_nan(None),
+        ),
+        "null in a dictionary of features": Fault(
+            "X column 'b' has a missing value .* row 4",
+            X=pa.table(framed(X)).set_column(1, "b", arrow_dictionary(levels, null_row=4)),
+        ),
+        "huge value": Fault(r"X column 0 has 1e\+200 in row 0", X=replaced(X, (0, 0), 1e200)),
+        "text column": Fault("X column 'c' holds text in row 0: '1.5'", X=with_column(X, c="1.5")),
+        "one word in a list": Fault(
+            r"X column 1 holds text in row 4: '\?'", X=replaced(X, (4, 1), "?", object).tolist()
+        ),
+        "decimal comma": Fault(
+            "X column 'c' holds text in row 1: '0,27', .* decimal comma",
+            X=with_column(X, c=["3", "0,27"] * 60),
+        ),
+        "dates": Fault("X column 'a' holds datetime", X=with_column(X, a=pd.Timestamp(0))),
+        "pandas category of integers": Fault(
+            "X column 'b' is categorical", X=with_column(X, b=pd.Categorical(levels))
+        ),
+        "pyarrow dictionary of integers": Fault(
+            "X column 'b' is categorical", X=pa.table(with_column(X, b=pd.Categorical(levels)))
+        ),
+        "one dimension": Fault("X must be a table", X=X[:, 0]),
+        "ragged": Fault("X must be rectangular", X=[*X[1:].tolist(), [1]]),
+    }
+
+
+def bad_tables(X, y, groups):
+    return {
+        "masked": Fault("X has masked", X=np.ma.masked_equal(X, 1)),
+        "lazy": Fault("X is a lazy frame", X=pl.LazyFrame(X)),
+        "empty": Fault("X has no rows", X=X[:0], y=y[:0], groups=groups[:0]),
+        "too wide": Fault(
+            "Features in X: 5,001 is past the limit", X=np.broadcast_to(1.0, (120, 5001))
+        ),
+    }
+
+
+def bad_classes(y):
+    return {
+        "NaN class": Fault("y has a missing value .* row 6", y=replaced(y, 6, np.nan, float)),
+        "null in a dictionary of classes": Fault(
+            "y has a missing value .* row 6", y=arrow_dictionary(y, null_row=6)
+        ),
+        "infinite class": Fault("y has an infinity in row 2", y=replaced(y, 2, np.inf, float)),
+        "one class": Fault("y has only one class", y=0 * y),
+        "three classes": Fault("y has 3 classes", y=replaced(y, 0, 2)),
+        "short y": Fault("X has 120 rows and y has 119", y=y[1:]),
+    }
+
+
+def bad_groups(groups):
+    text = replaced(groups.astype(str), 8, None, object)
+    measured = np.linspace(0, 1, 120)
+    return {
+        "short groups": Fault("X has 120 rows and groups has 119", groups=groups[1:]),
+        "list of columns": Fault("X has 120 rows and groups has 2", groups=[groups, groups]),
+        "column's name": Fault("groups is the text 'race'", groups="race"),
+        "None group": Fault(r"groups has a missing value \(None\) in row 8", groups=text),
+        "NaN group": Fault(
+            r"groups has a missing value \(nan\) in row 8",
+            groups=replaced(groups, 8, np.nan, float),
+        ),
+        "NaN among words": Fault(
+            r"groups has a missing value \(nan\) in row 119", groups=["a"] * 119 + [np.nan]
+        ),
+        "pandas NA group": Fault(
+            r"groups has a missing value \(<NA>\) in row 8", groups=pd.Series(text, dtype="string")
+        ),
+        "missing category": Fault("groups has a missing .* row 8", groups=pd.Categorical(text)),
+        "Polars null group": Fault("groups has a missing .* row 8", groups=pl.Series(list(text))),
+        "null in a dictionary of groups": Fault(
+            "groups has a missing .* row 8", groups=arrow_dictionary(groups.astype(str), null_row=8)
+        ),
+        "missing in one of two columns": Fault(
+            r"groups column 'b' has a missing value .* row 8\.",
+            groups=pd.DataFrame({"a": groups, "b": text}),
+        ),
+        "mixed types": Fault("groups mixes labels of different types", groups=[1, "1"] * 60),
+        "continuous": Fault("groups looks continuous.* Bin it", groups=measured),
+        "one of two columns continuous": Fault(
+            "groups column 'b' looks continuous", groups=pd.DataFrame({"a": groups, "b": measured})
+        ),
+    }
+
+
+def bad_indexes(X, y, groups):
+    reordered, different = "the same labels in a different order", "different labels"
+    longer = pd.RangeIndex(121)
+    panel = pd.MultiIndex.from_product([range(61), ["spring", "autumn"]])
+    by_group = pd.Series(y, index=[groups, np.arange(120)]).sort_index()
+    return {
+        "groups reversed": Fault(
+            f"indexes of X and groups hold {reordered}", X=framed(X), groups=pd.Series(groups)[::-1]
+        ),
+        "y reversed": Fault(
+            f"indexes of y and groups hold {reordered}",
+            y=pd.Series(y)[::-1],
+            groups=pd.Series(groups),
+        ),
+        "different rows dropped": Fault(
+            f"indexes of X and y hold {different}",
+            X=pd.DataFrame(X, longer.drop(3)),
+            y=pd.Series(y, longer.drop(110)),
+        ),
+        "samples with no row in common": Fault(
+            f"indexes of X and y hold {different}",
+            X=pd.DataFrame(X, range(0, 240, 2)),
+            y=pd.Series(y, range(1, 240, 2)),
+        ),
+        "different rows of a panel": Fault(
+            f"indexes of X and y hold {different}",
+            X=pd.DataFrame(X, panel[:120]),
+            y=pd.Series(y, panel[2:]),
+        ),
+        "reordered by a groupby": Fault(
+            f"indexes of X and y hold {reordered}", X=framed(X), y=by_group
+        ),
+    }
 
 
 @pytest.mark.parametrize("entry", [entry for entry in ENTRIES if entry is not via_restricted])
-@pytest.mark.parametrize("message", BAD_ROWS)
-def test_bad_rows_are_refused_with_their_cause(entry, message):
-    given = {"model": fp.fit(*clean(), loss="logistic")} if entry is via_certify else {}
-    with pytest.raises((ValueError, TypeError), match=message):
-        entry(*BAD_ROWS[message](*clean()), "logistic", **given)
-
-
-@pytest.mark.parametrize(
-    "message", [message for message in BAD_ROWS if message.startswith(("X column", "X must"))]
+@faults(
+    bad_features(CLEAN["X"]),
+    bad_tables(**CLEAN),
+    bad_classes(CLEAN["y"]),
+    bad_groups(CLEAN["groups"]),
+    bad_indexes(**CLEAN),
 )
-def test_bad_features_are_refused_at_prediction(message):
+def test_bad_rows_are_refused_with_their_cause(entry, fault):
+    given = {"model": fp.fit(*clean(), loss="logistic")} if entry is via_certify else {}
+    with pytest.raises((ValueError, TypeError), match=fault.message):
+        entry(*fault.rows, "logistic", **given)
+
+
+@faults(bad_features(CLEAN["X"]))
+def test_bad_features_are_refused_at_prediction(fault):
+    X, _, _ = fault.rows
     for model in (fp.fit(*clean(), loss="logistic"), MalfareClassifier().fit(*clean())):
         for method in (model.predict, model.predict_proba, model.decision_function):
-            with pytest.raises((ValueError, TypeError), match=message):
-                method(BAD_ROWS[message](*clean())[0])
+            with pytest.raises((ValueError, TypeError), match=fault.message):
+                method(X)
 
 
 @every_entry
 @pytest.mark.parametrize(
     ("value", "message"),
-    [(np.nan, "y has a missing value .* row 3"), ("high", "y holds text in row 3")],
+    [
+        (np.nan, "y has a missing value .* row 3"),
+        ("high", "y holds text in row 3"),
+        ("0,27", "y holds text in row 3: .* decimal comma"),
+    ],
 )
 def test_bad_numeric_targets(entry, value, message):
     X, y, groups = clean("squared")
     with pytest.raises((ValueError, TypeError), match=message):
         entry(X, replaced(y, 3, value, object), groups, "squared")
+
+
+@every_entry
+def test_a_null_in_a_dictionary_of_numeric_targets(entry):
+    X, y, groups = clean("squared")
+    with pytest.raises(ValueError, match=r"y has a missing value .* row 3"):
+        entry(X, arrow_dictionary(y, null_row=3), groups, "squared")
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from .columns import Column, blocks, library_column
 
 
 class Frame(NamedTuple):
@@ -20,7 +23,7 @@ def _is_plain(value: Any) -> bool:
 
 def as_frame(value: Any, name: str) -> Frame | None:
     """`value` as a frame, or None if it is something else."""
-    if _is_plain(value):
+    if _is_plain(value) or library_column(value) is not None:
         return None
     import narwhals as nw
 
@@ -28,14 +31,20 @@ def as_frame(value: Any, name: str) -> Frame | None:
     if nw.dependencies.is_pandas_dataframe(value):
         names = tuple(value.columns)
         value = value.set_axis([str(k) for k in range(len(names))], axis=1)
+    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(value, arrow.RecordBatch):
+        value = arrow.table(value)
     table = nw.from_native(value, pass_through=True)
     if isinstance(table, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")
     return Frame(names or tuple(table.columns), table) if isinstance(table, nw.DataFrame) else None
 
 
-def frame_columns(frame: Frame) -> list[Any]:
-    return [column.to_native() for column in frame.table.iter_columns()]
+def frame_columns(frame: Frame) -> list[Column]:
+    natives = (series.to_native() for series in frame.table.iter_columns())
+    return [
+        Column(np.asarray(native)) if (column := library_column(native)) is None else column
+        for native in natives
+    ]
 
 
 def holds_only_floats(frame: Frame) -> bool:
@@ -44,27 +53,85 @@ def holds_only_floats(frame: Frame) -> bool:
     return all(dtype == nw.Float64 for dtype in frame.table.schema.values())
 
 
-def require_aligned(**inputs: Any) -> None:
-    """Refuse pandas inputs whose rows would pair up differently by index than by position."""
-    labelled = {name: value for name, value in inputs.items() if not _is_plain(value)}
-    if len(labelled) < 2:
-        return
-    from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
+def _indexes(inputs: dict[str, Any]) -> dict[str, Any]:
+    pandas = sys.modules.get("pandas")
+    indexed = (pandas.DataFrame, pandas.Series) if pandas else ()
+    return {name: value.index for name, value in inputs.items() if isinstance(value, indexed)}
 
-    indexes = {
-        name: value.index
-        for name, value in labelled.items()
-        if is_pandas_dataframe(value) or is_pandas_series(value)
-    }
-    for (first, one), (second, other) in itertools.combinations(indexes.items(), 2):
-        if one.nlevels != other.nlevels or one.equals(other):
-            continue
-        if one.isin(other).all() and other.isin(one).all():
+
+def _equal_blocks(one: Any, other: Any) -> bool:
+    if one.equals(other):
+        return True
+    # To pandas, a nullable index differs from a plain one with the same labels.
+    plain = isinstance(one.dtype, np.dtype) and isinstance(other.dtype, np.dtype)
+    return not plain and bool(one.astype(object).equals(other.astype(object)))
+
+
+def _equal(one: Any, other: Any) -> bool:
+    # In blocks, because pandas writes a RangeIndex out in full to compare it with another kind.
+    return one.is_(other) or all(_equal_blocks(one[rows], other[rows]) for rows in blocks(len(one)))
+
+
+def _is_default(index: Any) -> bool:
+    """Whether the labels are 0, 1, 2 and so on, which need not say where a row came from."""
+    return index.dtype.kind in "iu" and _equal(index, sys.modules["pandas"].RangeIndex(len(index)))
+
+
+def _levels(index: Any) -> list[Any]:
+    return [index.get_level_values(level) for level in range(index.nlevels)]
+
+
+def _kind(level: Any) -> str:
+    labels = getattr(level, "categories", level)
+    return "number" if labels.dtype.kind in "iuf" else str(labels.inferred_type)
+
+
+def _is_reordering(one: Any, other: Any) -> bool:
+    if one.nlevels != other.nlevels:
+        return False
+    integers = one.dtype.kind in "iu" and other.dtype.kind in "iu"
+    if integers and (one.min(), one.max()) != (other.min(), other.max()):
+        return False  # a split's index, settled without hashing it
+    return bool(one.isin(other).all() and other.isin(one).all())
+
+
+def _mismatch(one: Any, other: Any) -> str | None:
+    """How two indexes show that their rows differ, if they do."""
+    if _equal(one, other):
+        return None
+    fewer, more = sorted((_levels(one), _levels(other)), key=len)
+    # A groupby adds levels to an index, and swaplevel moves them.
+    unmatched = [level for level in fewer if not any(_equal(level, each) for each in more)]
+    if not unmatched:
+        return None
+    comparable = [(a, b) for a in unmatched for b in more if _kind(a) == _kind(b)]
+    if not comparable:
+        return None
+    pairs = comparable if len(fewer) == 1 else [(one, other)]
+    if any(_is_reordering(*pair) for pair in pairs):
+        return "the same labels in a different order"
+    return None if _is_default(one) or _is_default(other) else "different labels"
+
+
+def require_aligned(**inputs: Any) -> None:
+    """Refuse pandas inputs of one length whose indexes show that their rows do not pair up.
+
+    Rows pair by position where the indexes cannot tell: labels of different kinds, or a default
+    index beside any other but a reordering of it.
+    """
+    for (first, one), (second, other) in itertools.combinations(_indexes(inputs).items(), 2):
+        if mismatch := _mismatch(one, other):
             raise ValueError(
-                f"The indexes of {first} and {second} hold the same labels in a different order, "
-                f"so their rows would be mismatched. Pass {second}.loc[{first}.index], or "
-                f"{second}.to_numpy() if the positions are right."
+                f"The indexes of {first} and {second} hold {mismatch}, so their rows would be "
+                f"mismatched. Take both from the same rows of one table, as with "
+                f"table.loc[{first}.index], or pass {second}.to_numpy() if the positions are right."
             )
+
+
+def row_index(X: Any, y: Any, groups: Any) -> Any:
+    """The pandas index that says most about where aligned rows came from, or None."""
+    indexes = _indexes({"X": X, "y": y, "groups": groups}).values()
+    return min(indexes, key=_is_default, default=None)
 
 
 def rows_by_index(table: Any, *subsets: Any) -> Any:

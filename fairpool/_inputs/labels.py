@@ -1,98 +1,76 @@
-"""Groups and classes: the user's labels, sorted, and a code for each row."""
+"""Groups and classes: the user's labels, in order, and a code for each row."""
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Indices, Labels
-from .._core.labels import number_bytes, number_objects
+from .._arrays import Floats, Labels
+from .coding import Coded as Coded
+from .coding import encode_column
+from .columns import Column, library_column
+from .combining import intersect, recoded_onto, union
 from .frames import as_frame, frame_columns
-from .limits import MAX_GROUPS, require_at_most
-from .numeric import as_array, as_column, is_missing
+from .numeric import as_array, one_column
 
 
-class Coded(NamedTuple):
-    labels: Labels
-    codes: Indices
-
-
-def _object_array(items: Sequence[Any]) -> Labels:
-    return np.fromiter(items, dtype=object, count=len(items))
-
-
-def _first_appearances(column: Labels, name: str) -> tuple[Indices, Indices]:
-    if column.dtype.kind in "biufSU":
-        # Adding 0 turns -0.0 into 0.0, whose bytes differ.
-        items = column.astype(float) + 0.0 if column.dtype.kind == "f" else column
-        return number_bytes(np.ascontiguousarray(items).view(np.uint8).reshape(len(column), -1))
-    try:
-        return number_objects(column.astype(object, copy=False))
-    except TypeError as error:
-        raise TypeError(f"{name} must hold labels such as strings or numbers: {error}.") from None
-
-
-def _encode(column: Labels, name: str) -> Coded:
-    if len(column) == 0:
-        raise ValueError(f"{name} has no rows. Pass an entry for each row of X.")
-    codes, firsts = _first_appearances(column, name)
-    require_at_most(len(firsts), MAX_GROUPS, f"Distinct labels in {name}", "Merge or bin them.")
-    labels = column[firsts]
-    if labels.dtype.kind in "mM" and np.datetime_data(labels.dtype)[0] == "ns":
-        # As Python objects, nanoseconds turn into bare integers.
-        coarse = labels.astype(f"{labels.dtype.kind}8[us]")
-        labels = coarse if np.array_equal(coarse, labels, equal_nan=True) else labels
-    items = labels.tolist()
-    for row, item in zip(firsts.tolist(), items, strict=True):
-        if not isinstance(item, str | int) and is_missing(item):
-            raise ValueError(
-                f"{name} has a missing value ({item!r}) in row {row}. "
-                "Give that row a label of its own, or drop it."
-            )
-    try:
-        order = sorted(range(len(items)), key=items.__getitem__)
-    except TypeError:
-        kinds = {type(item).__name__: item for item in items}
-        cause = "mixes labels of different types" if len(kinds) > 1 else "has unsortable labels"
-        raise TypeError(
-            f"{name} {cause}, such as {list(kinds.values())}. Make them all strings or all numbers."
-        ) from None
-    if labels.dtype == object and all(isinstance(x, numbers.Real | np.bool_) for x in items):
-        labels = np.array(items)
-    return Coded(labels[order], np.argsort(order)[codes])
+def encode_labels(column: Any, name: str) -> Coded:
+    """Any one column as users hold it. The labels are sorted, even an ordered categorical's."""
+    return encode_column(one_column(column, name, list_dtype=object), name, keep_own_order=False)
 
 
 def encode_groups(groups: Any) -> tuple[Coded, tuple[Hashable, ...] | None]:
     """The groups, and the names of the columns that define them if those have names."""
-    names: tuple[Hashable, ...] | None
-    if (frame := as_frame(groups, "groups")) is not None:
-        names, columns = frame.names, [np.asarray(column) for column in frame_columns(frame)]
-    else:
-        array = as_array(groups, "groups", list_dtype=object)
-        names = (groups.name,) if getattr(groups, "name", None) else None
-        columns = list(array.T) if array.ndim == 2 else [array]
-    if not columns or columns[0].ndim != 1:
-        raise ValueError("groups must be one column of labels, or a table of such columns.")
+    columns, names = _group_columns(groups)
     if len(columns) == 1:
-        return _encode(columns[0], "groups"), names
+        return _encode_group_column(columns[0], "groups"), names
     titles = (f"groups column {title!r}" for title in names or range(len(columns)))
-    return _intersect(list(map(_encode, columns, titles))), names
+    return intersect(map(_encode_group_column, columns, titles)), names
 
 
-def _intersect(columns: list[Coded]) -> Coded:
-    combinations = np.column_stack([column.codes for column in columns])
-    codes, firsts = number_bytes(combinations.view(np.uint8))
-    require_at_most(len(firsts), MAX_GROUPS, "Intersections in groups", "Use fewer columns.")
-    order = np.lexsort(combinations[firsts].T[::-1])
-    parts = [column.labels[column.codes[firsts[order]]].tolist() for column in columns]
-    return Coded(_object_array(list(zip(*parts, strict=True))), np.argsort(order)[codes])
+def _group_columns(groups: Any) -> tuple[list[Column], tuple[Hashable, ...] | None]:
+    names = (groups.name,) if getattr(groups, "name", None) else None
+    if (column := library_column(groups)) is not None:
+        return [column], names
+    if (frame := as_frame(groups, "groups")) is not None and frame.names:
+        return frame_columns(frame), frame.names
+    array = as_array(groups, "groups", list_dtype=object)
+    if array.ndim == 1:
+        return [Column(array)], names
+    if array.ndim != 2 or array.shape[1] == 0:
+        raise ValueError("groups must be one column of labels, or a table of such columns.")
+    return [Column(labels) for labels in array.T], names
+
+
+def _encode_group_column(column: Column, name: str) -> Coded:
+    groups = encode_column(column, name, keep_own_order=True)
+    if _is_measurement(groups) and not column.is_categorical():
+        raise ValueError(
+            f"{name} looks continuous: {len(groups.labels):,} different numbers in "
+            f"{len(column):,} rows. Bin it into a few ranges chosen beforehand, as with pandas.cut "
+            "or numpy.digitize. If each number does name a group, pass the column as text."
+        )
+    return groups
+
+
+def _is_measurement(groups: Coded) -> bool:
+    labels, rows_per_label = groups.labels, len(groups.codes) / len(groups.labels)
+    if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
+        return len(labels) > 20 and rows_per_label < 10
+    # Whole numbers often do name small groups, so nearly every row must have its own.
+    return labels.dtype.kind in "iuf" and len(labels) > 500 and rows_per_label < 1.02
+
+
+def merge_groups(first: Coded, second: Coded) -> tuple[Coded, Coded]:
+    """Two tables' groups, recoded onto the union of their labels."""
+    labels = union(first.labels, second.labels)
+    return recoded_onto(labels, first), recoded_onto(labels, second)
 
 
 def encode_classes(y: Any) -> Coded:
-    classes = _encode(as_column(y, "y", list_dtype=object), "y")
+    classes = encode_labels(y, "y")
     if classes.labels.dtype.kind == "f" and np.isinf(classes.labels).any():
         row = int(np.isinf(classes.labels)[classes.codes].argmax())
         raise ValueError(f"y has an infinity in row {row}. Replace it or drop the row.")
@@ -137,7 +115,7 @@ def group_index(labels: Labels, group: Any) -> int:
 
 def encode_known_classes(y: Any, classes: Labels) -> Floats:
     """-1 and 1 for the two `classes`, of which `y` may hold only one."""
-    labels, codes = _encode(as_column(y, "y", list_dtype=object), "y")
+    labels, codes = encode_labels(y, "y")
     return class_signs(labels, classes)[codes]
 
 

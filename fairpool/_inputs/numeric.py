@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -10,8 +11,11 @@ import numpy as np
 
 from .._arrays import Floats, Indices, Labels
 from .._core.rows import summarise_columns
+from .columns import Column, library_column
 from .frames import as_frame, frame_columns, holds_only_floats
 from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most, require_memory
+
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?\s*")
 
 
 class Summary(NamedTuple):
@@ -49,19 +53,30 @@ def as_array(value: Any, name: str, list_dtype: type | None = None) -> Labels:
         raise TypeError(f"{name} is None. Pass an array with an entry for each row.")
     if isinstance(value, np.ndarray) and type(value) is not np.ndarray and np.ma.is_masked(value):
         raise ValueError(f"{name} has masked, that is missing, values. Fill or drop them first.")
+    if (column := library_column(value)) is not None:
+        return column.to_numpy()
     try:
         return np.asarray(value, dtype=list_dtype if isinstance(value, list | tuple) else None)
     except ValueError as error:
         raise ValueError(f"{name} must be rectangular, with rows of one length.") from error
 
 
-def as_column(value: Any, name: str, list_dtype: type | None = None) -> Labels:
+def one_column(value: Any, name: str, list_dtype: type | None = None) -> Column:
+    """A column, or a table's only one, still in its own library's form."""
+    if (column := library_column(value)) is not None:
+        return column
+    if (frame := as_frame(value, name)) is not None and len(frame.names) == 1:
+        return frame_columns(frame)[0]
     array = as_array(value, name, list_dtype)
     if array.ndim == 2 and array.shape[1] == 1:
-        return array[:, 0]
+        return Column(array[:, 0])
     if array.ndim != 1:
         raise ValueError(f"{name} must be one column, but has shape {array.shape}.")
-    return array
+    return Column(array)
+
+
+def as_column(value: Any, name: str, list_dtype: type | None = None) -> Labels:
+    return one_column(value, name, list_dtype).to_numpy()
 
 
 def is_missing(item: Any) -> bool:
@@ -72,11 +87,22 @@ def is_missing(item: Any) -> bool:
     return item is None or not (isinstance(same, bool | np.bool_) and same)
 
 
+def _refuse_decimal_commas(column: Labels, what: str) -> None:
+    for row, item in enumerate(column):
+        if isinstance(item, str) and _DECIMAL_COMMA.fullmatch(item):
+            raise TypeError(
+                f"{what} holds text in row {row}: {str(item)!r}, which looks like a number with a "
+                "decimal comma. Read the file with decimal=',' in pandas or decimal_comma=True in "
+                "Polars. If the comma separates thousands, use thousands=',' in pandas."
+            )
+
+
 def _to_floats(column: Labels, what: str) -> Labels:
     """A column that NumPy can cast to float64, with NaN for what is missing."""
     if column.dtype.kind in "biuf":
         return column
     if column.dtype.kind != "O":
+        _refuse_decimal_commas(column, what)
         kind = "text" if column.dtype.kind in "SUT" else f"{column.dtype} values"
         raise TypeError(
             f"{what} holds {kind}, first in row 0: {column[0]!r}. Convert it to numbers."
@@ -90,6 +116,7 @@ def _to_floats(column: Labels, what: str) -> Labels:
     for row, item in enumerate(items if odd else ()):
         if type(item) in odd:
             if not is_missing(item):
+                _refuse_decimal_commas(column, what)
                 raise TypeError(
                     f"{what} holds {'text' if isinstance(item, str) else 'a non-number'} in "
                     f"row {row}: {item!r}. Encode it as numbers (one-hot, for categories)."
@@ -135,10 +162,17 @@ def _require_shape(shape: tuple[int, ...]) -> None:
     require_memory(shape[0] * shape[1], "X as dense float64", "Take fewer rows or features.")
 
 
-def _stack(columns: Sequence[Any], names: Sequence[Hashable] | None) -> Floats:
+def _stack(columns: Sequence[Column], names: Sequence[Hashable] | None) -> Floats:
     values = np.empty((len(columns[0]), len(columns)), order="F")
     for k, column in enumerate(columns):
-        values[:, k] = _to_floats(np.asarray(column), _column_name(names, k))
+        what = _column_name(names, k)
+        values[:, k] = _to_floats(column.to_numpy(), what)
+        if column.is_categorical():
+            require_ordinary(values[:, k], what)
+            raise TypeError(
+                f"{what} is categorical, so its levels are not quantities. Encode it one-hot, or "
+                "cast it to a numeric type if they are."
+            )
     return values
 
 
@@ -157,7 +191,7 @@ def as_features(X: Any, n_threads: int | None = None) -> Features:
     _require_shape(array.shape)
     if array.dtype.kind not in "biuf":
         # In a list, one word turns every number into text: go back to the items themselves.
-        array = _stack(list(as_array(X, "X", object).T), names)
+        array = _stack([Column(items) for items in as_array(X, "X", object).T], names)
     values = np.require(array, float, "A")
     summary = summarise(values, np.arange(len(values)), n_threads)
     usable = np.isfinite(summary.mean) & (summary.largest <= MAX_MAGNITUDE)
