@@ -76,7 +76,7 @@ def label_array(items: Sequence[Any]) -> Labels:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _tidied(labels: Labels) -> Labels:
+def tidied(labels: Labels) -> Labels:
     if labels.dtype == object:
         return label_array(labels.tolist())
     if labels.dtype.kind == "f":
@@ -117,4 +117,4 @@ def encode_column(column: Column, name: str, *, keep_own_order: bool) -> Coded:
     if keep_own_order and (levels := column.own_order()) is not None:
         rank_of = {level: rank for rank, level in enumerate(dict.fromkeys(levels.tolist()))}
         sort_keys = [rank_of[label] for label in sort_keys]
-    return reordered(_tidied(labels), codes, sorting_order(sort_keys, name))
+    return reordered(tidied(labels), codes, sorting_order(sort_keys, name))

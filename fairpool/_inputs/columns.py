@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Indices, Labels
+from .._arrays import Floats, Indices, Labels
 from .._core.labels import number_bytes, number_objects
 
 # Keeps temporaries to a few megabytes, and the work done once a block to a small share.
@@ -41,6 +41,10 @@ class Column:
     def holds_numbers(self) -> bool:
         return self.values.dtype.kind in "biuf"
 
+    def to_floats(self) -> Floats:
+        """Of a column that holds numbers, with NaN for what is missing."""
+        return np.require(self.to_numpy(), float, "A")
+
     def is_categorical(self) -> bool:
         return False
 
@@ -61,6 +65,9 @@ class Column:
 
 class _PandasColumn(Column):
     """An extension array."""
+
+    def to_floats(self) -> Floats:
+        return np.asarray(self.values.to_numpy(float, na_value=np.nan))
 
     def is_categorical(self) -> bool:
         return bool(self.values.dtype.name == "category")

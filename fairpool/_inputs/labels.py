@@ -15,6 +15,11 @@ from .combining import intersect, recoded_onto, union
 from .frames import as_frame, frame_columns
 from .numeric import as_array, one_column
 
+# Numbers are a measurement where they make more groups than this, with fewer rows each than this.
+_FRACTIONAL_GROUPS, _FRACTIONAL_ROWS = 20, 10
+# Whole numbers often do name small groups, so nearly every row must have its own.
+_WHOLE_GROUPS, _WHOLE_ROWS = 500, 1.02
+
 
 def encode_labels(column: Any, name: str) -> Coded:
     """Any one column as users hold it. The labels are sorted, even an ordered categorical's."""
@@ -58,9 +63,10 @@ def _encode_group_column(column: Column, name: str) -> Coded:
 def _is_measurement(groups: Coded) -> bool:
     labels, rows_per_label = groups.labels, len(groups.codes) / len(groups.labels)
     if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
-        return len(labels) > 20 and rows_per_label < 10
-    # Whole numbers often do name small groups, so nearly every row must have its own.
-    return labels.dtype.kind in "iuf" and len(labels) > 500 and rows_per_label < 1.02
+        return len(labels) > _FRACTIONAL_GROUPS and rows_per_label < _FRACTIONAL_ROWS
+    return (
+        labels.dtype.kind in "iuf" and len(labels) > _WHOLE_GROUPS and rows_per_label < _WHOLE_ROWS
+    )
 
 
 def merge_groups(first: Coded, second: Coded) -> tuple[Coded, Coded]:

@@ -1,0 +1,163 @@
+"""Any table's rows as 64-bit hashes, which are equal where the values are, in any container."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .._arrays import Floats, Indices, Labels
+from .._core.copies import add_columns, hash_sparse_rows
+from .coding import tidied
+from .columns import BLOCK_ROWS, Column, library_column
+from .frames import as_frame, frame_columns
+from .limits import MAX_MAGNITUDE
+from .numeric import as_array, is_missing
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Hashes: TypeAlias = "NDArray[np.uint64]"
+Rows: TypeAlias = "slice | Indices"
+
+# Enough rows to tell a column's granularity, and enough of a sparse matrix's fullest columns.
+_SAMPLED_ROWS = 512
+_SAMPLED_SPARSE_COLUMNS = 64
+
+
+def _as_number(item: Any) -> float:
+    """A number as itself, and anything else as a hash that lies beyond every feature."""
+    if isinstance(item, np.ndarray):
+        item = item.tolist()
+    if is_missing(item):
+        return math.nan
+    if isinstance(item, numbers.Real | Decimal | np.bool_):
+        return float(item)
+    digest = hashlib.blake2b(str(item).encode(errors="surrogatepass"), digest_size=6).digest()
+    return MAX_MAGNITUDE * (2 + int.from_bytes(digest, "little"))
+
+
+def labels_as_numbers(labels: Labels) -> Floats:
+    if labels.dtype.kind in "biuf":
+        return labels.astype(float)
+    return np.fromiter(map(_as_number, tidied(labels).tolist()), float, len(labels))
+
+
+def _column_as_numbers(column: Column) -> Floats:
+    if column.holds_numbers():
+        return column.to_floats()
+    try:
+        levels, positions = column.factorise()
+    except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists
+        return labels_as_numbers(column.to_numpy())
+    return labels_as_numbers(levels)[positions]
+
+
+def with_column(hashes: Hashes, values: Labels, column: int) -> Hashes:
+    """The hashes that the rows would have with one more column, at an unused position."""
+    hashes = hashes.copy()
+    add_columns(hashes, np.require(values, float, "A")[:, np.newaxis], column)
+    return hashes
+
+
+def hash_matrix(values: Labels) -> Hashes:
+    hashes = np.zeros(len(values), dtype=np.uint64)
+    step = max(1, BLOCK_ROWS // max(1, values.shape[1]))
+    for start in range(0, len(values), step):
+        rows = slice(start, start + step)
+        add_columns(hashes[rows], np.require(values[rows], float, "A"), 0)
+    return hashes
+
+
+class Contents(ABC):
+    """Features, or a column of predictions."""
+
+    n_rows: int
+    n_columns: int
+
+    @abstractmethod
+    def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats: ...
+
+    @abstractmethod
+    def hashes(self, rows: Rows) -> Hashes: ...
+
+    def _sampled_columns(self) -> list[int]:
+        return list(range(self.n_columns))
+
+    @cached_property
+    def distinct_shares(self) -> dict[int, float]:
+        """Each column's distinct numbers, as a share of a sample of rows. Text counts as none."""
+        size, columns = min(self.n_rows, _SAMPLED_ROWS), self._sampled_columns()
+        sample = np.sort(self.numbers(np.arange(size) * self.n_rows // size, columns), axis=0)
+        is_new = np.abs(sample) <= MAX_MAGNITUDE
+        is_new[1:] &= sample[1:] != sample[:-1]
+        return dict(zip(columns, (is_new.sum(axis=0) / size).tolist(), strict=True))
+
+
+class _Matrix(Contents):
+    def __init__(self, values: Labels) -> None:
+        self._values = values
+        self.n_rows, self.n_columns = values.shape
+
+    def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
+        return np.asarray(self._values[rows][:, columns], dtype=float)
+
+    def hashes(self, rows: Rows) -> Hashes:
+        return hash_matrix(self._values[rows])
+
+
+class _SparseMatrix(Contents):
+    def __init__(self, values: Any) -> None:
+        self._values = values.tocsr()
+        self.n_rows, self.n_columns = values.shape
+
+    def _sampled_columns(self) -> list[int]:
+        first_rows = self._values[:_SAMPLED_ROWS]
+        entries = np.bincount(first_rows.indices, minlength=self.n_columns)
+        return sorted(np.argsort(-entries, kind="stable")[:_SAMPLED_SPARSE_COLUMNS].tolist())
+
+    def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
+        return np.asarray(self._values[rows][:, columns].toarray(), dtype=float)
+
+    def hashes(self, rows: Rows) -> Hashes:
+        block = self._values[rows].astype(float)
+        block.sum_duplicates()
+        columns, starts = block.indices.astype(np.intp), block.indptr.astype(np.intp)
+        return hash_sparse_rows(block.data, columns, starts)
+
+
+class _Columns(Contents):
+    def __init__(self, columns: list[Column]) -> None:
+        self._columns = columns
+        self.n_rows, self.n_columns = len(columns[0]), len(columns)
+
+    def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
+        return np.array([_column_as_numbers(self._columns[k][rows]) for k in columns]).T
+
+    def hashes(self, rows: Rows) -> Hashes:
+        hashes = np.zeros(len(self._columns[0][rows]), dtype=np.uint64)
+        for k, column in enumerate(self._columns):
+            add_columns(hashes, _column_as_numbers(column[rows])[:, np.newaxis], k)
+        return hashes
+
+
+def as_contents(X: Any) -> Contents:
+    if hasattr(X, "tocsr"):
+        return _SparseMatrix(X)
+    if (column := library_column(X)) is not None:
+        return _Columns([column])
+    if (frame := as_frame(X, "X")) is not None:
+        return _Columns(frame_columns(frame))
+    array = as_array(X, "X")
+    array = array.reshape(len(array), -1)
+    if array.dtype.kind in "biuf":
+        return _Matrix(array)
+    # In a list, one word turns every number into text: go back to the items themselves.
+    return _Columns([Column(items) for items in as_array(X, "X", object).reshape(array.shape).T])
