@@ -13,12 +13,14 @@ foreach name, flags : instruction_sets
       name + '_double',
       ['kernels.c', 'sum_losses.c'],
       c_args: c_args,
+      dependencies: ieee_arithmetic,
       gnu_symbol_visibility: 'hidden',
     ),
     static_library(
       name + '_single',
       'sum_losses.c',
       c_args: c_args + '-DFP_SINGLE',
+      dependencies: ieee_arithmetic,
       gnu_symbol_visibility: 'hidden',
     ),
   ]
@@ -26,7 +28,7 @@ endforeach
 
 kernels = declare_dependency(
   include_directories: '.',
-  dependencies: libm,
+  dependencies: [libm, ieee_arithmetic],
   link_with: static_library(
     'kernels',
     'dispatch.c',

@@ -3,8 +3,19 @@
 #ifndef FAIRPOOL_SIMD_H
 #define FAIRPOOL_SIMD_H
 
+#include <float.h>
 #include <stdint.h>
 #include <string.h>
+
+/* `exp_negative` rounds by adding a constant and taking it away again. meson.build cancels the
+ * usual flags that would undo that; these checks refuse the rest. */
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+#error "fairpool needs IEEE arithmetic: remove -ffast-math and its kin from CFLAGS"
+#endif
+_Static_assert(FLT_EVAL_METHOD != 2 && FLT_EVAL_METHOD != -1,
+               "fairpool needs IEEE arithmetic: on x86, add -msse2 -mfpmath=sse to CFLAGS");
+_Static_assert(sizeof 0.1 == sizeof(double),
+               "fairpool needs IEEE arithmetic: remove -fsingle-precision-constant from CFLAGS");
 
 #ifdef __AVX2__
 #define VECTOR_BYTES 32

@@ -3,6 +3,7 @@
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -125,15 +126,35 @@ assert fitted(100_000, 15).objective == model.objective
     assert float(run(script, tmp_path)) < 1
 
 
-def test_a_forked_child_can_fit(tmp_path):
-    script = """
+@pytest.fixture(params=["as built", "LLVM's under GCC's name"])
+def openmp_environment(request, tmp_path):
+    """The second is what conda's MKL environments give a GCC build."""
+    if request.param == "as built":
+        return os.environ
+    llvm_libraries = sorted(Path("/usr/lib").glob("llvm-*/lib/libomp.so"))
+    if not llvm_libraries:
+        pytest.skip("LLVM's OpenMP is not installed")
+    (tmp_path / "libgomp.so.1").symlink_to(llvm_libraries[0])
+    folders = [str(tmp_path), os.environ.get("LD_LIBRARY_PATH", "")]
+    return os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(folders)}
+
+
+@pytest.mark.parametrize(
+    "llvm_guard",
+    ["os.environ.pop('KMP_INIT_AT_FORK', None)", "os.environ['KMP_INIT_AT_FORK'] = 'FALSE'"],
+    ids=["by default", "as scikit-learn leaves it"],
+)
+def test_a_forked_child_can_fit(llvm_guard, openmp_environment, tmp_path):
+    script = f"""
+{llvm_guard}
+signal.alarm(60)
 parent = fitted(50_000, 15, n_threads=2).objective
 if (child := os.fork()) == 0:
     signal.alarm(60)
     os._exit(int(fitted(50_000, 15, n_threads=2).objective != parent))
 print(os.waitpid(child, 0)[1], fitted(50_000, 15, n_threads=2).objective == parent)
 """
-    assert run(script, tmp_path).split() == ["0", "True"]
+    assert run(script, tmp_path, env=openmp_environment).split() == ["0", "True"]
 
 
 @linux_only

@@ -12,6 +12,7 @@ py.extension_module(
     output: '_cyutility.c',
     command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
   ),
+  dependencies: ieee_arithmetic,
   subdir: 'fairpool/_core',
   install: true,
 )
@@ -26,7 +27,7 @@ foreach name : [
     name + '.pyx',
     cython_args: cython_args,
     c_args: c_args,
-    dependencies: [kernels, openmp],
+    dependencies: [kernels, openmp, libdl],
     subdir: 'fairpool/_core',
     install: true,
   )

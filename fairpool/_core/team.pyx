@@ -10,6 +10,7 @@ cdef extern from "pythread.h" nogil:
 cdef extern from "threads.h" nogil:
     const bint FP_HAS_OPENMP
     int fp_default_threads()
+    bint fp_may_use_threads()
     void fp_guard_fork()
 
 HAS_OPENMP = FP_HAS_OPENMP
@@ -29,7 +30,9 @@ cdef class Team:
     """
 
     def __cinit__(self, n_threads=None, on_progress=None, bint watchful=True):
-        self.size = fp_default_threads() if n_threads is None or not HAS_OPENMP else n_threads
+        self.size = 1
+        if fp_may_use_threads():
+            self.size = fp_default_threads() if n_threads is None else n_threads
         self.caller = PyThread_get_thread_ident() if watchful else 0
         self.next_poll = self.clock() + POLL_SECONDS
         self.on_progress = on_progress
