@@ -5,11 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "loss_kinds.h"
+
 #define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
 #define FP_MAX_BATCH 16  /* coefficient vectors that share one reading of a tile */
 #define FP_SCRATCH_PER_COLUMN 96 /* doubles, aligned to 64 bytes */
-
-typedef enum { FP_LOGISTIC, FP_SQUARED } fp_loss;
 
 /* The caller's matrix, in any layout. Strides count doubles. */
 typedef struct {

@@ -35,16 +35,7 @@ INLINE void logistic_odds(const vec *scores, const real *targets, vec *odds) {
     EACH_ABREAST(v) odds[v] = keep((bits)(load(targets + v * LANES) != 0), odds[v]);
 }
 
-/* Add the rows' losses to `total`, and replace each score by the derivative there. */
-INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_total *total) {
-    if (loss == FP_SQUARED) {
-        EACH_ABREAST(v) {
-            vec residual = scores[v] - load(targets + v * LANES);
-            total->sum += residual * residual;
-            scores[v] = residual + residual;
-        }
-        return;
-    }
+INLINE void add_logistic_losses(vec *scores, const real *targets, loss_total *total) {
     vec odds[ABREAST];
     logistic_odds(scores, targets, odds);
     EACH_ABREAST(v) {
@@ -58,21 +49,49 @@ INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_tota
     carry_doublings(total);
 }
 
-/* Replace each score by the second derivative there, for steering only. Far on the wrong side the
- * logistic loss is steep but straight, and Newton's step would be endless: there it has a floor. */
-INLINE void find_curvatures(fp_loss loss, vec *scores, const real *targets) {
-    if (loss == FP_SQUARED) {
-        EACH_ABREAST(v) scores[v] = splat(2);
-        return;
-    }
+/* Far on the wrong side the logistic loss is steep but straight, and Newton's step would be
+ * endless. Past FAR_DEFICIT its curvature is taken to be FAR_CURVATURE / deficit, which meets the
+ * true curve there. bench/stress.py exercises both. */
+#define FAR_DEFICIT 6
+#define FAR_CURVATURE 0.015
+
+INLINE void find_logistic_curvatures(vec *scores, const real *targets) {
     vec odds[ABREAST];
     logistic_odds(scores, targets, odds);
     EACH_ABREAST(v) {
         vec deficit = -load(targets + v * LANES) * scores[v];
-        bits far = (bits)(deficit > 6);
-        scores[v] = choose(far, splat(0.015), odds[v]) /
+        bits far = (bits)(deficit > FAR_DEFICIT);
+        scores[v] = choose(far, splat(FAR_CURVATURE), odds[v]) /
                     choose(far, deficit, (1 + odds[v]) * (1 + odds[v]));
     }
+}
+
+INLINE void add_squared_losses(vec *scores, const real *targets, loss_total *total) {
+    EACH_ABREAST(v) {
+        vec residual = scores[v] - load(targets + v * LANES);
+        total->sum += residual * residual;
+        scores[v] = residual + residual;
+    }
+}
+
+INLINE void find_squared_curvatures(vec *scores) { EACH_ABREAST(v) scores[v] = splat(2); }
+
+/* Add the rows' losses to `total`, and replace each score by the derivative there. */
+INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_total *total) {
+    switch (loss) {
+    case FP_LOGISTIC: add_logistic_losses(scores, targets, total); return;
+    case FP_SQUARED: add_squared_losses(scores, targets, total); return;
+    }
+    abort();
+}
+
+/* Replace each score by the second derivative there, for steering only. */
+INLINE void find_curvatures(fp_loss loss, vec *scores, const real *targets) {
+    switch (loss) {
+    case FP_LOGISTIC: find_logistic_curvatures(scores, targets); return;
+    case FP_SQUARED: find_squared_curvatures(scores); return;
+    }
+    abort();
 }
 
 #endif

@@ -53,8 +53,13 @@ INLINE void sum_losses(fp_loss loss, fp_span span, const double *const *exact_co
 void EXPORTED(fp_loss loss, fp_span span, const double *const *coefs, int count, int with_gradient,
               double *scratch, double *sums) {
     /* A constant loss gives each its own inlined loop. */
-    if (loss == FP_LOGISTIC)
+    switch (loss) {
+    case FP_LOGISTIC:
         sum_losses(FP_LOGISTIC, span, coefs, count, with_gradient, scratch, sums);
-    else
+        return;
+    case FP_SQUARED:
         sum_losses(FP_SQUARED, span, coefs, count, with_gradient, scratch, sums);
+        return;
+    }
+    abort();
 }

@@ -1,4 +1,4 @@
-# Declarations of csrc/kernels.h, which documents them.
+# Declarations of csrc/kernels.h and csrc/loss_kinds.h, which document them.
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
 
@@ -12,6 +12,9 @@ cdef extern from "kernels.h" nogil:
     ctypedef enum Loss "fp_loss":
         LOGISTIC "FP_LOGISTIC"
         SQUARED "FP_SQUARED"
+
+    bint is_quadratic "fp_is_quadratic"(Loss loss)
+    double slope_bound "fp_slope_bound"(Loss loss, double risk)
 
     ctypedef struct Table "fp_table":
         const double *data

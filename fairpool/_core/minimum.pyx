@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, NAN, isnan
 
 from .ball cimport inner_radius, shrink_into_ball
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
-from .kernels cimport SQUARED
+from .kernels cimport is_quadratic
 from .local_model cimport LocalModel
 from .malfare cimport make_dual_feasible
 from .quadratic cimport Goal
@@ -69,7 +69,7 @@ cdef class Minimiser:
         self.slope = self.descent.arena.doubles(objective.n_features)
         self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows
                                    // (1024 + SAMPLE_PER_FEATURE * objective.n_features)))
-        if objective.rows.loss == SQUARED and (
+        if is_quadratic(objective.rows.loss) and (
             objective.rows.hessian_cost < 20 * objective.rows.pass_cost
         ):
             self.thinning = 1  # the exact Hessian saves more passes than it costs
@@ -141,7 +141,7 @@ cdef class Minimiser:
         # The Hessian is at least that of its sample, so thinning hides at most that factor.
         decrement = 2 * self.thinning * max(self.descent.promise, 0.0)
         close = decrement <= self.tolerance / 4 + self.descent.current.value_noise
-        if fresh_hessian or self.objective.rows.loss == SQUARED:
+        if fresh_hessian or is_quadratic(self.objective.rows.loss):
             self.estimate = max(0.0, self.descent.current.value - decrement)
             if close:
                 self.best.lower_bound = self.estimate

@@ -1,9 +1,9 @@
 """The malfare of the groups' shifted risks on the l1 ball, and its certified linear minorants."""
 cimport cython
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs, sqrt
+from libc.math cimport fabs
 
-from .kernels cimport SQUARED
+from .kernels cimport slope_bound
 from .malfare cimport power_mean
 from .vectors cimport clear, copy, dot, norm_max
 
@@ -52,7 +52,7 @@ cdef class Objective:
     cdef void finish(self, Point *point) noexcept nogil:
         """Complete a point whose risks are known."""
         cdef double risk = norm_max(point.risks, self.n_groups), top = 0
-        cdef double loss_slope = 2 * sqrt(risk) if self.rows.loss == SQUARED else 1
+        cdef double loss_slope = slope_bound(self.rows.loss, risk)
         cdef Py_ssize_t j
         for j in range(self.n_groups):
             point.shifted[j] = point.risks[j] + self.shifts[j]

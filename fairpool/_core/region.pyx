@@ -2,7 +2,7 @@
 cimport cython
 from libc.float cimport DBL_EPSILON
 
-from .kernels cimport SQUARED
+from .kernels cimport is_quadratic
 from .minimum cimport Minimum
 from .objective cimport rough_noise
 from .risks cimport RowReader
@@ -24,7 +24,7 @@ cdef class Region:
         objective.copy_point(self.centre, minimum.point)
         self.slack = max(threshold - self.centre.value, self.centre.value_noise, 1e-200)
         self.multipliers, self.hessian = self.arena.doubles(g), self.arena.doubles(d * d)
-        if objective.rows.loss == SQUARED and g * d <= 2 * objective.rows.n_rows:
+        if is_quadratic(objective.rows.loss) and g * d <= 2 * objective.rows.n_rows:
             self.group_hessians = self.arena.doubles(g * d * d)
         with nogil:
             for j in range(g if self.group_hessians != NULL else 0):
