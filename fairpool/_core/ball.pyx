@@ -2,6 +2,7 @@
 from libc.float cimport DBL_EPSILON
 from libc.math cimport copysign, fabs
 
+from . cimport tuning
 from .vectors cimport index_of_max_abs, norm_one, rescale
 
 
@@ -64,7 +65,7 @@ cdef double cut_ball_support(const double *direction, const double *normal, doub
     rising = dual_piece(direction[k], normal[k], -copysign(1, normal[k]), limit, radius)
     if not (falling.slope < 0 <= rising.slope):
         return whole
-    for _ in range(64):
+    for _ in range(tuning.MAX_SUPPORT_PIECES):
         multiplier = (falling.intercept - rising.intercept) / (rising.slope - falling.slope)
         if not multiplier >= 0:
             break

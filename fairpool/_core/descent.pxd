@@ -1,14 +1,10 @@
 cimport cython
 
+from . cimport tuning
 from .arena cimport Arena
 from .local_model cimport LocalModel
 from .objective cimport Objective, Point
 from .quadratic cimport Goal
-
-cdef enum:
-    MEMORY = 3
-    SPELL = 20
-    PATIENCE = 100
 
 
 cdef struct Standing:
@@ -17,7 +13,7 @@ cdef struct Standing:
 
 
 cdef struct Record:
-    double gap
+    double gap       # the smallest so far
     Py_ssize_t age   # passes since it was last beaten
 
 
@@ -26,42 +22,56 @@ cdef inline bint stalled(Record *record, double gap, double least_gain) noexcept
     if gap < record.gap - least_gain:
         record[0] = Record(gap, 0)
     record.age += 1
-    return record.age > PATIENCE
+    return record.age > tuning.PATIENCE
 
 
 cdef enum Verdict:
-    MOVED
-    RETREATED
-    LOST
+    MOVED       # the trial point is now the current one
+    RETREATED   # a shorter step is on trial
+    LOST        # the same, but an old Hessian is the likely cause
 
 
 @cython.final
 cdef class Descent:
     cdef Objective objective
     cdef Arena arena
-    cdef Point *current
-    cdef Point *trial
-    cdef double *hessian
-    cdef double *multipliers
-    cdef double *step
-    cdef double *change
-    cdef double *expected
-    cdef double *blame
-    cdef double *caution
-    cdef double *emphasis
     cdef Goal goal
-    cdef Standing recent[MEMORY]
-    cdef double negligible, mass, tilt, price, promise, fraction
-    cdef Py_ssize_t age, retreats, moves
+    cdef double negligible            # a change in the objective too small to matter
+    cdef Point *current               # the last point accepted
+    cdef Standing recent[tuning.RECENT_POINTS]   # the last few accepted, in a ring
+    cdef Py_ssize_t moves             # points accepted since `begin`
+
+    # The step on trial.
+    cdef Point *trial                 # where it ends
+    cdef double *step                 # trial.coef - current.coef
+    cdef double step_fraction         # what the retreats have left of the model's step
+    cdef Py_ssize_t retreats          # how often it has been shortened
+    cdef double predicted_gain        # the fall in merit that the model gives for its whole step
+    cdef double tilt                  # the model's rate of exchange: objective per unit of height
+    cdef double height_price          # that rate in the merit: capped, and a little lower
+
+    # An entry a group.
+    cdef double *multipliers          # the model's dual solution
+    cdef double *spoiler_shares       # the malfare's subgradient at the last trial refused
+    cdef double *spoiler_weights      # raised for groups that spoiled a step, and fading since
+    cdef double *hessian_weights      # what `curvature_weights` last returned
+
+    # The curvature.
+    cdef double *hessian              # of the weighted risks, with the BFGS updates since
+    cdef double hessian_total_weight  # the sum of the groups' weights that it stands for
+    cdef Py_ssize_t hessian_age       # moves since it was last computed afresh
+    cdef double *gradient_change      # over the step just taken
+    cdef double *modelled_change      # what the Hessian made of that: hessian·step
 
     cdef void begin(self, Goal goal, double negligible) noexcept nogil
     cdef const double *curvature_weights(self) noexcept nogil
     cdef void adopt_hessian(self, const double *weights) noexcept nogil
-    cdef double match_mass(self) noexcept nogil
+    cdef double match_total_weight(self) noexcept nogil
     cdef Standing standing(self, const Point *point) noexcept nogil
     cdef double merit(self, Standing standing) noexcept nogil
     cdef void propose(self, LocalModel model, double base_height, double slack) noexcept nogil
     cdef Verdict judge(self) noexcept nogil
     cdef bint worth_a_leap(self, Standing standing) noexcept nogil
     cdef void retreat(self, double rise) noexcept nogil
+    cdef void weigh_spoilers(self) noexcept nogil
     cdef void learn_curvature(self) noexcept nogil

@@ -1,20 +1,16 @@
 """The quasi-Newton iteration that the fit and the supremum share.
 
 The caller alternates `propose`, an evaluation of `trial`, and `judge`. Steps are judged by the
-exact penalty `max(objective, threshold) - price · direction·coef`, which for a fit is the
-objective itself.
+merit `max(objective, threshold) - height_price · direction·coef`, an exact penalty, which for a
+fit is the objective itself.
 """
 cimport cython
 from libc.math cimport INFINITY, isfinite
 
+from . cimport tuning
 from .malfare cimport subgradient
 from .objective cimport rough_noise
 from .vectors cimport add_scaled, clear, copy, dot, norm_one, rescale
-
-# Just enough to make the Hessian of collinear features definite in floating point.
-cdef double RELATIVE_RIDGE = 1e-12
-# How far past the threshold a supremum's step may land, in units of the centre's slack.
-cdef double MAX_OVERSHOOT = 100
 
 
 @cython.final
@@ -25,28 +21,27 @@ cdef class Descent:
         self.current = objective.new_point(self.arena)
         self.trial = objective.new_point(self.arena)
         self.hessian = self.arena.doubles(d * d)
-        self.multipliers, self.blame = self.arena.doubles(g), self.arena.doubles(g)
-        self.step, self.change = self.arena.doubles(d), self.arena.doubles(d)
-        self.expected = self.arena.doubles(d)
-        self.caution, self.emphasis = self.arena.doubles(g), self.arena.doubles(g)
+        self.step = self.arena.doubles(d)
+        self.multipliers, self.hessian_weights = self.arena.doubles(g), self.arena.doubles(g)
+        self.spoiler_shares, self.spoiler_weights = self.arena.doubles(g), self.arena.doubles(g)
+        self.gradient_change, self.modelled_change = self.arena.doubles(d), self.arena.doubles(d)
 
     cdef void begin(self, Goal goal, double negligible) noexcept nogil:
         """Start at `current`. An objective that differs by `negligible` is as good."""
         cdef Py_ssize_t i
         self.goal, self.negligible, self.moves = goal, negligible, 0
-        clear(self.caution, self.objective.n_groups)
-        for i in range(MEMORY):
+        clear(self.spoiler_weights, self.objective.n_groups)
+        for i in range(tuning.RECENT_POINTS):
             self.recent[i] = self.standing(self.current)
 
     cdef const double *curvature_weights(self) noexcept nogil:
         """Each group's weight in the Hessian: its multiplier, or more if it spoiled a step."""
         cdef Py_ssize_t j
-        # Without a ball, only this bounds a step along features that the worst groups lack.
-        cdef double floor = 1e-4 if self.objective.radius == INFINITY else 0
+        cdef double floor = tuning.LEAST_GROUP_WEIGHT if self.objective.radius == INFINITY else 0
         for j in range(self.objective.n_groups):
-            self.emphasis[j] = max(self.multipliers[j], self.caution[j],
-                                   floor * self.objective.malfare.weights[j])
-        return self.emphasis
+            self.hessian_weights[j] = max(self.multipliers[j], self.spoiler_weights[j],
+                                          floor * self.objective.malfare.weights[j])
+        return self.hessian_weights
 
     cdef void adopt_hessian(self, const double *weights) noexcept nogil:
         """Call this after writing to `hessian` the groups' Hessians, with these weights."""
@@ -57,19 +52,20 @@ cdef class Descent:
             # Where the loss is flat, crossing the whole ball should cost next to nothing.
             floor = self.negligible / radius / radius
             if radius == INFINITY:
-                floor = 1e-20 * magnitude * magnitude if magnitude > 0 else 1
-            self.hessian[k * (d + 1)] *= 1 + RELATIVE_RIDGE
-            self.hessian[k * (d + 1)] += max(floor, 1e-280)
-        self.mass, self.age = norm_one(weights, self.objective.n_groups), 0
+                floor = tuning.UNBOUNDED_RIDGE * magnitude * magnitude if magnitude > 0 else 1
+            self.hessian[k * (d + 1)] *= 1 + tuning.RELATIVE_RIDGE
+            self.hessian[k * (d + 1)] += max(floor, tuning.LEAST_RIDGE)
+        self.hessian_total_weight = norm_one(weights, self.objective.n_groups)
+        self.hessian_age = 0
 
-    cdef double match_mass(self) noexcept nogil:
+    cdef double match_total_weight(self) noexcept nogil:
         """Rescale the Hessian to the present weights, as if the groups were alike."""
-        cdef double mass = norm_one(self.curvature_weights(), self.objective.n_groups)
-        cdef double factor = mass / self.mass
-        if not 1e-3 < factor < 1e3:
+        cdef double total = norm_one(self.curvature_weights(), self.objective.n_groups)
+        cdef double factor = total / self.hessian_total_weight
+        if not tuning.LEAST_RESCALING < factor < tuning.MOST_RESCALING:
             return 1
         rescale(self.hessian, factor, self.objective.n_features * self.objective.n_features)
-        self.mass = mass
+        self.hessian_total_weight = total
         return factor
 
     cdef Standing standing(self, const Point *point) noexcept nogil:
@@ -79,7 +75,7 @@ cdef class Descent:
                         dot(self.goal.direction, point.coef, self.objective.n_features))
 
     cdef double merit(self, Standing standing) noexcept nogil:
-        return max(self.goal.threshold, standing.value) - self.price * standing.height
+        return max(self.goal.threshold, standing.value) - self.height_price * standing.height
 
     cdef void propose(self, LocalModel model, double base_height, double slack) noexcept nogil:
         """Put the model's optimum in `trial`.
@@ -89,42 +85,48 @@ cdef class Descent:
         """
         cdef Py_ssize_t d = self.objective.n_features
         cdef Standing target
-        for _ in range(3):  # at a clamp, the multipliers and the curvature depend on each other
+        cdef double rescaling, rise, allowed_overshoot = tuning.MAX_OVERSHOOT * slack
+        # At a clamp, the multipliers and the curvature depend on each other.
+        for _ in range(tuning.MAX_MODEL_SOLVES):
             model.solve(self.current, self.hessian, self.goal, self.multipliers)
-            if 0.8 < self.match_mass() < 1.25:
+            rescaling = self.match_total_weight()
+            if tuning.LEAST_SETTLED_RESCALING < rescaling < tuning.MOST_SETTLED_RESCALING:
                 break
         copy(self.trial.coef, model.solver.coef, d)
         copy(self.step, model.solver.step, d)
         target = Standing(model.solver.value(), self.standing(self.trial).height)
-        self.price = self.tilt = model.solver.tilt
-        if self.price > self.goal.min_tilt:
-            if self.price * (target.height - base_height) > MAX_OVERSHOOT * slack:
-                self.price = MAX_OVERSHOOT * slack / (target.height - base_height)
-            self.price *= 0.9
-        self.promise = self.merit(self.standing(self.current)) - self.merit(target)
-        self.fraction, self.retreats = 1, 0
+        self.height_price = self.tilt = model.solver.tilt
+        if self.height_price > self.goal.min_tilt:
+            rise = target.height - base_height
+            if self.height_price * rise > allowed_overshoot:
+                self.height_price = allowed_overshoot / rise
+            self.height_price *= tuning.PRICE_DISCOUNT
+        self.predicted_gain = self.merit(self.standing(self.current)) - self.merit(target)
+        self.step_fraction, self.retreats = 1, 0
 
     cdef Verdict judge(self) noexcept nogil:
-        """Move to the evaluated `trial`, or shorten the step. LOST blames the Hessian."""
+        """Move to the evaluated `trial`, or shorten the step."""
         cdef Standing standing = self.standing(self.trial)
         cdef double merit = self.merit(standing), allowed = -INFINITY
         cdef Py_ssize_t i
         # Beating the worst recent point is enough: good steps often overshoot a curved boundary.
-        for i in range(MEMORY):
+        for i in range(tuning.RECENT_POINTS):
             allowed = max(allowed, self.merit(self.recent[i]))
         allowed += 2 * (rough_noise(self.current) if self.current.rough
                         else self.current.value_noise)
-        allowed -= 1e-4 * self.fraction * max(self.promise, 0.0)
+        allowed -= tuning.SUFFICIENT_GAIN * self.step_fraction * max(self.predicted_gain, 0.0)
         if not (isfinite(standing.value) and (merit <= allowed or self.worth_a_leap(standing))):
             self.retreat(merit - self.merit(self.standing(self.current)))
-            return LOST if self.age > 0 and self.retreats > 1 else RETREATED
+            if self.hessian_age > 0 and self.retreats >= tuning.TRUSTED_RETREATS:
+                return LOST
+            return RETREATED
         self.learn_curvature()
         if self.retreats == 0:
-            rescale(self.caution, 0.6, self.objective.n_groups)
+            rescale(self.spoiler_weights, tuning.SPOILER_DECAY, self.objective.n_groups)
         self.current, self.trial = self.trial, self.current
-        self.recent[self.moves % MEMORY] = standing
+        self.recent[self.moves % tuning.RECENT_POINTS] = standing
         self.moves += 1
-        self.age += 1
+        self.hessian_age += 1
         return MOVED
 
     cdef bint worth_a_leap(self, Standing standing) noexcept nogil:
@@ -134,7 +136,7 @@ cdef class Descent:
         crawl along that group's boundary.
         """
         cdef Py_ssize_t g = self.objective.n_groups
-        if self.moves // SPELL % 2 == 0:
+        if self.moves // tuning.MOVES_PER_SPELL % 2 == 0:
             return False
         return (
             dot(self.multipliers, self.trial.shifted, g)
@@ -143,47 +145,60 @@ cdef class Descent:
 
     cdef void retreat(self, double rise) noexcept nogil:
         """Shorten the step to the bottom of the parabola through what is known."""
-        cdef Py_ssize_t j, d = self.objective.n_features, g = self.objective.n_groups
-        cdef double promised = self.fraction * self.promise
-        cdef double factor = promised / (2 * (rise + promised))
-        factor = min(factor, 0.5) if factor > 0.1 and self.retreats < 2 else 0.1
-        self.fraction *= factor
+        cdef Py_ssize_t d = self.objective.n_features
+        cdef double predicted = self.step_fraction * self.predicted_gain
+        cdef double factor = predicted / (2 * (rise + predicted))
+        if factor > tuning.SHORTEST_RETREAT and self.retreats < tuning.TRUSTED_RETREATS:
+            factor = min(factor, tuning.LONGEST_RETREAT)
+        else:
+            factor = tuning.SHORTEST_RETREAT
+        self.step_fraction *= factor
         self.retreats += 1
         rescale(self.step, factor, d)
         copy(self.trial.coef, self.current.coef, d)
         add_scaled(self.trial.coef, 1, self.step, d)
-        # The groups that spoiled the step count for more in the next Hessians.
-        subgradient(self.objective.malfare, self.trial.shifted, self.blame)
-        for j in range(g):
-            self.caution[j] = max(self.caution[j], min(
-                1e3 * self.blame[j],
-                1e-5 * self.blame[j] + 2 * max(self.caution[j], self.multipliers[j]),
-            ))
+        self.weigh_spoilers()
+
+    cdef void weigh_spoilers(self) noexcept nogil:
+        """The groups that spoiled the step count for more in the next Hessians."""
+        cdef Py_ssize_t j
+        cdef double share, weight, raised
+        subgradient(self.objective.malfare, self.trial.shifted, self.spoiler_shares)
+        for j in range(self.objective.n_groups):
+            share = self.spoiler_shares[j]
+            weight = max(self.spoiler_weights[j], self.multipliers[j])
+            raised = tuning.SPOILER_SEED * share + tuning.SPOILER_GROWTH * weight
+            raised = min(tuning.SPOILER_CAP * share, raised)
+            self.spoiler_weights[j] = max(self.spoiler_weights[j], raised)
 
     cdef void learn_curvature(self) noexcept nogil:
         """The BFGS update for the step just taken, damped to stay definite."""
         cdef Py_ssize_t k, d = self.objective.n_features, g = self.objective.n_groups
-        clear(self.change, d)
-        clear(self.expected, d)
-        self.objective.rows.kernels.combine(self.change, 1, self.curvature_weights(),
+        cdef double *change = self.gradient_change
+        cdef double *expected = self.modelled_change
+        clear(change, d)
+        clear(expected, d)
+        self.objective.rows.kernels.combine(change, 1, self.curvature_weights(),
                                             self.trial.gradients, d, g, d)
-        self.objective.rows.kernels.combine(self.change, -1, self.emphasis,
+        self.objective.rows.kernels.combine(change, -1, self.hessian_weights,
                                             self.current.gradients, d, g, d)
-        self.objective.rows.kernels.combine(self.expected, 1, self.step, self.hessian, d, d, d)
-        cdef double seen = dot(self.change, self.step, d)
-        cdef double modelled = dot(self.expected, self.step, d), blend
-        if not modelled > 1e-12 * self.current.value_noise:
+        self.objective.rows.kernels.combine(expected, 1, self.step, self.hessian, d, d, d)
+        cdef double seen = dot(change, self.step, d)
+        cdef double modelled = dot(expected, self.step, d), blend
+        if not modelled > tuning.LEAST_CURVATURE_IN_NOISE * self.current.value_noise:
             return
-        if self.moves == 0 and 0.1 * modelled < seen < 10 * modelled:
+        if self.moves == 0 and (
+            tuning.LEAST_FIRST_RESCALING * modelled < seen < tuning.MOST_FIRST_RESCALING * modelled
+        ):
             # The long first step changes the curvature in every direction, not just its own.
             rescale(self.hessian, seen / modelled, d * d)
-            rescale(self.expected, seen / modelled, d)
+            rescale(expected, seen / modelled, d)
             modelled = seen
-        if seen < 0.1 * modelled:
-            blend = 0.9 * modelled / (modelled - seen)
-            rescale(self.change, blend, d)
-            add_scaled(self.change, 1 - blend, self.expected, d)
-            seen = 0.1 * modelled
+        if seen < tuning.LEAST_CURVATURE_KEPT * modelled:
+            blend = (1 - tuning.LEAST_CURVATURE_KEPT) * modelled / (modelled - seen)
+            rescale(change, blend, d)
+            add_scaled(change, 1 - blend, expected, d)
+            seen = tuning.LEAST_CURVATURE_KEPT * modelled
         for k in range(d):
-            add_scaled(self.hessian + k * d, self.change[k] / seen, self.change, d)
-            add_scaled(self.hessian + k * d, -self.expected[k] / modelled, self.expected, d)
+            add_scaled(self.hessian + k * d, change[k] / seen, change, d)
+            add_scaled(self.hessian + k * d, -expected[k] / modelled, expected, d)

@@ -7,15 +7,17 @@ from .team cimport Team
 
 @cython.final
 cdef class Face:
-    cdef Py_ssize_t size, n_features, n_vectors
-    cdef Py_ssize_t *members
-    cdef char *is_member
+    cdef Py_ssize_t n_features
+    cdef Py_ssize_t size            # the number of members
+    cdef Py_ssize_t *members        # their features, in the factor's order
+    cdef char *is_member            # an entry a feature
     cdef const double *hessian
-    cdef double *factor
-    cdef double *inverse_pivots
-    cdef double *column
-    cdef const double **sources
-    cdef double **whitened
+    cdef double *factor             # R, in rows of n_features
+    cdef double *inverse_pivots     # one over its diagonal
+    cdef double *column             # scratch
+    cdef Py_ssize_t n_vectors       # how many are tracked
+    cdef const double **sources     # each of them, over all features
+    cdef double **whitened          # and whitened, over the members
     cdef const Kernels *kernels
     cdef Team team
     cdef Arena arena

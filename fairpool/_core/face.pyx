@@ -3,10 +3,8 @@ cimport cython
 from libc.math cimport fabs, sqrt
 from libc.string cimport memmove
 
+from . cimport tuning
 from .vectors cimport add_scaled, clear, dot, rotate
-
-# Rounding leaves nothing of a pivot below this share of its diagonal entry.
-cdef double SMALLEST_PIVOT = 1e-14
 
 
 @cython.final
@@ -43,7 +41,7 @@ cdef class Face:
                 self.members[self.size] = j
                 self.size += 1
         for i in range(self.size):
-            if i % 64 == 63 and self.team.interrupted():
+            if (i + 1) % tuning.MATRIX_ROWS_PER_POLL == 0 and self.team.interrupted():
                 return
             row = self.factor + i * d
             for j in range(i, self.size):
@@ -57,7 +55,7 @@ cdef class Face:
 
     cdef void set_pivot(self, Py_ssize_t place, double square) noexcept nogil:
         cdef Py_ssize_t diagonal = self.n_features + 1
-        cdef double floor = SMALLEST_PIVOT * self.hessian[self.members[place] * diagonal]
+        cdef double floor = tuning.SMALLEST_PIVOT * self.hessian[self.members[place] * diagonal]
         self.factor[place * diagonal] = sqrt(max(fabs(square), floor))
         self.inverse_pivots[place] = 1 / self.factor[place * diagonal]
 

@@ -8,11 +8,12 @@ runs into them.
 cimport cython
 from libc.math cimport INFINITY
 
+from . cimport tuning
 from .malfare cimport make_dual_feasible, subgradient, unit_multiplier
 from .vectors cimport add_scaled, clear, copy, dot, index_of_max
 
-cdef double NEARLY_MINIMAX = 16   # from this p on, every group has a plane of its own
-cdef double STIFFEST = 1e8        # beyond it, planes describe a corner better than curvature
+# Its multiples, modulo 1, spread evenly and never repeat.
+cdef double GOLDEN_FRACTION = 0.6180339887498949
 
 
 @cython.final
@@ -21,8 +22,9 @@ cdef class LocalModel:
         cdef Py_ssize_t j, d = objective.n_features, g = objective.n_groups
         cdef double p = objective.malfare.p
         self.objective, self.team, self.arena = objective, team, Arena()
-        self.n_single = g if p >= NEARLY_MINIMAX else 0
-        self.max_mixed = 0 if p == INFINITY else min(8 * g, 128)
+        self.n_single = g if p >= tuning.NEARLY_MINIMAX else 0
+        if p < INFINITY:
+            self.max_mixed = min(tuning.MIXED_PLANES_PER_GROUP * g, tuning.MAX_MIXED_PLANES)
         self.curved = 1 < p < INFINITY and g > 1
         self.solver = QuadraticSolver(objective, self.n_single + self.max_mixed, team)
         self.single = self.arena.doubles(self.n_single)
@@ -50,7 +52,7 @@ cdef class LocalModel:
             self.lay_plane(point.shifted, NULL)
             self.solver.n_planes += 1
         self.solver.start(self.add_malfare_curvature(hessian), point.coef, goal,
-                          point.value_noise / 16)
+                          point.value_noise / tuning.PLANE_NOISE_PARTS)
         while not self.team.interrupted():
             self.solver.solve()
             missed = -self.bend()
@@ -60,12 +62,13 @@ cdef class LocalModel:
                 # A risk stays positive, however far its tangent falls: a group must not be taken
                 # for clamped, and so lose its curvature, on that account.
                 self.linearised[j] = point.shifted[j] + max(
-                    dot(point.gradients + j * d, self.solver.step, d), -0.9 * point.risks[j]
+                    dot(point.gradients + j * d, self.solver.step, d),
+                    -tuning.MAX_RISK_FALL * point.risks[j],
                 )
             self.lay_plane(self.linearised, self.solver.step)
             missed += self.solver.levels[self.solver.n_planes]
             missed -= self.solver.levels[self.solver.working[0]]
-            if not missed > 0.1 * self.solver.quadratic + point.value_noise:
+            if not missed > tuning.TOLERATED_MISS * self.solver.quadratic + point.value_noise:
                 break
             self.solver.add_plane()
         self.read_multipliers(multipliers)
@@ -75,10 +78,11 @@ cdef class LocalModel:
         cdef Py_ssize_t j, tied = 0
         cdef double *levels = self.solver.levels
         cdef double top = levels[index_of_max(levels, self.n_single)]
+        cdef double spread = tuning.TIE_SPREAD_IN_NOISE * self.point.value_noise
         for j in range(self.n_single):
             tied += levels[j] >= top - self.point.value_noise
         for j in range(self.n_single if tied > self.objective.n_features + 1 else 0):
-            levels[j] -= 1e4 * self.point.value_noise * (j * 0.6180339887498949 % 1)
+            levels[j] -= spread * (j * GOLDEN_FRACTION % 1)
 
     cdef void lay_plane(self, const double *values, const double *step) noexcept nogil:
         """After the solver's last plane, write the tangent at `values`, and its level at `step`."""
@@ -104,14 +108,14 @@ cdef class LocalModel:
             share = self.point.shifted[j] / value if self.mixed[j] > 0 and value > 0 else 0
             self.stiffness[j] = 0
             if share > 0:
-                self.stiffness[j] = (
-                    self.mixed[j] / value * min((self.objective.malfare.p - 1) / share, STIFFEST)
+                self.stiffness[j] = self.mixed[j] / value * min(
+                    (self.objective.malfare.p - 1) / share, tuning.STIFFEST
                 )
             copy(self.spreads + j * d, self.point.gradients + j * d, d)
             add_scaled(self.spreads + j * d, -share, tangent, d)
         copy(self.hessian, hessian, d * d)
         for k in range(d):
-            if k % 64 == 63 and self.team.interrupted():
+            if (k + 1) % tuning.MATRIX_ROWS_PER_POLL == 0 and self.team.interrupted():
                 break
             for j in range(g):
                 self.bends[j] = self.stiffness[j] * self.spreads[j * d + k]

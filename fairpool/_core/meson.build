@@ -1,7 +1,7 @@
 py.install_sources(
   'copies.pyi',
   '__init__.py', 'labels.pyi', 'malfare.pyi', 'minimum.pyi', 'objective.pyi', 'region.pyi',
-  'risks.pyi', 'rows.pyi', 'supremum.pyi', 'team.pyi',
+  'risks.pyi', 'rows.pyi', 'status.pyi', 'supremum.pyi', 'team.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -20,7 +20,7 @@ py.extension_module(
 foreach name : [
   'copies',
   'arena', 'ball', 'descent', 'face', 'labels', 'local_model', 'malfare', 'minimum', 'objective',
-  'quadratic', 'region', 'risks', 'rows', 'supremum', 'team',
+  'quadratic', 'region', 'risks', 'rows', 'status', 'supremum', 'team',
 ]
   py.extension_module(
     name,

@@ -1,5 +1,8 @@
 from .._arrays import Floats
 from .objective import Objective
+from .status import Status
+
+DEFAULT_MAX_PASSES: int
 
 class Minimum:
     coef: Floats
@@ -7,6 +10,7 @@ class Minimum:
     value: float
     lower_bound: float
     passes: int
+    status: Status
 
 def minimise(
     objective: Objective,
@@ -14,4 +18,5 @@ def minimise(
     tolerance: float,
     n_threads: int | None,
     threshold: float = ...,
+    max_passes: int = ...,
 ) -> Minimum: ...

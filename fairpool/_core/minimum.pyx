@@ -9,6 +9,7 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY, NAN, isnan
 
+from . cimport tuning
 from .ball cimport inner_radius, shrink_into_ball
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
 from .kernels cimport is_quadratic
@@ -17,12 +18,11 @@ from .malfare cimport make_dual_feasible
 from .quadratic cimport Goal
 from .risks cimport RowReader
 from .rows cimport MAX_TILES
+from .status cimport Status
 from .team cimport Team
 from .vectors cimport copy, norm_max
 
-cdef enum:
-    MAX_PASSES = 1000
-    SAMPLE_PER_FEATURE = 64  # rows that give a Hessian good enough to steer by
+DEFAULT_MAX_PASSES = tuning.MAX_FIT_PASSES
 
 
 @cython.final
@@ -55,54 +55,67 @@ cdef class Minimiser:
     cdef LocalModel model
     cdef RowReader reader
     cdef Team team
-    cdef double *slope
     cdef double tolerance, threshold
-    cdef double estimate   # of the optimum, by the latest trustworthy Newton decrement
-    cdef int thinning
+    cdef Py_ssize_t max_passes
+    cdef double *slope       # of the latest minorant
+    cdef double attainable   # the tolerance, or more where rounding keeps the decrement above it
+    cdef double estimate     # of the optimum, by the latest trustworthy Newton decrement
+    cdef int thinning        # a Hessian reads one tile in this many
 
-    def __cinit__(self, Objective objective, double tolerance, double threshold, Team team):
+    def __cinit__(self, Objective objective, double tolerance, double threshold,
+                  Py_ssize_t max_passes, Team team):
+        cdef Py_ssize_t sample_size = (
+            tuning.SAMPLE_ROWS + tuning.SAMPLE_ROWS_PER_FEATURE * objective.n_features
+        )
         self.objective, self.team = objective, team
-        self.tolerance, self.threshold = tolerance, threshold
+        self.tolerance = self.attainable = tolerance
+        self.threshold, self.max_passes = threshold, max_passes
         self.best, self.descent = Minimum(objective), Descent(objective)
         self.model = LocalModel(objective, team)
         self.reader = RowReader(objective, team, 1, True).prepare_hessians()
         self.slope = self.descent.arena.doubles(objective.n_features)
-        self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows
-                                   // (1024 + SAMPLE_PER_FEATURE * objective.n_features)))
+        self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows // sample_size))
         if is_quadratic(objective.rows.loss) and (
-            objective.rows.hessian_cost < 20 * objective.rows.pass_cost
+            objective.rows.hessian_cost < tuning.EXACT_HESSIAN_PASSES * objective.rows.pass_cost
         ):
-            self.thinning = 1  # the exact Hessian saves more passes than it costs
+            self.thinning = 1
 
-    cdef void run(self, const double *start) noexcept nogil:
+    cdef void begin(self, const double *start) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features
-        cdef Record record = Record(INFINITY, 0)
-        cdef Verdict verdict
         copy(self.descent.current.coef, start, d)
         shrink_into_ball(self.descent.current.coef, inner_radius(self.objective.radius, d), d)
         self.reset_multipliers()
         self.visit(&self.descent.current)
-        self.descent.begin(Goal(NULL, -INFINITY, 0),
-                           max(self.tolerance / 100, self.descent.current.value_noise))
+        self.descent.begin(Goal(NULL, -INFINITY, 0), max(
+            self.tolerance / tuning.NEGLIGIBLE_TOLERANCE_PARTS, self.descent.current.value_noise
+        ))
         if not self.settled():
             self.steer(True)
+
+    cdef Status search(self) noexcept nogil:
+        cdef Record record = Record(INFINITY, 0)
+        cdef Verdict verdict
         while not (self.settled() or self.team.interrupted()):
-            if self.best.passes >= MAX_PASSES or stalled(
-                &record, self.best.point.value - self.best.lower_bound,
-                10 * self.best.point.value_noise,
-            ):
-                self.best.lower_bound = max(self.best.lower_bound, self.estimate)
-                return
+            if self.best.passes >= self.max_passes:
+                return self.give_up(Status.OUT_OF_PASSES)
+            if stalled(&record, self.gap(),
+                       tuning.LEAST_GAIN_IN_NOISE * self.best.point.value_noise):
+                return self.give_up(Status.STALLED)
             self.visit(&self.descent.trial)
             if self.settled():
-                return
+                break
             verdict = self.descent.judge()
             if verdict == MOVED:
-                self.steer(self.descent.age * self.objective.rows.pass_cost * self.thinning
+                self.steer(self.descent.hessian_age * self.objective.rows.pass_cost * self.thinning
                            >= self.objective.rows.hessian_cost)
             elif verdict == LOST or self.thinning > 1:
                 self.thinning = 1
                 self.steer(True)
+        return Status.CONVERGED if self.reached(self.tolerance) else Status.STALLED
+
+    cdef Status give_up(self, Status reason) noexcept nogil:
+        self.best.lower_bound = max(self.best.lower_bound, self.estimate)
+        return reason
 
     cdef void reset_multipliers(self) noexcept nogil:
         copy(self.descent.multipliers, self.objective.malfare.weights, self.objective.n_groups)
@@ -129,7 +142,7 @@ cdef class Minimiser:
         if fresh_hessian:
             self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(),
                                 self.thinning, self.descent.hessian)
-            self.descent.adopt_hessian(self.descent.emphasis)
+            self.descent.adopt_hessian(self.descent.hessian_weights)
         self.descent.propose(self.model, 0, 0)
         if self.thinning > 1 and self.sample_is_suspect():
             self.thinning = 1
@@ -139,13 +152,15 @@ cdef class Minimiser:
         if self.objective.radius < INFINITY:
             return
         # The Hessian is at least that of its sample, so thinning hides at most that factor.
-        decrement = 2 * self.thinning * max(self.descent.promise, 0.0)
-        close = decrement <= self.tolerance / 4 + self.descent.current.value_noise
+        decrement = 2 * self.thinning * max(self.descent.predicted_gain, 0.0)
+        close = decrement <= (
+            self.attainable / tuning.DECREMENT_PARTS + self.descent.current.value_noise
+        )
         if fresh_hessian or is_quadratic(self.objective.rows.loss):
             self.estimate = max(0.0, self.descent.current.value - decrement)
             if close:
                 self.best.lower_bound = self.estimate
-                self.tolerance = max(self.tolerance, decrement)
+                self.attainable = max(self.attainable, decrement)
         elif close:
             self.steer(True)
 
@@ -155,30 +170,40 @@ cdef class Minimiser:
         cdef Py_ssize_t k, d = self.objective.n_features
         for k in range(d):
             magnitude = self.objective.rows.magnitudes[k]
-            if self.descent.hessian[k * (d + 1)] < 1e-9 * magnitude * magnitude:
+            if self.descent.hessian[k * (d + 1)] < tuning.SUSPECT_CURVATURE * magnitude * magnitude:
                 return True
             length += (self.descent.step[k] * magnitude) ** 2
-        return 1e-4 * length > self.descent.promise + self.descent.current.value_noise
+        return tuning.SUSPECT_GAIN * length > (
+            self.descent.predicted_gain + self.descent.current.value_noise
+        )
+
+    cdef double gap(self) noexcept nogil:
+        return self.best.point.value - self.best.lower_bound
+
+    cdef bint reached(self, double tolerance) noexcept nogil:
+        if isnan(self.threshold):
+            return self.gap() <= tolerance
+        if self.best.lower_bound > self.threshold:
+            return True
+        return self.gap() <= (self.threshold - self.best.point.value) / tuning.CENTRE_GAP_PARTS
 
     cdef bint settled(self) noexcept nogil:
-        cdef double value = self.best.point.value, gap = value - self.best.lower_bound
-        if gap <= 3 * self.best.point.value_noise:
-            return True
-        if isnan(self.threshold):
-            return gap <= self.tolerance
-        return self.best.lower_bound > self.threshold or gap <= (self.threshold - value) / 100
+        """Whether the aim is reached, or rounding allows no nearer approach."""
+        return (self.gap() <= tuning.LEAST_GAP_IN_NOISE * self.best.point.value_noise
+                or self.reached(self.attainable))
 
 
 def minimise(Objective objective, const double[::1] start, double tolerance, n_threads,
-             double threshold=NAN):
-    """Minimise to within `tolerance`.
+             double threshold=NAN, Py_ssize_t max_passes=DEFAULT_MAX_PASSES):
+    """Minimise to within `tolerance`, in at most `max_passes` passes over the rows.
 
     Given a `threshold`, stop instead at a point deep inside the set where the objective is at
-    most that, or at a proof that the set is empty.
+    most that, or at a proof that the set is empty. The result's `status` says why it stopped.
     """
     cdef Team team = Team(n_threads)
-    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, team)
+    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, max_passes, team)
     with nogil:
-        minimiser.run(&start[0])
+        minimiser.begin(&start[0])
+        minimiser.best.status = minimiser.search()
     team.raise_if_interrupted()
     return minimiser.best

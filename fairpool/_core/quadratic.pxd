@@ -8,8 +8,8 @@ from .team cimport Team
 
 cdef struct Goal:
     const double *direction   # NULL to minimise
-    double threshold
-    double min_tilt
+    double threshold          # the most that the objective may be
+    double min_tilt           # a floor on the tilt, from duality
 
 
 cdef enum Obstacle:
@@ -22,34 +22,49 @@ cdef enum Obstacle:
 @cython.final
 cdef class QuadraticSolver:
     # The problem, which the caller fills in.
-    cdef double *slopes
+    cdef double *slopes               # a row a plane
+    cdef double *levels               # each plane's value at `coef`, kept so as that moves
     cdef Py_ssize_t n_planes
+
     # The answer.
     cdef double *coef
-    cdef double *step
-    cdef double *levels
-    cdef double *plane_weights
-    cdef Py_ssize_t *working
+    cdef double *step                 # coef - origin
+    cdef double quadratic             # step·hessian·step / 2
+    cdef double tilt                  # the objective that a unit of direction·coef is worth
+    cdef Py_ssize_t *working          # the planes tied at the top
+    cdef double *plane_weights        # their multipliers, which sum to 1
     cdef Py_ssize_t n_working
-    cdef double quadratic, tilt
 
-    cdef Py_ssize_t n_features, max_working, n_orthogonal
+    # Constant during a solve.
+    cdef Py_ssize_t n_features, max_working
     cdef const double *origin
     cdef Goal goal
-    cdef double radius, noise, ball_multiplier, direction_scale, force
-    cdef bint on_boundary
-    cdef double *signs
-    cdef double *pull
-    cdef double *no_direction
-    cdef double *move
+    cdef double radius
+    cdef double noise                 # levels that differ by less are equal
+    cdef double direction_scale       # a rough whitened length of the direction; 0 in a fit
+    cdef double *no_direction         # zeros: a fit's direction
+
+    # The ball's face.
+    cdef bint on_boundary             # whether it is in the working set
+    cdef double *signs                # its normal
+    cdef double ball_multiplier
+
+    # One iteration. "Whitened" is in the coordinates of `face`.
+    cdef double *pull                 # hessian·step
+    cdef double squared_gradient      # of the model, whitened: the scale of a gain
+    cdef double *climb                # the whitened direction, less what the constraints forbid
+    cdef double *move                 # from `coef` to the optimum of the working set
     cdef double *whitened_move
-    cdef double *climb
-    cdef double *rates
-    cdef double *residual
+    cdef double *rates                # each plane's rise over the move
+    cdef double *residual             # each coordinate's urge to move
+
+    # The working constraints, whitened, as `triangle` times an orthonormal `basis`.
     cdef double *basis
     cdef double *triangle
-    cdef double *loads
-    cdef double *climb_loads
+    cdef Py_ssize_t n_orthogonal      # how many of them are up to date
+    cdef double *loads                # what projecting took out of the move, along each vector
+    cdef double *climb_loads          # the same for the direction
+
     cdef Face face
     cdef Team team
     cdef Arena arena
@@ -60,6 +75,7 @@ cdef class QuadraticSolver:
     cdef void work_on_top_plane(self) noexcept nogil
     cdef void solve(self) noexcept nogil
     cdef double value(self) noexcept nogil
+    cdef bint interrupted(self) noexcept nogil
     cdef void project(self, double *vector, Py_ssize_t count, double *loads) noexcept nogil
     cdef void orthogonalise(self) noexcept nogil
     cdef void aim(self) noexcept nogil

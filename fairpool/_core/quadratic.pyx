@@ -11,6 +11,7 @@ away, so the search for it happens within each step.
 cimport cython
 from libc.math cimport INFINITY, copysign, fabs, sqrt
 
+from . cimport tuning
 from .ball cimport inner_radius, shrink_into_ball, step_to_boundary
 from .vectors cimport (
     add_scaled, clear, copy, dot, index_of_max, index_of_max_abs, norm_one, rescale
@@ -22,16 +23,14 @@ cdef enum:  # the vectors that the face tracks; the working planes follow
     SIGNS
     FIRST_PLANE
 
-# A vector that keeps less than this share of its length when projected lay in the span.
-cdef double DEPENDENT = 1e-11
-
 
 @cython.final
 cdef class QuadraticSolver:
     """The working set holds the planes tied at the top and, on the ball's boundary, one face."""
 
     def __cinit__(self, Objective objective, Py_ssize_t max_planes, Team team):
-        cdef Py_ssize_t d = objective.n_features, room = min(max_planes, d + 8)
+        cdef Py_ssize_t d = objective.n_features
+        cdef Py_ssize_t room = min(max_planes, d + tuning.SPARE_WORKING_PLANES)
         cdef Arena arena = Arena()
         self.n_features, self.max_working, self.team, self.arena = d, room, team, arena
         self.radius = inner_radius(objective.radius, d)
@@ -58,7 +57,7 @@ cdef class QuadraticSolver:
         clear(self.pull, d)
         for k in range(d):
             self.signs[k] = copysign(1, origin[k])
-        self.on_boundary = norm_one(origin, d) >= self.radius * (1 - 1e-13)
+        self.on_boundary = norm_one(origin, d) >= self.radius * (1 - tuning.TIED)
         k = index_of_max_abs(goal.direction, d)
         self.direction_scale = fabs(goal.direction[k]) / sqrt(hessian[k * (d + 1)])
         self.face.reset(hessian, origin, self.radius == INFINITY)
@@ -85,8 +84,11 @@ cdef class QuadraticSolver:
         cdef Py_ssize_t iteration, which, fruitless = 0
         cdef double fraction, gain = 0
         cdef Obstacle obstacle
-        for iteration in range(100 + 10 * (self.n_features + self.max_working)):
-            if iteration % 8 == 7 and self.face.size > 256 and self.team.interrupted():
+        cdef Py_ssize_t budget = tuning.BASE_ITERATIONS + (
+            tuning.ITERATIONS_PER_CONSTRAINT * (self.n_features + self.max_working)
+        )
+        for iteration in range(budget):
+            if (iteration + 1) % tuning.ITERATIONS_PER_POLL == 0 and self.interrupted():
                 break
             self.aim()
             obstacle = self.first_obstacle(&fraction, &which)
@@ -97,14 +99,19 @@ cdef class QuadraticSolver:
                 self.hold(obstacle, which)
                 continue
             # Rounding can make a constraint leave and return for ever, with nothing gained.
-            fruitless = 0 if gain > 1e-27 * self.force else fruitless + 1
+            fruitless += 1
+            if gain > tuning.FRUITLESS_GAIN * self.squared_gradient:
+                fruitless = 0
             gain = 0
-            if fruitless > 2 + self.n_planes:
+            if fruitless > tuning.SPARE_FRUITLESS_ROUNDS + self.n_planes:
                 break
             if not (self.release_constraint() or self.free_coordinates()):
                 break
         shrink_into_ball(self.coef, self.radius, self.n_features)
         self.update_step()
+
+    cdef bint interrupted(self) noexcept nogil:
+        return self.face.size > tuning.SMALL_FACE and self.team.interrupted()
 
     cdef void project(self, double *vector, Py_ssize_t count, double *loads) noexcept nogil:
         """Take the first `count` basis vectors out of `vector`; `loads` says how much of each."""
@@ -136,7 +143,7 @@ cdef class QuadraticSolver:
             self.project(vector, i, row)
             after = sqrt(dot(vector, vector, k))
             # An infinite pivot leaves a dependent constraint no basis vector and no multiplier.
-            row[i] = after if after > DEPENDENT * before else INFINITY
+            row[i] = after if after > tuning.DEPENDENT * before else INFINITY
             rescale(vector, 1 / row[i], k)
         self.n_orthogonal = self.n_working
 
@@ -148,15 +155,14 @@ cdef class QuadraticSolver:
         self.orthogonalise()
         for i in range(k):
             descent[i] = -self.face.whitened[PULL][i] - self.face.whitened[FIRST_PLANE][i]
-        self.force = dot(descent, descent, k)
+        self.squared_gradient = dot(descent, descent, k)
         self.project(descent, self.n_working, self.loads)
         self.tilt = 0
         if self.direction_scale > 0:
             copy(self.climb, self.face.whitened[DIRECTION], k)
             scale = max(self.direction_scale, sqrt(dot(self.climb, self.climb, k)))
             self.project(self.climb, self.n_working, self.climb_loads)
-            # The floor keeps the tilt finite at a vertex, where there is no way to climb.
-            scale = max(1e-10 * scale, sqrt(dot(self.climb, self.climb, k)))
+            scale = max(tuning.LEAST_CLIMB * scale, sqrt(dot(self.climb, self.climb, k)))
             spare = self.goal.threshold - self.value() + dot(descent, descent, k) / 2
             self.tilt = max(self.goal.min_tilt, sqrt(2 * max(spare, 0.0)) / scale)
             add_scaled(descent, self.tilt, self.climb, k)
@@ -200,7 +206,7 @@ cdef class QuadraticSolver:
         for i in range(self.n_planes):
             distance = max(self.levels[top] - self.levels[i], 0.0)
             closing = self.rates[i] - self.rates[top]
-            if fraction[0] * closing > distance + self.noise + 1e-13 * fabs(self.rates[top]):
+            if fraction[0] * closing > distance + self.noise + tuning.TIED * fabs(self.rates[top]):
                 obstacle, which[0], fraction[0] = PLANE, i, distance / closing
         return obstacle
 
@@ -244,7 +250,7 @@ cdef class QuadraticSolver:
         for i in range(self.n_working):
             if self.plane_weights[i] < self.plane_weights[weakest]:
                 weakest = i
-        if not self.plane_weights[weakest] < -1e-13:
+        if not self.plane_weights[weakest] < -tuning.TIED:
             return False
         self.face.untrack(FIRST_PLANE + weakest)
         self.n_working -= 1
@@ -269,12 +275,14 @@ cdef class QuadraticSolver:
         for j in range(d):
             if not self.face.is_member[j]:
                 largest = max(largest, fabs(self.residual[j]))
-        if not largest > price * (1 + 1e-13):
+        if not largest > price * (1 + tuning.TIED):
             return False
-        cutoff = price + (largest - price) * (0.5 if self.on_boundary else 0.05)
+        cutoff = price + (largest - price) * (
+            tuning.FREEING_SHARE_ON_BOUNDARY if self.on_boundary else tuning.FREEING_SHARE_INSIDE
+        )
         for j in range(d):
             if not self.face.is_member[j] and fabs(self.residual[j]) >= cutoff:
-                if self.face.size > 256 and self.team.interrupted():
+                if self.interrupted():
                     return False
                 self.signs[j] = copysign(1, self.residual[j])
                 self.face.add(j)

@@ -8,9 +8,10 @@ from .objective cimport Objective, Point
 cdef class Region:
     cdef readonly Objective objective
     cdef Point *centre
-    cdef double threshold, slack
-    cdef double *multipliers
-    cdef double *hessian
+    cdef double threshold
+    cdef double slack             # the threshold less the objective at the centre
+    cdef double *hessian          # at the centre: every search's first
+    cdef double *multipliers      # the groups' weights in it
     cdef double *group_hessians   # NULL unless the risks are quadratic and these are small
     cdef Arena arena
 

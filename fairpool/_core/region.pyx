@@ -2,6 +2,7 @@
 cimport cython
 from libc.float cimport DBL_EPSILON
 
+from . cimport tuning
 from .kernels cimport is_quadratic
 from .minimum cimport Minimum
 from .objective cimport rough_noise
@@ -22,9 +23,11 @@ cdef class Region:
         self.objective, self.threshold, self.arena = objective, threshold, Arena()
         self.centre = objective.new_point(self.arena)
         objective.copy_point(self.centre, minimum.point)
-        self.slack = max(threshold - self.centre.value, self.centre.value_noise, 1e-200)
+        self.slack = max(threshold - self.centre.value, self.centre.value_noise, tuning.LEAST_SLACK)
         self.multipliers, self.hessian = self.arena.doubles(g), self.arena.doubles(d * d)
-        if is_quadratic(objective.rows.loss) and g * d <= 2 * objective.rows.n_rows:
+        if is_quadratic(objective.rows.loss) and (
+            g * d <= tuning.GROUP_HESSIANS_PER_TABLE * objective.rows.n_rows
+        ):
             self.group_hessians = self.arena.doubles(g * d * d)
         with nogil:
             for j in range(g if self.group_hessians != NULL else 0):
@@ -32,9 +35,8 @@ cdef class Region:
                 reader.hessian(self.centre.coef, self.multipliers, 1,
                                self.group_hessians + j * d * d)
                 self.multipliers[j] = 0
-            # A minimax centre may rest on few groups, but the others curve the boundary too.
-            add_scaled(self.multipliers, 0.9, minimum.multipliers, g)
-            add_scaled(self.multipliers, 0.1, objective.malfare.weights, g)
+            add_scaled(self.multipliers, tuning.CENTRE_MULTIPLIER_SHARE, minimum.multipliers, g)
+            add_scaled(self.multipliers, tuning.CENTRE_WEIGHT_SHARE, objective.malfare.weights, g)
             if objective.malfare.p == 1:
                 copy(self.multipliers, minimum.multipliers, g)
             if self.group_hessians != NULL:
@@ -76,7 +78,8 @@ cdef class Region:
         return True
 
     cdef bint allows_rough_pass(self, const Point *near) noexcept nogil:
-        return self.group_hessians == NULL and rough_noise(near) < self.slack / 1000
+        return (self.group_hessians == NULL
+                and rough_noise(near) < self.slack / tuning.ROUGH_NOISE_PARTS)
 
     cdef void mix_hessians(self, const double *multipliers, double *out) noexcept nogil:
         cdef Py_ssize_t j, size = self.objective.n_features * self.objective.n_features

@@ -13,10 +13,11 @@ cdef class RowReader:
     cdef Team team
     cdef Arena arena
     cdef int pass_threads, hessian_threads
-    cdef Py_ssize_t n_parts, wave
-    cdef double *scratch
-    cdef double *chunk_sums
-    cdef double *hessian_parts
+    cdef double *scratch         # the kernels', a block a thread
+    cdef Py_ssize_t wave         # chunks that are summed side by side
+    cdef double *chunk_sums      # their gradients and losses
+    cdef Py_ssize_t n_parts      # of a Hessian, which are summed side by side
+    cdef double *hessian_parts   # all but the first, which goes straight to the output
 
     cdef void evaluate(self, Point **points, int count, bint with_gradient) noexcept nogil
     cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count, int n_rough,

@@ -4,13 +4,10 @@ import numpy as np
 cimport cython
 from cython.parallel cimport prange, threadid
 
+from . cimport tuning
 from .kernels cimport MAX_BATCH, SCRATCH_PER_COLUMN, TILE_ROWS, Span
 from .rows cimport Chunk
 from .vectors cimport add_scaled, clear, copy, dot
-
-cdef enum:
-    MAX_PARTS = 16
-    MAX_WAVE = 512
 
 
 @cython.final
@@ -27,10 +24,11 @@ cdef class RowReader:
         self.pass_threads = self.hessian_threads = self.n_parts = self.wave = 1
         if shared:
             self.pass_threads = team.size_for(batch * rows.pass_cost)
-            self.wave = min(rows.n_chunks, <Py_ssize_t>MAX_WAVE)
-            # The parts depend on the data alone, and together stay well below its size.
+            self.wave = min(rows.n_chunks, tuning.MAX_WAVE)
+            # The parts depend on the data alone.
             self.n_parts = 2
-            while self.n_parts < min(<Py_ssize_t>MAX_PARTS, rows.n_rows // (32 * d)):
+            while self.n_parts < min(tuning.MAX_HESSIAN_PARTS,
+                                     rows.n_rows // (tuning.PART_ROWS_PER_FEATURE * d)):
                 self.n_parts *= 2
             self.hessian_threads = min(team.size_for(rows.hessian_cost), self.n_parts)
         self.scratch = self.arena.doubles(self.pass_threads * d * SCRATCH_PER_COLUMN)
@@ -55,7 +53,9 @@ cdef class RowReader:
             n_rough += points[b].rough
             clear(points[b].risks, g)
             clear(points[b].gradients, g * d if with_gradient else 0)
-        while first < self.rows.n_chunks and not (first % 16 == 0 and self.team.interrupted()):
+        while first < self.rows.n_chunks:
+            if first % tuning.CHUNKS_PER_POLL == 0 and self.team.interrupted():
+                break
             last = min(first + self.wave, self.rows.n_chunks)
             if self.pass_threads > 1 and self.team.size > 1:
                 started = self.team.clock()

@@ -13,6 +13,7 @@ from libc.math cimport sqrt
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
 
+from . cimport tuning
 from .kernels cimport (
     LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table, select_kernels
 )
@@ -22,9 +23,7 @@ LOSS_CODES = {"logistic": LOGISTIC, "squared": SQUARED}
 ROWS_PER_TILE = TILE_ROWS
 
 cdef enum:
-    COLUMNS_PER_CHUNK = 8192   # keeps a chunk's Hessian short enough to interrupt
-    LOSS_COST = 24             # a row's exponential and division, in multiply-adds
-    SUMMARY_PARTS = 8
+    SUMMARY_PARTS = 8   # fixed, so that the sums do not depend on the number of threads
 
 
 cdef struct Source:
@@ -107,7 +106,7 @@ cdef class Rows:
 
     cdef int lay_out(self, sizes) except -1:
         cdef Py_ssize_t per_chunk = max(2, min(<Py_ssize_t>MAX_TILES,
-                                               COLUMNS_PER_CHUNK // self.n_features))
+                                               tuning.COLUMNS_PER_CHUNK // self.n_features))
         cdef Py_ssize_t group, size, count, tiles, row = 0, tile = 0
         self.n_tiles = np.sum((sizes + (TILE_ROWS - 1)) // TILE_ROWS)
         self.tiles = <Tile *>self.arena.take(self.n_tiles, sizeof(Tile))
@@ -167,8 +166,10 @@ cdef class Rows:
             self.magnitudes[k] = sqrt(self.magnitudes[k])
         for index in range(self.n_tiles):
             width = self.tiles[index].width
-            self.pass_cost += TILE_ROWS * (2 * width + LOSS_COST)
-            self.hessian_cost += TILE_ROWS * (width * (width + 8) / 2 + LOSS_COST)
+            self.pass_cost += TILE_ROWS * (2 * width + tuning.LOSS_COST)
+            self.hessian_cost += TILE_ROWS * (
+                width * (width + tuning.HESSIAN_EXTRA_COLUMNS) / 2 + tuning.LOSS_COST
+            )
 
     def __reduce__(self):
         cdef double[:, ::1] X = np.zeros((self.n_rows, self.n_features))

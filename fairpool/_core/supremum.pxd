@@ -7,15 +7,9 @@ from .team cimport Team
 from .kernels cimport MAX_BATCH
 
 
-cpdef enum Status:
-    CONVERGED
-    STALLED
-    OUT_OF_PASSES
-
-
 cdef struct Queue:
     Py_ssize_t size
-    Py_ssize_t taken
+    Py_ssize_t taken   # directions handed out so far
     const double *directions
     double rtol
     Py_ssize_t max_passes
@@ -33,7 +27,7 @@ cdef class Worker:
     cdef LocalModel model
     cdef Team team
     cdef list searches
-    cdef void *lanes[MAX_BATCH]
+    cdef void *lanes[MAX_BATCH]   # the same searches, to reach without the GIL
     cdef int n_lanes
 
     cdef void drain(self, Queue *queue) noexcept nogil

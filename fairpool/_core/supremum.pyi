@@ -1,4 +1,3 @@
-import enum
 from collections.abc import Callable
 
 import numpy as np
@@ -6,11 +5,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Floats
 from .region import Region
-
-class Status(enum.IntEnum):
-    CONVERGED = 0
-    STALLED = 1
-    OUT_OF_PASSES = 2
+from .status import Status as Status
 
 def maximise(
     region: Region,

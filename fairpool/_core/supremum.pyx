@@ -11,16 +11,16 @@ from cython.parallel cimport prange
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, frexp, ldexp
 
+from . cimport tuning
 from .ball cimport cut_ball_support
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
 from .objective cimport Objective, Point
 from .quadratic cimport Goal
+from .status cimport CONVERGED, OUT_OF_PASSES, STALLED
 from .team cimport fetch, fetch_add, step_aside
 from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
 
-cdef enum:
-    MAX_ROUGH_PASSES = 12
-    LANE_DOUBLES = 1 << 24    # what one thread's searches may hold together
+from .status import Status  # no-cython-lint
 
 
 @cython.final
@@ -33,13 +33,16 @@ cdef class Search:
     cdef LocalModel model
     cdef RowReader reader
     cdef Queue *queue       # NULL while idle
-    cdef Py_ssize_t task, passes
-    cdef Record record
+    cdef Py_ssize_t task    # the direction's place in the queue
+    cdef Py_ssize_t passes  # points evaluated for it
+    cdef Record record      # the best gap, and how long it has stood
     cdef bint rough         # whether single precision still serves
     cdef int exponent       # the direction is scaled by a power of two, which is exact
-    cdef double upper, lower, base
-    cdef double *direction
-    cdef double *argmax
+    cdef double *direction  # so scaled, as are the three heights below
+    cdef double base        # direction·centre
+    cdef double upper       # the best bound on the supremum
+    cdef double lower       # direction·argmax
+    cdef double *argmax     # the highest point proved to be in the region
     cdef double *scratch
 
     def __cinit__(self, Region region, LocalModel model, RowReader reader):
@@ -62,7 +65,8 @@ cdef class Search:
         self.rough = self.region.allows_rough_pass(self.region.centre)
 
         self.objective.copy_point(self.descent.current, self.region.centre)
-        self.descent.begin(Goal(self.direction, self.region.threshold, 0), 1e-7 * self.region.slack)
+        self.descent.begin(Goal(self.direction, self.region.threshold, 0),
+                           tuning.NEGLIGIBLE_SLACK_SHARE * self.region.slack)
         copy(self.descent.hessian, self.region.hessian, d * d)
         self.descent.adopt_hessian(self.region.multipliers)
         if not self.finish_if_done():
@@ -75,9 +79,10 @@ cdef class Search:
 
     cdef bint needs_rows(self) noexcept nogil:
         """Go on for as long as the region can evaluate the trial points without a pass."""
+        cdef double max_noise
         while self.queue != NULL and not self.reader.team.interrupted():
-            if not self.region.expand(self.descent.trial,
-                                      1e-2 * self.queue.rtol * self.region.slack, self.scratch):
+            max_noise = tuning.EXPANSION_NOISE_SHARE * self.queue.rtol * self.region.slack
+            if not self.region.expand(self.descent.trial, max_noise, self.scratch):
                 self.descent.trial.rough = self.rough and self.passes + 1 < self.queue.max_passes
                 return True
             self.resume()
@@ -97,7 +102,7 @@ cdef class Search:
             else:
                 self.reader.hessian(self.descent.current.coef, self.descent.curvature_weights(), 1,
                                     self.descent.hessian)
-            self.descent.adopt_hessian(self.descent.emphasis)
+            self.descent.adopt_hessian(self.descent.hessian_weights)
         if verdict == LOST or verdict == MOVED:
             self.propose()
 
@@ -106,7 +111,9 @@ cdef class Search:
         if self.region.group_hessians != NULL:
             return True
         cdef double cost = self.objective.rows.hessian_cost / self.objective.rows.pass_cost
-        return self.descent.age >= cost + (4 if self.passes < 16 else -1)
+        if self.passes < tuning.SHORT_SEARCH_PASSES:
+            return self.descent.hessian_age >= cost + tuning.SHORT_SEARCH_HESSIAN_DELAY
+        return self.descent.hessian_age >= cost - tuning.LONG_SEARCH_HESSIAN_LEAD
 
     cdef void tighten(self, const Point *point) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features
@@ -116,11 +123,11 @@ cdef class Search:
         )
         cdef double share = self.region.feasible_share(point)
         cdef double rise = share * (dot(self.direction, point.coef, d) - self.base)
+        cdef double rough_rtol = max(self.queue.rtol, tuning.FINEST_ROUGH_RTOL)
         if point.rough:
-            # Within ten tolerances, the next point is likely the last, and must be exact.
             self.rough = (
-                bound - self.base - rise > 10 * max(self.queue.rtol, 1e-5) * rise
-                and self.passes < MAX_ROUGH_PASSES and self.region.allows_rough_pass(point)
+                bound - self.base - rise > tuning.EXACT_WITHIN_TOLERANCES * rough_rtol * rise
+                and self.passes < tuning.MAX_ROUGH_PASSES and self.region.allows_rough_pass(point)
             )
             return
         if bound < self.upper and point.value < INFINITY:
@@ -142,7 +149,7 @@ cdef class Search:
             queue.status[self.task] = CONVERGED
         elif self.passes >= queue.max_passes:
             queue.status[self.task] = OUT_OF_PASSES
-        elif stalled(&self.record, gap, min(gap, self.lower - self.base) / 100):
+        elif stalled(&self.record, gap, min(gap, self.lower - self.base) / tuning.LEAST_GAIN_PARTS):
             queue.status[self.task] = STALLED
         else:
             return False
@@ -162,7 +169,7 @@ cdef class Worker:
         cdef Py_ssize_t lane, d = region.objective.n_features, g = region.objective.n_groups
         self.region, self.team = region, team
         self.n_lanes = max(1, min(n_tasks, <Py_ssize_t>MAX_BATCH,
-                                  LANE_DOUBLES // (d * (d + 2 * g))))
+                                  tuning.LANE_DOUBLES // (d * (d + 2 * g))))
         if region.group_hessians != NULL:
             self.n_lanes = 1
         self.reader = RowReader(region.objective, team, self.n_lanes, False)
@@ -207,7 +214,8 @@ def maximise(Region region, const double[:, ::1] directions, double rtol, Py_ssi
     """Return `upper, lower, argmax, status, passes` for one direction or more."""
     cdef Py_ssize_t n = directions.shape[0], d = directions.shape[1]
     cdef Team team = Team(n_threads, on_progress)
-    cdef int index, threads = min(n, team.size_for(n * (1e4 + region.objective.rows.pass_cost)))
+    cdef double cost = n * (tuning.SEARCH_COST + region.objective.rows.pass_cost)
+    cdef int index, threads = min(n, team.size_for(cost))
     cdef double[::1] upper = np.empty(n), lower = np.empty(n)
     cdef double[:, ::1] argmax = np.empty((n, d))
     cdef int[::1] status = np.empty(n, dtype=np.intc), passes = np.empty(n, dtype=np.intc)

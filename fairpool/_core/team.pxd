@@ -10,10 +10,12 @@ cdef extern from "threads.h" nogil:
 @cython.final
 cdef class Team:
     cdef readonly int size
-    cdef unsigned long caller
-    cdef double next_poll
-    cdef Py_ssize_t stopped, finished
-    cdef object on_progress, error
+    cdef unsigned long caller   # the thread that may poll, or 0 for none
+    cdef double next_poll       # by `clock`
+    cdef Py_ssize_t stopped     # non-zero once a poll has raised; shared by the threads
+    cdef object error           # what it raised
+    cdef Py_ssize_t finished    # tasks done; shared by the threads
+    cdef object on_progress
 
     cdef int size_for(self, double operations) noexcept nogil
     cdef double clock(self) noexcept nogil

@@ -3,6 +3,8 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
+from . cimport tuning
+
 
 cdef extern from "pythread.h" nogil:
     unsigned long PyThread_get_thread_ident()
@@ -15,10 +17,6 @@ cdef extern from "threads.h" nogil:
 
 HAS_OPENMP = FP_HAS_OPENMP
 fp_guard_fork()
-
-cdef double POLL_SECONDS = 0.05
-# Below this much arithmetic each, waking a thread costs more than it saves.
-cdef double OPERATIONS_PER_THREAD = 2e5
 
 
 @cython.final
@@ -34,11 +32,11 @@ cdef class Team:
         if fp_may_use_threads():
             self.size = fp_default_threads() if n_threads is None else n_threads
         self.caller = PyThread_get_thread_ident() if watchful else 0
-        self.next_poll = self.clock() + POLL_SECONDS
+        self.next_poll = self.clock() + tuning.POLL_SECONDS
         self.on_progress = on_progress
 
     cdef int size_for(self, double operations) noexcept nogil:
-        return <int>min(<double>self.size, 1 + operations / OPERATIONS_PER_THREAD)
+        return <int>min(<double>self.size, 1 + operations / tuning.OPERATIONS_PER_THREAD)
 
     cdef double clock(self) noexcept nogil:
         cdef timespec now
@@ -51,7 +49,8 @@ cdef class Team:
         On a busy machine two threads can land on one core, where each barrier spins for a whole
         time slice. No result depends on the number of threads, so leaving them is safe.
         """
-        if self.clock() - started > 2e-3 + operations / 5e8:
+        cdef double alone = operations / tuning.SLOW_OPERATIONS_PER_SECOND
+        if self.clock() - started > tuning.STARVED_SECONDS + alone:
             self.size = 1
 
     cdef bint interrupted(self) noexcept nogil:
@@ -70,7 +69,7 @@ cdef class Team:
         except BaseException as error:
             self.error = error
             fetch_add(&self.stopped, 1)
-        self.next_poll = self.clock() + POLL_SECONDS
+        self.next_poll = self.clock() + tuning.POLL_SECONDS
 
     cdef int raise_if_interrupted(self) except -1:
         if self.stopped:

@@ -6,6 +6,10 @@ from oracles.convex import conic_minimiser
 from support import LOSSES, make_case
 
 import fairpool as fp
+from fairpool._core.minimum import DEFAULT_MAX_PASSES, minimise
+from fairpool._core.objective import Objective
+from fairpool._core.rows import Rows
+from fairpool._core.status import Status
 
 
 def fit(case, **options):
@@ -14,6 +18,13 @@ def fit(case, **options):
         case.X, case.y, case.groups, loss=case.loss, malfare=case.malfare, radius=radius,
         fit_intercept=False, **options,
     )  # fmt: skip
+
+
+def minimum_of(case, tolerance, **options):
+    order, zeros = np.argsort(case.groups), np.zeros(case.X.shape[1])
+    rows = Rows(case.X, case.y, order, np.bincount(case.groups), case.loss, zeros, False, 1)
+    objective = Objective(rows, case.p, case.weights, np.zeros(rows.n_groups), case.radius)
+    return minimise(objective, zeros, tolerance, 1, **options)
 
 
 @pytest.mark.parametrize("radius", [0.7, 50, np.inf])
@@ -82,3 +93,39 @@ def test_results_do_not_depend_on_threads():
     case = make_case("logistic", 2, 3, sizes=(9000, 3000, 500), d=20)
     coefs = [fit(case, n_threads=threads).coef for threads in (1, 2, 5)]
     np.testing.assert_array_equal(coefs[1:], [coefs[0]] * 2)
+
+
+@pytest.mark.parametrize("radius", [3, np.inf])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_status_is_converged_once_the_gap_is_within_the_tolerance(loss, radius):
+    case = make_case(loss, 2, radius)
+    minimum = minimum_of(case, 1e-8)
+    assert minimum.status is Status.CONVERGED
+    assert minimum.value - minimum.lower_bound <= 1e-8
+    assert minimum_of(case, 1e-8, max_passes=minimum.passes).status is Status.CONVERGED
+
+
+@pytest.mark.parametrize("max_passes", [1, 2])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_fit_that_runs_out_of_passes_says_so_and_keeps_a_valid_gap(loss, max_passes):
+    case = make_case(loss, 2, 3)
+    best = case.value(conic_minimiser(case))
+    minimum = minimum_of(case, 1e-8, max_passes=max_passes)
+    assert (minimum.status, minimum.passes) == (Status.OUT_OF_PASSES, max_passes)
+    assert minimum.lower_bound <= best < minimum.value
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_tolerance_finer_than_rounding_stalls(loss):
+    minimum = minimum_of(make_case(loss, 2, 3), 1e-30)
+    assert minimum.status is Status.STALLED
+    assert minimum.passes < DEFAULT_MAX_PASSES
+    assert minimum.value - minimum.lower_bound < 1e-12
+
+
+@pytest.mark.parametrize("slack", [-0.01, 0.01])
+def test_deciding_on_which_side_a_threshold_lies_is_convergence(slack):
+    case = make_case("logistic", 2, 3, slack=slack)
+    minimum = minimum_of(case, 0, threshold=case.threshold)
+    assert minimum.status is Status.CONVERGED
+    assert (minimum.lower_bound > case.threshold) == (slack < 0)

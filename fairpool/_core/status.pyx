@@ -1,0 +1,1 @@
+"""Why a search stopped. status.pxd declares the values, and this module gives them to Python."""
