@@ -172,6 +172,11 @@ cdef class Rows:
             )
 
     def __reduce__(self):
+        return repack, self.unpacked()
+
+    def unpacked(self):
+        """Copies of `X, targets, sizes, loss`, as packed: in group order, less the offsets, and
+        with an intercept as a last column of ones."""
         cdef double[:, ::1] X = np.zeros((self.n_rows, self.n_features))
         cdef double[::1] targets = np.empty(self.n_rows)
         cdef Py_ssize_t index, r, k, row = 0
@@ -185,8 +190,7 @@ cdef class Rows:
                 row += 1
         sizes = np.array([self.sizes[k] for k in range(self.n_groups)])
         loss = {code: name for name, code in LOSS_CODES.items()}[self.loss]
-        return Rows, (np.asarray(X), np.asarray(targets), np.arange(self.n_rows), sizes, loss,
-                      np.zeros(self.n_features), False, 1)
+        return np.asarray(X), np.asarray(targets), sizes, loss
 
     def target_moments(self):
         """The mean and the variance of each group's targets."""
@@ -226,3 +230,8 @@ cdef class Rows:
                 )
         team.raise_if_interrupted()
         return np.asarray(sums) / self.sizes[group]
+
+
+def repack(X, targets, sizes, loss):
+    """The inverse of `Rows.unpacked`."""
+    return Rows(X, targets, np.arange(len(X)), sizes, loss, np.zeros(X.shape[1]), False, 1)

@@ -9,7 +9,7 @@ from support import LOSSES, make_case
 
 import fairpool as fp
 from fairpool._core.risks import objective_values, weighted_hessian
-from fairpool._core.rows import kernel_name, summarise_columns
+from fairpool._core.rows import Rows, kernel_name, repack, summarise_columns
 
 pytestmark = pytest.mark.usefixtures("kernels")
 # Around the edges of a vector, a tile and a chunk.
@@ -70,6 +70,17 @@ def test_signed_means(sizes, d):
         np.testing.assert_allclose(
             objective.rows.signed_means(group, words, 2), expected, atol=1e-14
         )
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+def test_unpacking_gives_back_the_rows(loss, sizes, d):
+    case, _ = sparse_case(loss, sizes, d)
+    order, offsets = np.argsort(case.groups), np.arange(d) % 3 / 4
+    rows = Rows(case.X, case.y, order, np.array(sizes), loss, offsets, True, 2)
+    X = np.column_stack([case.X[order] - offsets, np.ones(len(order))])
+    np.testing.assert_equal(rows.unpacked(), (X, case.y[order], np.array(sizes), loss))
+    np.testing.assert_equal(repack(*rows.unpacked()).unpacked(), rows.unpacked())
 
 
 @pytest.mark.parametrize("d", [1, 3, 4, 9])
