@@ -1,4 +1,6 @@
 """The threads that work on one call, and the way to stop them."""
+from contextvars import ContextVar
+
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
@@ -18,16 +20,33 @@ cdef extern from "threads.h" nogil:
 HAS_OPENMP = FP_HAS_OPENMP
 fp_guard_fork()
 
+# Objects with an `is_set` method, any of which can ask this thread's work to stop. Signals reach
+# only the main thread, so this is how Ctrl-C gets to the others.
+stop_requests = ContextVar("stop_requests", default=())
+
+
+class Stopped(BaseException):
+    """Unwinds work that nobody waits for. As with Ctrl-C, `except Exception` lets it through."""
+
+
+def checkpoint():
+    """Raise `Stopped` if this thread's work has been asked to stop."""
+    for request in stop_requests.get():
+        if request.is_set():
+            raise Stopped
+
 
 @cython.final
 cdef class Team:
-    """Long loops ask `interrupted`; the calling thread answers by running signal handlers.
+    """Long loops ask `interrupted`; the calling thread answers by polling.
 
-    `on_progress` is called at the same moments with the number of tasks finished. A team
-    that is not `watchful` never takes the GIL.
+    A poll runs the signal handlers and `checkpoint`, and calls `on_progress` with the number of
+    tasks finished. A team that is not `watchful` never takes the GIL.
     """
 
     def __cinit__(self, n_threads=None, on_progress=None, bint watchful=True):
+        if watchful:
+            checkpoint()  # a short call ends before its first poll
         self.size = 1
         if fp_may_use_threads():
             self.size = fp_default_threads() if n_threads is None else n_threads
@@ -64,6 +83,7 @@ cdef class Team:
     cdef void poll(self) noexcept:
         try:
             PyErr_CheckSignals()
+            checkpoint()
             if self.on_progress is not None:
                 self.on_progress(fetch(&self.finished))
         except BaseException as error:

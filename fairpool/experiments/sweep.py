@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-import joblib
-
-from .._runtime import progress_bar
+from .._runtime import progress_bar, run_tasks
 
 Record: TypeAlias = dict[str, Any]
 
@@ -20,14 +19,8 @@ def sweep(
     progress: bool | None,
 ) -> list[Record]:
     """The records of all tasks, in order. A task must keep to one thread."""
-    records: list[Record] = []
-    # In batches, because not every backend can report results as they finish.
-    batch = 4 * joblib.effective_n_jobs(n_jobs)
-    with progress_bar(progress, len(arguments), label) as advance, joblib.Parallel(n_jobs) as run:
-        for first in range(0, len(arguments), batch):
-            for part in run(
-                joblib.delayed(task)(*each) for each in arguments[first : first + batch]
-            ):
-                records += part
-            advance(min(first + batch, len(arguments)))
-    return records
+    tasks = [functools.partial(task, *each) for each in arguments]
+    with progress_bar(progress, len(tasks), label) as advance:
+        # These tasks spend much of their time in Python, where threads would take turns.
+        parts = run_tasks(tasks, n_jobs, advance, prefer="processes")
+    return [record for part in parts for record in part]
