@@ -46,11 +46,12 @@ def callers():
 @pytest.fixture
 def shared():
     """The real libraries with one setting for the process, set to BEFORE."""
-    libraries = blas._libraries().per_process
-    if not libraries.info():
-        pytest.skip("this BLAS has a setting for each thread")
     original = blas._thread_counts()
     blas._set_thread_counts([BEFORE] * len(original))
+    # Some packages bring a BLAS without threads, which stays at 1.
+    libraries = blas._libraries().per_process.select(num_threads=BEFORE)
+    if not libraries.info():
+        pytest.skip("no threaded BLAS here has one setting for the process")
     yield libraries
     blas._set_thread_counts(original)
 

@@ -23,7 +23,7 @@ STOP_SECONDS = 1
 def cluster():
     from distributed import Client
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "set_as_default": False}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "set_as_default": False}
     with Client(n_workers=1, threads_per_worker=2, **options) as client:
         yield client
 
