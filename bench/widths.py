@@ -13,6 +13,7 @@ import sys
 from typing import NamedTuple
 
 import numpy as np
+import scipy.stats
 from oracles import tables
 
 import fairpool as fp
@@ -39,9 +40,7 @@ AUDITS = [
 
 def load(audit: Audited) -> tables.Table:
     if audit.table == "poster":
-        return tables.Table(
-            *fp.datasets.LogisticExperiment().sample(10_000, 0), "logistic", 15, None
-        )
+        return tables.poster()
     return tables.load(audit.table, audit.group_is_feature)
 
 
@@ -71,7 +70,7 @@ def widths(audit: Audited, model: fp.Model, method: str = "anchored") -> np.ndar
 
 
 def hold_out_widths(audit: Audited, model: fp.Model) -> np.ndarray:
-    """The same inequality with no model to pay for, on 30% as many rows with the same losses."""
+    """The best that 30% of the rows could prove, if their losses were like these."""
     X, y, groups, _, _, target_range = load(audit)
     if target_range:
         losses = np.minimum(((model.predict(X) - y) / np.ptp(target_range)) ** 2, 1)
@@ -79,21 +78,30 @@ def hold_out_widths(audit: Audited, model: fp.Model) -> np.ndarray:
         losses = (model.predict_proba(X)[:, 1] - (y == model.classes[1])) ** 2
     else:
         losses = model.predict(X) != y
-    result = []
-    for group in model.groups:
-        own, budget = losses[groups == group], np.log(2 * len(model.groups) * 5 / 0.05)
-        rows = 0.3 * len(own)
-        slopes = -np.expm1(-np.minimum(np.array([5, 10, 20, 40, 80]) / np.sqrt(rows), 20))
-        terms = -np.log1p(-np.outer(slopes, own)).mean(axis=1)
-        result.append(min(np.min(-np.expm1(-terms - budget / rows) / slopes), 1) - own.mean())
-    return np.array(result)
+    alpha = 0.05 / (2 * len(model.groups))
+    upper_end = exact_upper_end if audit.metric == "error" else betting_upper_end
+    owns = [losses[groups == group] for group in model.groups]
+    return np.array([upper_end(own, 0.3 * len(own), alpha) - own.mean() for own in owns])
+
+
+def exact_upper_end(losses: np.ndarray, rows: float, alpha: float) -> float:
+    """Clopper and Pearson's."""
+    count = rows * losses.mean()
+    return float(scipy.stats.beta.isf(alpha, count + 1, rows - count))
+
+
+def betting_upper_end(losses: np.ndarray, rows: float, alpha: float) -> float:
+    """The betting bound, with its best bet given for free."""
+    slopes = -np.expm1(-np.geomspace(1e-2, 20, 100))
+    terms = np.array([-np.log1p(-slope * losses).mean() for slope in slopes])
+    return min(np.min(-np.expm1(-terms + np.log(alpha) / rows) / slopes), 1)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--anchored-only", action="store_true")
     slow_methods = () if parser.parse_args().anchored_only else ("restricted", "uniform")
-    print("| data | metric | group | rows | anchored | equal weights | hold-out |", end="")
+    print("| data | metric | group | rows | anchored | tempered weights | hold-out |", end="")
     print(*(f" {method} |" for method in slow_methods), sep="")
     print("|---" * (7 + len(slow_methods)) + "|")
     least_gain = np.inf
@@ -101,7 +109,7 @@ def main() -> int:
         model = fitted(audit, "size")
         columns = [
             widths(audit, model),
-            widths(audit, fitted(audit, "equal")),
+            widths(audit, fitted(audit, "tempered")),
             hold_out_widths(audit, model),
         ]
         if audit.metric != "error":

@@ -6,22 +6,31 @@ from typing import TYPE_CHECKING
 from ._warnings import ConvergenceWarning, FairpoolWarning
 from .malfare import PowerMean, power_mean
 from .model import Model
-from .restricted import RestrictedClass, Status, Suprema
+from .restricted import RestrictedClass, Suprema
+from .status import Status
 from .training import fit
 
 # These load on first use, which keeps the import within a few milliseconds of NumPy's.
 _HOMES = {
+    "Audit": ".auditing.result",
     "Certificate": ".bounds.certificate",
+    "Contrast": ".auditing.contrast",
     "PoolingReport": ".pooling",
     "TheoreticalBound": ".bounds.theoretical",
+    "audit": ".auditing.job",
     "certify": ".certification",
     "compare_pooling": ".pooling",
     "empirical_class": ".certification",
+    "hold_out": ".auditing.splitting",
     "theoretical_bound": ".certification",
 }
 
 if TYPE_CHECKING:
     from . import datasets
+    from .auditing.contrast import Contrast
+    from .auditing.job import audit
+    from .auditing.result import Audit
+    from .auditing.splitting import hold_out
     from .bounds.certificate import Certificate
     from .bounds.theoretical import TheoreticalBound
     from .certification import certify, empirical_class, theoretical_bound
@@ -40,7 +49,9 @@ else:
 
 
 __all__ = [
+    "Audit",
     "Certificate",
+    "Contrast",
     "ConvergenceWarning",
     "FairpoolWarning",
     "Model",
@@ -50,11 +61,13 @@ __all__ = [
     "Status",
     "Suprema",
     "TheoreticalBound",
+    "audit",
     "certify",
     "compare_pooling",
     "datasets",
     "empirical_class",
     "fit",
+    "hold_out",
     "power_mean",
     "theoretical_bound",
 ]

@@ -1,4 +1,4 @@
-"""Array types, the linear score, and a base for results that cannot be changed."""
+"""Array types, and the two functions of arrays that every layer uses."""
 
 from __future__ import annotations
 
@@ -20,14 +20,6 @@ def linear_scores(X: Floats, coef: Floats, intercept: float = 0.0) -> Floats:
     return np.asarray(np.einsum("ij,j->i", X, coef) + intercept)
 
 
-class ReadOnlyArrays:
-    """Makes the arrays of a frozen object read-only, also after unpickling."""
-
-    def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.setflags(write=False)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.__post_init__()
+def logistic(scores: Floats) -> Floats:
+    odds = np.exp(-np.abs(scores))
+    return np.asarray(np.where(scores > 0, 1.0, odds) / (1 + odds))

@@ -57,6 +57,18 @@ def centring_offsets(summary: Summary) -> Floats:
     return np.where(np.abs(middle) > 2 * spread, middle, 0.0)
 
 
+def decrement_caution(samples: Samples, summary: Summary) -> float:
+    """The factor by which a logistic fit without a radius must tighten its tolerance.
+
+    One huge entry, such as a code for "missing", can supply nearly all of its column's curvature.
+    The Newton decrement then understates the gap, until it has fallen to about the share of that
+    entry which the column's small ones are.
+    """
+    entries = np.abs(samples.features.values[samples.order[:: 1 + len(samples.order) // 32]])
+    smallest = entries.min(axis=0, where=entries > 0, initial=np.inf)
+    return min(1.0, 1e4 * float(np.min(smallest / np.maximum(summary.largest, 1e-300))))
+
+
 class Problem(NamedTuple):
     """The malfare of the risks of packed rows, on a ball."""
 

@@ -3,106 +3,35 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ._estimators import LinearScore, confirm_predictions, linear_score
-from ._inputs.labels import class_signs, group_index
-from ._inputs.numeric import require_same_features
-from ._inputs.ranges import declared_target_range
-from ._inputs.samples import Samples, as_samples
-from ._inputs.settings import Seed, as_choice, as_probability, as_thread_count
-from ._runtime import progress_bar
-from .bounds import anchored, restricted, theoretical, uniform
-from .bounds.certificate import Certificate, Intervals
-from .bounds.setting import Setting
-from .losses import BRIER, ERROR, LOG_LOSS, SQUARED_ERROR, Metric, choose_from
-from .model import Model
+from ._inputs.given import Given, Triple, refuse_copied_rows
+from ._inputs.labels import group_index
+from ._inputs.settings import Seed, as_choice, as_probability
+from ._runtime import Progress, progress_bar
+from .auditing.cells import prove
+from .auditing.choosing import certified_metric
+from .auditing.gathering import Part, gather
+from .auditing.question import Question
+from .auditing.subject import Subject
+from .bounds import anchored, rademacher, theoretical
+from .bounds.certificate import Certificate
+from .bounds.rademacher import empirical_classes, whole_ball
+from .bounds.rademacher.premises import Premises
+from .metrics import METRICS
+from .metrics.base import CAPPED, Lipschitz
+from .metrics.rates import ERROR
+from .predictors.linear import read_linear
 from .restricted import RestrictedClass
 
-# For a classifier, the default first.
-_CLASSIFIER_METRICS = {
-    "anchored": (BRIER, ERROR),
-    "restricted": (LOG_LOSS, BRIER),
-    "uniform": (LOG_LOSS, BRIER),
+METHODS = ("anchored", "restricted", "uniform")
+_LOSSES = {metric.name for metric in METRICS if metric.is_loss}
+# For each bound and set of constants.
+_EVENTS_PER_GROUP = {
+    "uniform": {"proved": whole_ball.EVENTS_PER_GROUP},
+    "restricted": empirical_classes.EVENTS_PER_GROUP,
+    "theoretical": {"published": theoretical.EVENTS_PER_GROUP},
 }
-
-
-def choose_metric(
-    metric: Any, method: str, classifies: bool, has_probabilities: bool = True
-) -> Metric:
-    if metric is None and classifies and not has_probabilities:
-        return ERROR
-    if method == "anchored" and classifies and metric == LOG_LOSS.name:
-        raise ValueError(
-            "With method='anchored' and a classifier, metric must be 'brier' or 'error'. The log "
-            "loss is unbounded: only certify's methods 'restricted' and 'uniform' cover it."
-        )
-    chosen = choose_from(
-        _CLASSIFIER_METRICS[method] if classifies else [SQUARED_ERROR],
-        metric,
-        f"With method={method!r} and {'a classifier' if classifies else 'regression'}, metric",
-    )
-    if chosen is BRIER and not has_probabilities:
-        raise ValueError(
-            "metric='brier' needs probabilities that are the logistic function of the score, and "
-            "this model gives none. Use metric='error'."
-        )
-    return chosen
-
-
-class _Subject(NamedTuple):
-    """A model and the rows that it was trained on, checked against each other."""
-
-    score: LinearScore
-    samples: Samples
-    has_probabilities: bool
-    n_threads: int | None
-
-    @classmethod
-    def checked(cls, model: Any, X: Any, y: Any, groups: Any, n_threads: Any) -> _Subject:
-        n_threads, score = as_thread_count(n_threads), linear_score(model)
-        samples = as_samples(X, y, groups, classify=score.classes is not None, n_threads=n_threads)
-        require_same_features(samples.features, len(score.coef), score.feature_names)
-        if score.classes is not None and samples.classes is not None:
-            # An estimator may list its classes in another order than ours.
-            orientation = class_signs(samples.classes, score.classes)[1]
-            samples = dataclasses.replace(samples, targets=orientation * samples.targets)
-        return cls(score, samples, confirm_predictions(model, score, X, samples), n_threads)
-
-    def fixed_fit(self) -> Model:
-        """The model, if nothing but its own fit looked at the rows."""
-        if self.score.model is None or self.score.chosen_by is not None:
-            raise ValueError(
-                "The 'uniform' and 'restricted' bounds need a fairpool model whose features, "
-                "radius and malfare were fixed before the rows were seen, and this one was "
-                f"{self.score.chosen_by or 'not fitted by fairpool'}. Use method='anchored'."
-            )
-        return self.score.model
-
-    def setting(self, delta: Any, events_per_group: int, **options: Any) -> Setting:
-        return Setting.checked(
-            self.fixed_fit(),
-            self.samples,
-            delta=as_probability(delta, "delta"),
-            events_per_group=events_per_group,
-            n_threads=self.n_threads,
-            **options,
-        )
-
-    def restricted_setting(self, delta: Any, constants: Any, **options: Any) -> Setting:
-        events = restricted.EVENTS_PER_GROUP
-        constants = as_choice(constants, "constants", events)
-        return self.setting(delta, events[constants], proved=constants == "proved", **options)
-
-    def malfare_interval(self, intervals: Intervals) -> tuple[float, float] | None:
-        model, samples = self.score.model, self.samples
-        # Weights belong to the groups of the fit, and an audit may use others.
-        if model is None or model.groups.tolist() != samples.groups.tolist():
-            return None
-        low, high = (model.malfare.of(end, model.groups, model.sizes) for end in intervals.cut())
-        return low, high
 
 
 def certify(
@@ -113,6 +42,8 @@ def certify(
     *,
     method: str = "anchored",
     metric: str | None = None,
+    threshold: float | None = None,
+    positive: Any = None,
     delta: float = 0.05,
     feature_bound: float | None = None,
     target_range: tuple[float, float] | None = None,
@@ -125,17 +56,18 @@ def certify(
     """Bound every group's true risk from the rows that the model was trained on.
 
     With probability at least `1 - delta` over the draw of the rows, all the intervals hold at
-    once. The rows must be independent draws from each group, and the features must not have been
-    derived from these same rows.
+    once. The rows must be independent draws from each group, none oversampled, and the features
+    must not have been learned from these same rows.
 
     Args:
         model: a `Model` or a fitted fairpool estimator; for "anchored", any fitted linear model
             in the style of scikit-learn, also behind affine scalers or a search.
         X, y, groups: as for `fit`.
         method: "anchored" (the narrowest), "restricted" (the poster's bound) or "uniform".
-        metric: for "anchored", "brier" or "error"; for the others, "log_loss" or "brier"; for
-            regression, "squared_error". The first is the default, except that a classifier
-            without probabilities gets "error".
+        metric: for "anchored", any of `audit`'s but "precision"; for the others, "log_loss",
+            "brier" or "squared_error". The default is the training loss where the method covers
+            it, then the Brier score; with a threshold or without probabilities, it is "error".
+        threshold, positive: as for `audit`.
         delta: the probability allowed for any interval to miss.
         feature_bound: a limit on |x| known beforehand. "restricted" needs it, and so does
             "uniform" unless the metric is "brier".
@@ -145,56 +77,120 @@ def certify(
         n_threads: at most this many threads. The result does not depend on it.
         progress: whether to show a bar; by default, for long work on a terminal or in a notebook.
     """
-    method = as_choice(method, "method", _CLASSIFIER_METRICS)
-    delta = as_probability(delta, "delta")
+    method, delta = as_choice(method, "method", METHODS), as_probability(delta, "delta")
     if method != "restricted" and constants != "proved":
         raise ValueError(
             f"constants={constants!r} does not apply to method={method!r}. Only "
             "method='restricted' has constants='published'."
         )
-    subject = _Subject.checked(model, X, y, groups, n_threads)
-    score, samples = subject.score, subject.samples
-    chosen = choose_metric(metric, method, score.classes is not None, subject.has_probabilities)
-    options: dict[str, Any] = {
-        "feature_bound": feature_bound,
-        "target_range": target_range,
-        "n_draws": n_draws,
-        "random_state": random_state,
-    }
-    with progress_bar(progress, len(samples.sizes), "certify") as advance:
+    if method != "anchored" and (threshold is not None or positive is not None):
+        raise ValueError(
+            f"threshold and positive are for rates, which method={method!r} does not cover. Use "
+            "method='anchored'."
+        )
+    question, rows = Question.checked(threshold, positive, target_range, n_threads), (X, y, groups)
+    subject = _subject(model, rows, question)
+    with progress_bar(progress, 1, "certify") as advance:
         if method == "anchored":
-            audit = anchored.Audit(
-                samples, chosen, declared_target_range(samples, target_range), subject.n_threads
-            )
-            intervals = audit.intervals(score.coef, score.intercept, delta, advance)
-        elif method == "uniform":
-            setting = subject.setting(
-                delta, uniform.EVENTS_PER_GROUP, needs_feature_bound=chosen is not BRIER, **options
-            )
-            intervals = uniform.uniform_intervals(setting, chosen, advance)
+            found = _anchored(subject, rows, question, metric, delta, advance)
         else:
-            setting = subject.restricted_setting(delta, constants, **options)
-            intervals = restricted.restricted_intervals(setting, chosen, advance)
-    lower, upper = intervals.cut()
-    empirical = intervals.empirical
-    return Certificate(
-        groups=samples.groups,
-        sizes=samples.sizes,
-        empirical=empirical,
-        lower=lower,
-        upper=upper,
-        deviation=np.maximum(intervals.upper - empirical, empirical - intervals.lower),
-        malfare_interval=subject.malfare_interval(intervals),
-        method=method,
-        metric=chosen.name,
-        metric_range=intervals.metric_range,
-        delta=delta,
+            chosen = certified_metric(metric, rademacher.NEEDS, subject, method)
+            premises = _premises(
+                subject,
+                rows,
+                question,
+                method,
+                constants,
+                delta=delta,
+                feature_bound=feature_bound,
+                needs_feature_bound=method == "restricted" or chosen.needs_score_bound,
+                n_draws=n_draws,
+                random_state=random_state,
+            )
+            found = _rademacher(premises, chosen, method, delta, advance)
+    return dataclasses.replace(found, malfare_interval=_malfare_interval(subject, found))
+
+
+def _subject(model: Any, rows: Triple, question: Question) -> Subject:
+    linear = read_linear(model)
+    classify = question.would_classify(linear.classes)
+    return Subject.checked(model, linear, rows, classify, question.n_threads)
+
+
+def _anchored(
+    subject: Subject, rows: Triple, question: Question, name: Any, delta: float, advance: Progress
+) -> Certificate:
+    """An audit of one metric from training rows."""
+    if name is None and question.threshold is not None:
+        name = ERROR.name
+    metric = certified_metric(name, anchored.NEEDS, subject, "anchored")
+    question.require_suits(subject.linear.classes)
+    subject.require_anchors(question.threshold)
+    train = Part(None, Given.of(subject.samples, rows), subject.outputs)
+    (certificate,) = prove(gather(question, train, None, subject), [metric], delta, advance)
+    return dataclasses.replace(certificate, source=None)
+
+
+def _premises(
+    subject: Subject, rows: Triple, question: Question, bound: str, constants: Any, **options: Any
+) -> Premises:
+    """For the Rademacher bounds: nothing but the model's own fit may have looked at the rows."""
+    linear = subject.linear
+    if linear.fit is None or linear.chosen_by is not None:
+        raise ValueError(
+            "The 'uniform' and 'restricted' bounds need a fairpool model whose features, "
+            "radius and malfare were fixed before the rows were seen, and this one was "
+            f"{linear.chosen_by or 'not fitted by fairpool'}. Use method='anchored'."
+        )
+    refuse_copied_rows(subject.samples, rows)
+    events = _EVENTS_PER_GROUP[bound]
+    constants = as_choice(constants, "constants", events)
+    return Premises.checked(
+        linear.fit,
+        subject.samples,
+        events_per_group=events[constants],
         proved=constants == "proved",
-        rademacher=intervals.rademacher,
-        epsilon=intervals.epsilon,
-        converged=intervals.converged,
-        group_names=samples.group_names,
+        target_range=question.target_range,
+        n_threads=question.n_threads,
+        **options,
     )
+
+
+def _rademacher(
+    premises: Premises, metric: Lipschitz, method: str, delta: float, advance: Progress
+) -> Certificate:
+    if method == "uniform":
+        intervals = whole_ball.uniform_intervals(premises, metric, advance)
+    else:
+        intervals = empirical_classes.restricted_intervals(premises, metric, advance)
+    samples = premises.samples
+    return Certificate._of(
+        intervals,
+        groups=samples.groups,
+        group_names=samples.group_names,
+        sizes=samples.sizes,
+        method=method,
+        metric=metric.name,
+        quantity=metric.title,
+        delta=delta,
+        proved=premises.proved,
+    )
+
+
+def _malfare_interval(subject: Subject, found: Certificate) -> tuple[float, float] | None:
+    """Under the model's malfare, with the weights that it gives the groups being certified."""
+    model, samples = subject.linear.fit, subject.samples
+    if model is None or found.metric.removeprefix(CAPPED) not in _LOSSES:
+        return None
+    if model.groups.tolist() != samples.groups.tolist():
+        return None
+    # Weights that were listed by label belong to the fit's groups, not to their namesakes.
+    if not isinstance(model.malfare.weights, str) and (model.sizes != samples.sizes).any():
+        return None
+    low, high = (
+        model.malfare.of(end, samples.groups, samples.sizes) for end in (found.lower, found.upper)
+    )
+    return low, high
 
 
 def empirical_class(
@@ -216,17 +212,20 @@ def empirical_class(
 
     Its points are laid out as `Model.parameters`: an intercept comes last.
     """
-    subject = _Subject.checked(model, X, y, groups, n_threads)
-    setting = subject.restricted_setting(
-        delta,
+    question, rows = Question.checked(None, None, target_range, n_threads), (X, y, groups)
+    premises = _premises(
+        _subject(model, rows, question),
+        rows,
+        question,
+        "restricted",
         constants,
+        delta=as_probability(delta, "delta"),
         feature_bound=feature_bound,
-        target_range=target_range,
         n_draws=n_draws,
         random_state=random_state,
     )
-    index = group_index(subject.samples.groups, group)
-    return next(restricted.empirical_classes(setting, [index]))[1].members
+    index = group_index(premises.samples.groups, group)
+    return next(empirical_classes.build(premises, [index]))[1].members
 
 
 def theoretical_bound(
@@ -251,16 +250,18 @@ def theoretical_bound(
     `(X, y)` whose mean loss stands for the group's true risk: by default, 100,000 fresh rows.
     The other arguments are those of `certify`.
     """
-    subject = _Subject.checked(model, X, y, groups, n_threads)
-    setting = subject.setting(
-        delta,
-        theoretical.EVENTS_PER_GROUP,
+    question, rows = Question.checked(None, None, target_range, n_threads), (X, y, groups)
+    premises = _premises(
+        _subject(model, rows, question),
+        rows,
+        question,
+        "theoretical",
+        "published",
+        delta=as_probability(delta, "delta"),
         feature_bound=feature_bound,
-        target_range=target_range,
         n_draws=n_draws,
         random_state=random_state,
-        proved=False,
     )
-    restricted.shared_problem(setting)
-    index = group_index(subject.samples.groups, group)
-    return theoretical.theoretical_bound_of(setting, index, sampler, population)
+    index = group_index(premises.samples.groups, group)
+    empirical_classes.shared_problem(premises)
+    return theoretical.theoretical_bound_of(premises, index, sampler, population)

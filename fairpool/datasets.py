@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels, linear_scores
-from ._estimators import linear_score
+from ._arrays import Floats, Indices, Labels, linear_scores, logistic
 from ._inputs.labels import group_index
 from ._inputs.limits import MAX_ROWS
 from ._inputs.settings import Seed, as_choice, as_count, as_generator
-from .losses import BRIER, ERROR, LOG_LOSS, choose_from, logistic
+from .metrics import choose_from
+from .metrics.probabilities import BRIER, LOG_LOSS
+from .metrics.rates import ERROR
+from .predictors.linear import read_linear
 
 GROUPS = (1, 2, 3)
 
@@ -89,9 +91,9 @@ class LogisticExperiment(_Experiment):
 
     def true_risks(self, model: Any, metric: str = "log_loss") -> Floats:
         """Each group's "log_loss", "brier" or "error", integrated over 65,536 Sobol points."""
-        of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_rows
-        (X, chances), score = self._nodes(), linear_score(model)
-        scores, ones = linear_scores(X, score.coef, score.intercept), np.ones(len(X))
+        of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_scores
+        (X, chances), score = self._nodes(), read_linear(model).score
+        scores, ones = score.of(X), np.ones(len(X))
         risks = chances * of_rows(scores, ones) + (1 - chances) * of_rows(scores, -ones)
         return np.asarray(risks.mean(axis=1))
 
@@ -114,7 +116,7 @@ class RegressionExperiment(_Experiment):
     def true_risks(self, model: Any, metric: str = "squared_error") -> Floats:
         """Each group's squared error, in closed form."""
         as_choice(metric, "metric", ("squared_error",))
-        score = linear_score(model)
+        score = read_linear(model).score
         distances = np.sum((np.array(self.coefs) - score.coef) ** 2, axis=1)
         return np.asarray((distances + 1) / 3 + score.intercept**2)
 

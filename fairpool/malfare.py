@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -15,6 +15,17 @@ from ._inputs.frames import require_aligned
 from ._inputs.labels import in_group_order
 from ._inputs.numeric import as_array
 from ._inputs.settings import as_choice, as_positive, as_power
+from ._stored import Stored
+
+DEFAULT_WEIGHTS = "tempered"
+# A group of this many rows has half the weight of a very large one. `bench/tempering.py` compares
+# other values by cross-validation.
+HALF_WEIGHT_ROWS = 400
+_RULES: dict[str, Callable[[Indices], Any]] = {
+    "tempered": lambda sizes: sizes / (sizes + HALF_WEIGHT_ROWS),
+    "equal": np.ones_like,
+    "size": np.asarray,
+}
 
 
 def power_mean(values: Any, p: float, weights: Any = None) -> float:
@@ -49,21 +60,25 @@ def row_means(values: Floats, p: float, weights: Floats) -> Floats:
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
-class PowerMean:
+class PowerMean(Stored):
     """The malfare that a fit minimises.
 
     `p` runs from 1, a weighted average of the groups' risks, to `math.inf`, the worst of them.
-    `weights` is "equal", "size" (with `p=1`, ordinary pooled training), or a mapping from each
-    group's label to a positive weight.
+    `weights` is one of:
+
+    - "tempered": `m / (m + 400)` for a group of `m` rows. Large groups count alike, and a group
+      with too few rows to learn from cannot drag the model after its noise.
+    - "equal", or "size", which with `p=1` is ordinary pooled training.
+    - a mapping from each group's label to a positive weight.
     """
 
     p: float = 1.0
-    weights: str | Mapping[Any, float] = dataclasses.field(default="equal", hash=False)
+    weights: str | Mapping[Any, float] = dataclasses.field(default=DEFAULT_WEIGHTS, hash=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "p", as_power(self.p))
         if isinstance(self.weights, str):
-            as_choice(self.weights, "weights", ("equal", "size"))
+            as_choice(self.weights, "weights", _RULES)
         elif hasattr(self.weights, "items"):
             weights = {
                 label: as_positive(weight, f"the entry of weights for {label!r}")
@@ -72,14 +87,14 @@ class PowerMean:
             object.__setattr__(self, "weights", MappingProxyType(weights))
         else:
             raise TypeError(
-                "weights must be 'equal', 'size' or a mapping from each group's label to its "
-                f"weight, not {self.weights!r}."
+                "weights must be 'tempered', 'equal', 'size' or a mapping from each group's label "
+                f"to its weight, not {self.weights!r}."
             )
 
     def group_weights(self, groups: Labels, sizes: Indices) -> Floats:
         """The weights of these groups, summing to 1."""
         if isinstance(self.weights, str):
-            return normalised(sizes if self.weights == "size" else np.ones(len(sizes)))
+            return normalised(_RULES[self.weights](sizes))
         return normalised(in_group_order(dict(self.weights), groups, "weights"))
 
     def among(self, groups: Labels) -> PowerMean:
@@ -93,12 +108,12 @@ class PowerMean:
         """The malfare of one risk for each group."""
         return power_mean(risks, self.p, self.group_weights(groups, sizes))
 
-    def __reduce__(self) -> tuple[type[PowerMean], tuple[float, Any]]:
+    def __getstate__(self) -> dict[str, Any]:
         weights = self.weights if isinstance(self.weights, str) else dict(self.weights)
-        return PowerMean, (self.p, weights)
+        return super().__getstate__() | {"weights": weights}
 
     def __repr__(self) -> str:
-        return "PowerMean(p={:g}, weights={!r})".format(*self.__reduce__()[1])
+        return "PowerMean(p={p:g}, weights={weights!r})".format(**self.__getstate__())
 
 
 def as_malfare(value: Any) -> PowerMean:

@@ -2,41 +2,36 @@
 
 from __future__ import annotations
 
-import enum
 import math
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Flags, Floats, Labels, ReadOnlyArrays
+from ._arrays import Flags, Floats, Labels
 from ._core import supremum
 from ._core.minimum import minimise
 from ._core.objective import Objective
 from ._core.region import Region
 from ._core.risks import objective_values
+from ._core.rows import repack
 from ._inputs.labels import in_group_order
 from ._inputs.limits import require_memory
 from ._inputs.numeric import as_vectors
 from ._inputs.samples import as_samples
 from ._inputs.settings import as_count, as_finite, as_positive, as_thread_count
 from ._problem import Problem
+from ._stored import Stored, unversioned, versioned
 from .losses import as_loss
 from .malfare import PowerMean, as_malfare
+from .status import Status
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 DEFAULT_RTOL = 1e-4
 DEFAULT_MAX_PASSES = 1000
-
-
-class Status(enum.IntEnum):
-    """How a solve ended. Its bounds are valid in every case."""
-
-    CONVERGED = supremum.Status.CONVERGED
-    STALLED = supremum.Status.STALLED
-    OUT_OF_PASSES = supremum.Status.OUT_OF_PASSES
 
 
 class Suprema(NamedTuple):
@@ -53,7 +48,7 @@ class Suprema(NamedTuple):
         return flags
 
 
-class RestrictedClass(ReadOnlyArrays):
+class RestrictedClass(Stored):
     """The set `{β : ‖β‖₁ <= radius and malfare(risks(β) + shifts) <= threshold}`.
 
     `X` is taken as it is, with no intercept added. `shifts` maps a group's label to a number
@@ -61,7 +56,7 @@ class RestrictedClass(ReadOnlyArrays):
 
     Attributes:
         radius, threshold: as given.
-        groups, shifts: the labels, sorted, and the shift of each.
+        groups, shifts: the labels, and the shift of each.
         centre: a point deep inside the set.
     """
 
@@ -127,7 +122,7 @@ class RestrictedClass(ReadOnlyArrays):
                 f"on the ball is about {problem.minimise(0.0, minimum.coef, shifts).value:.9g}, "
                 f"and threshold={threshold:.9g}. Raise the threshold or the radius."
             )
-        self.__setstate__(
+        vars(self).update(
             {
                 "radius": problem.radius,
                 "threshold": threshold,
@@ -140,12 +135,26 @@ class RestrictedClass(ReadOnlyArrays):
                 "_region": Region(minimum, threshold + lift, problem.n_threads),
             }
         )
+        self.__post_init__()
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A RestrictedClass cannot be changed. Make another with that {name}.")
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, (self._problem, self.groups, self.threshold, self.shifts, self._start)
+    def __getstate__(self) -> dict[str, Any]:
+        problem = self._problem
+        X, targets, sizes, loss = problem.rows.unpacked()
+        rows = {"X": X, "targets": targets, "groups": self.groups, "sizes": sizes}
+        malfare = {"loss": loss, "p": problem.p, "weights": problem.weights, "shifts": self.shifts}
+        limits = {"radius": self.radius, "threshold": self.threshold}
+        search = {"start": self._start, "n_threads": problem.n_threads}
+        return versioned(rows | malfare | limits | search)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Format 0 never comes here: it calls `_of`."""
+        stored = SimpleNamespace(**unversioned(state, "RestrictedClass")[1])
+        rows = repack(stored.X, stored.targets, stored.sizes, stored.loss)
+        problem = Problem(rows, stored.p, stored.weights, stored.radius, stored.n_threads)
+        self._set_up(problem, stored.groups, stored.threshold, stored.shifts, stored.start)
 
     def contains(self, coef: Any) -> Any:
         """Whether a vector is in the set; for an `(n, d)` array, an answer for each row."""

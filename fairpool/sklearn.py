@@ -17,11 +17,14 @@ from ._inputs.numeric import as_numbers
 from ._inputs.samples import as_samples, require_length
 from ._inputs.settings import as_thread_count
 from ._runtime import import_extra
+from ._stored import Stored, unversioned, versioned
 from ._warnings import FairpoolWarning
-from .losses import ERROR, METRICS, choose_from
-from .malfare import PowerMean, as_malfare
+from .malfare import DEFAULT_WEIGHTS, PowerMean, as_malfare
+from .metrics import METRICS, choose_from
 from .model import Model
-from .training import DEFAULT_MALFARE, DEFAULT_TOL, Recipe, train_and_warn
+from .predictors.outputs import Outputs
+from .training.job import train_and_warn
+from .training.recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
 
 import_extra("sklearn", "sklearn")
 
@@ -33,6 +36,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 __all__ = ["MalfareClassifier", "MalfareRegressor", "MalfareScorer"]
 
+_LOSSES = sorted(
+    (each for each in METRICS if each.is_loss), key=lambda each: each.reads != "scores"
+)
 _Self = TypeVar("_Self", bound="_MalfareEstimator")
 
 
@@ -62,7 +68,7 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         p: float = 1.0,
-        weights: str | Mapping[Any, float] = "equal",
+        weights: str | Mapping[Any, float] = DEFAULT_WEIGHTS,
         radius: float | None = None,
         fit_intercept: bool = True,
         tol: float = DEFAULT_TOL,
@@ -122,6 +128,12 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Labels:
         return self._apply(Model.predict, X)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return versioned(super().__getstate__())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(unversioned(state, type(self).__name__)[1])
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -167,12 +179,13 @@ class MalfareRegressor(RegressorMixin, _MalfareEstimator):  # type: ignore[misc]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class MalfareScorer:
+class MalfareScorer(Stored):
     """Minus the malfare of the groups' losses, as `scoring` for any binary or regression model.
 
     Args:
         malfare: how the groups' losses combine.
-        metric: "log_loss" (the default), "brier" or "error"; for regression, "squared_error".
+        metric: "log_loss" (the default), "brier" or "error"; for regression, "squared_error"
+            (the default) or "absolute_error".
         sensitive_features: without metadata routing, scikit-learn hands a scorer no groups. Give
             those of all rows here, as a pandas object, and they are looked up by the index of X.
     """
@@ -183,7 +196,8 @@ class MalfareScorer:
 
     def __post_init__(self) -> None:
         as_malfare(self.malfare)
-        choose_from(METRICS.values(), self.metric, "metric")
+        if self.metric is not None:
+            choose_from(_LOSSES, self.metric, "metric")
 
     def __call__(self, estimator: Any, X: Any, y: Any, sensitive_features: Any = None) -> float:
         if sensitive_features is None:
@@ -202,15 +216,17 @@ class MalfareScorer:
         return -self.malfare.among(labels).of(np.bincount(codes, losses) / sizes, labels, sizes)
 
     def _row_losses(self, estimator: Any, X: Any, y: Any) -> Floats:
-        offered = [each for each in METRICS.values() if each.classifies == is_classifier(estimator)]
-        metric = choose_from(offered, self.metric, "For this estimator, metric")
+        offered = [each for each in _LOSSES if each.classifies == is_classifier(estimator)]
+        name = offered[0].name if self.metric is None else self.metric
+        metric = choose_from(offered, name, "For this estimator, metric")
+        outputs = Outputs(estimator, X)
         if not metric.classifies:
-            return metric.of_rows(np.ravel(estimator.predict(X)), as_numbers(y, "y"))
-        if metric is ERROR:
-            scores = encode_known_classes(estimator.predict(X), estimator.classes_)
+            return metric.of_scores(np.ravel(outputs.predicted), as_numbers(y, "y"))
+        if metric.reads == "decisions":
+            scores = encode_known_classes(outputs.predicted, estimator.classes_)
         else:
-            scores = np.diff(np.log(np.maximum(estimator.predict_proba(X), 1e-300)))[:, 0]
-        return metric.of_rows(scores, encode_known_classes(y, estimator.classes_))
+            scores = np.diff(np.log(np.maximum(outputs.probabilities, 1e-300)))[:, 0]
+        return metric.of_scores(scores, encode_known_classes(y, estimator.classes_))
 
     def get_metadata_routing(self) -> Any:
         request = MetadataRequest(owner=type(self).__name__)

@@ -13,6 +13,8 @@ from scipy.special import expit
 needs_tables = pytest.mark.skipif(
     not tables.available(), reason=f"the public tables are not in {tables.FOLDER}"
 )
+# For tests of the solvers, whose tables are too small for a user's minimax fit.
+small_minimax = pytest.mark.filterwarnings("ignore:This minimax fit is decided")
 LOSSES = ["logistic", "squared"]
 TARGET_RANGE = (-4, 4)
 

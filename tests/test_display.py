@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from support import make_rows
 
 import fairpool as fp
-from fairpool._tables import interval_text
+from fairpool.report.cells import interval_text
 
 LABELS = ["<b>$x_1$</b>", r"$\nonsense{$", "two\nlines"]
 X, y, codes = make_rows(sizes=(400, 200, 1))
@@ -27,8 +27,9 @@ def test_a_certificate_states_its_guarantee_and_marks_what_says_nothing():
     assert lines[0].startswith("With probability at least 95%, every group's true Brier score")
     assert [line.split()[0] for line in lines if line.endswith("says nothing")] == ["'two\\nlines'"]
     assert any(line.startswith(LABELS[0]) for line in lines)
+    weights = certificate.sizes / (certificate.sizes + 400)
     assert certificate.malfare_interval == pytest.approx(
-        (certificate.lower.mean(), certificate.upper.mean())
+        np.average([certificate.lower, certificate.upper], axis=1, weights=weights)
     )
 
 

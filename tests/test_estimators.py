@@ -94,13 +94,12 @@ def test_scalers_are_folded_into_the_coefficients(scalers):
 
 
 @pytest.mark.parametrize("step", [PCA(), MinMaxScaler(clip=True)])
-def test_other_steps_are_refused_with_the_way_out(step):
-    pipeline = make_pipeline(step, LogisticRegression()).fit(X, y)
-    with pytest.raises(
-        ValueError, match=r"pipeline\[-1\].*assumes that the transformation was fixed"
-    ):
-        fp.certify(pipeline, X, y, groups)
-    assert not fp.certify(pipeline[-1], pipeline[:-1].transform(X), y, groups).vacuous.any()
+def test_other_steps_are_refused_with_a_way_out_that_keeps_the_guarantee(step):
+    pipeline = make_pipeline(step, LogisticRegression()).fit(X[:400], y[:400])
+    with pytest.raises(ValueError, match=r"cannot be folded.*audit\(model, test=") as refusal:
+        fp.certify(pipeline, X[:400], y[:400], groups[:400])
+    assert "transform" not in str(refusal.value)
+    assert not fp.audit(pipeline, test=(X[400:], y[400:], groups[400:]))["error"].vacuous.any()
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from entries import (
     via_pooling,
     via_restricted,
 )
-from support import LOSSES, make_rows
+from support import LOSSES, make_rows, small_minimax
 
 import fairpool as fp
 from fairpool.sklearn import MalfareClassifier
@@ -234,6 +234,7 @@ def test_awkward_rows_get_a_finite_answer(entry, loss, kind):
 @every_entry
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize(("p", "radius"), [(1.0001, 3), (1000, 3), (2, 1e-6), (2, 1e6)])
+@small_minimax
 def test_extreme_settings_do_not_overflow(entry, loss, p, radius):
     assert np.isfinite(entry(*clean(loss), loss, fp.PowerMean(p), radius)[1]).all()
 
@@ -270,7 +271,8 @@ def test_five_rows_without_an_error_are_not_taken_for_perfection(metric):
 def test_one_group(entry):
     X, y, groups = clean()
     if entry in (via_certify, via_pooling):
-        with pytest.raises(ValueError, match=r"only one group.*method='uniform'"):
+        advice = "method='uniform'" if entry is via_certify else "nothing to pool"
+        with pytest.raises(ValueError, match=f"only one group.*{advice}"):
             entry(X, y, 0 * groups, "logistic")
     else:
         assert np.isfinite(entry(X, y, 0 * groups, "logistic")[1]).all()

@@ -267,7 +267,7 @@ def test_columns_that_differ_from_the_fit(change, message):
     ("p", "weights", "radius", "message"),
     [
         (0.5, "equal", 3, "p must be at least 1"),
-        (1, "sizes", 3, "weights must be 'equal' or 'size'"),
+        (1, "sizes", 3, "weights must be 'tempered' or 'equal' or 'size'"),
         (1, [1, 2, 3], 3, "weights must be .* a mapping"),
         (1, {0: 1, 1: 0, 2: 1}, 3, "weights for 1 must be positive"),
         (1, {0: 1, 1: 1}, 3, "weights is missing an entry for the group 2"),

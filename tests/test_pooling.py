@@ -57,19 +57,17 @@ def test_leave_one_out_against_scikit_learn():
         assert found == pytest.approx((pooled.mean(), separate.mean(), error))
 
 
-def test_the_guarantees_are_certificates_that_share_delta():
+def test_the_guarantees_are_upper_ends_with_all_of_delta():
+    # A certificate spends half of its delta on the lower ends, and one event covers both models.
     X, y, groups = make_rows(sizes=(500, 200))
     report = fp.compare_pooling(X, y, groups, loss="logistic", radius=4, delta=0.1)
     pooled, own = (
         fp.fit(X[rows], y[rows], groups[rows], loss="logistic", radius=4)
         for rows in (groups >= 0, groups == 1)
     )
-    np.testing.assert_allclose(
-        report.pooled_upper, fp.certify(pooled, X, y, groups, delta=0.05).upper
-    )
-    assert report.separate_upper[1] == pytest.approx(
-        fp.certify(own, X, y, groups, delta=0.05).upper[1]
-    )
+    pooled_upper, own_upper = (fp.certify(m, X, y, groups, delta=0.2).upper for m in (pooled, own))
+    np.testing.assert_allclose(report.pooled_upper, pooled_upper)
+    assert report.separate_upper[1] == pytest.approx(own_upper[1])
 
 
 def test_tiny_and_one_class_groups_get_an_honest_row():

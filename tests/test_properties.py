@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import awkward
-from support import LOSSES, declared, make_rows
+from support import LOSSES, declared, make_rows, small_minimax
 
 import fairpool as fp
 
@@ -47,6 +47,7 @@ def test_suprema_are_ordered_feasible_and_monotone(seed, growth, lift):
 @given(
     st.integers(0, 1000), st.floats(1e-6, 0.9), st.floats(1.2, 100), st.sampled_from([1, 2, np.inf])
 )
+@small_minimax
 def test_intervals_hold_the_empirical_value_and_widen(loss, method, metric, seed, delta, factor, p):
     rows = make_rows(loss, sizes=(700, 90, 3), seed=seed)
     model = fp.fit(*rows, loss=loss, malfare=fp.PowerMean(p), radius=1.5)

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 import pytest
 from oracles import tables
-from support import needs_tables
+from support import needs_tables, small_minimax
 
 import fairpool as fp
 
-MALFARES = [fp.PowerMean(1, "size"), fp.PowerMean(1), fp.PowerMean(2), fp.PowerMean(np.inf)]
+MALFARES = [fp.PowerMean(1, "size"), *(fp.PowerMean(p, "equal") for p in (1, 2, np.inf))]
 OPTIMA = {
     "compas": [0.6086675, 0.5714446, 0.5741370, 0.6117577],
     "adult": [0.3383738, 0.2840429, 0.2926988, 0.3640691],
@@ -20,6 +20,7 @@ OPTIMA = {
 
 @needs_tables
 @pytest.mark.parametrize("name", OPTIMA)
+@small_minimax
 def test_optimal_malfare(name):
     table = tables.load(name)
     found = [fp.fit(*table[:3], loss=table.loss, malfare=m, radius=table.radius) for m in MALFARES]
@@ -32,7 +33,9 @@ def test_optimal_malfare(name):
 @pytest.mark.parametrize("malfare", MALFARES)
 def test_adult_without_a_radius_converges_despite_its_rare_categories(malfare):
     rows = tables.load("adult")[:3]
-    free, wide = (fp.fit(*rows, loss="logistic", malfare=malfare, radius=r) for r in (None, 1e4))
+    with pytest.warns(fp.ConvergenceWarning, match="separable by X column"):
+        free = fp.fit(*rows, loss="logistic", malfare=malfare)
+    wide = fp.fit(*rows, loss="logistic", malfare=malfare, radius=1e4)
     assert free.objective == pytest.approx(wide.objective, abs=1e-6)
 
 

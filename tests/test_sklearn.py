@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from support import make_rows
+from support import make_rows, small_minimax
 
 import fairpool as fp
 from fairpool.sklearn import MalfareClassifier, MalfareRegressor, MalfareScorer
@@ -57,6 +57,7 @@ def test_without_groups_it_warns_and_pools():
     assert estimator.model_.sizes.tolist() == [240]
 
 
+@small_minimax
 def test_a_search_over_a_pipeline_tunes_for_the_malfare(routing):
     frame, series = (
         pd.DataFrame(X, index=np.arange(240)[::-1]),

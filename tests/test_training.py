@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from support import LOSSES, make_rows
+from support import LOSSES, make_rows, small_minimax
 
 import fairpool as fp
 
@@ -44,6 +44,7 @@ def test_the_intercept_lies_inside_the_ball():
     st.sampled_from([1, 2, np.inf]),
     st.sampled_from([None, 1.0]),
 )
+@small_minimax
 def test_is_unchanged_by_order_names_and_swapped_classes(seed, loss, p, radius):
     X, y, groups = make_rows(loss, seed=seed)
     options = {"loss": loss, "malfare": fp.PowerMean(p), "radius": radius, "tol": 1e-11}
@@ -86,6 +87,7 @@ def test_separable_data():
 
 @pytest.mark.parametrize("p", [1, 2, np.inf])
 @pytest.mark.parametrize("loss", LOSSES)
+@small_minimax
 def test_features_and_targets_need_no_scaling(loss, p):
     X, y, groups = make_rows(loss)
     clean = fp.fit(X, y, groups, loss=loss, malfare=fp.PowerMean(p))

@@ -1,7 +1,6 @@
 py.install_sources(
-  'copies.pyi',
-  '__init__.py', 'labels.pyi', 'malfare.pyi', 'minimum.pyi', 'objective.pyi', 'region.pyi',
-  'risks.pyi', 'rows.pyi', 'status.pyi', 'supremum.pyi', 'team.pyi',
+  '__init__.py', 'bets.pyi', 'copies.pyi', 'labels.pyi', 'malfare.pyi', 'minimum.pyi',
+  'objective.pyi', 'region.pyi', 'risks.pyi', 'rows.pyi', 'status.pyi', 'supremum.pyi', 'team.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -18,9 +17,8 @@ py.extension_module(
 )
 
 foreach name : [
-  'copies',
-  'arena', 'ball', 'descent', 'face', 'labels', 'local_model', 'malfare', 'minimum', 'objective',
-  'quadratic', 'region', 'risks', 'rows', 'status', 'supremum', 'team',
+  'arena', 'ball', 'bets', 'copies', 'descent', 'face', 'labels', 'local_model', 'malfare',
+  'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'status', 'supremum', 'team',
 ]
   py.extension_module(
     name,

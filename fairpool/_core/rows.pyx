@@ -171,9 +171,6 @@ cdef class Rows:
                 width * (width + tuning.HESSIAN_EXTRA_COLUMNS) / 2 + tuning.LOSS_COST
             )
 
-    def __reduce__(self):
-        return repack, self.unpacked()
-
     def unpacked(self):
         """Copies of `X, targets, sizes, loss`, as packed: in group order, less the offsets, and
         with an intercept as a last column of ones."""

@@ -29,6 +29,11 @@ class Labelled(NamedTuple):
     outcomes: Hashes
     groups: Hashes
 
+    def without_copies(self) -> Labelled:
+        """One of each set of rows that agree in label and contents."""
+        _, firsts = number_hashes(self.labels + self.features + self.outcomes + self.groups)
+        return Labelled(*(hashes[firsts] for hashes in self))
+
 
 def _sample_by_label(index: Any, share: float) -> tuple[Indices, Hashes]:
     hash_labels = sys.modules["pandas"].util.hash_pandas_object

@@ -54,14 +54,16 @@ def refuse_copies(draws: Draws) -> None:
 def refuse_overlap(train: Draws, test: Draws) -> None:
     """Refuse rows that are in both tables, where that can be seen.
 
-    Each table has passed `refuse_copies`, and their groups are coded on the same labels.
+    Their groups are coded on the same labels. `test` has passed `refuse_copies`; `train` may hold
+    copies of its own.
     """
     if train.outcomes is None or test.outcomes is None:
         train, test = train._replace(outcomes=None), test._replace(outcomes=None)
     contents = as_contents(train.X), as_contents(test.X)
     if train.index is not None and test.index is not None:
         share = MOST_ROWS / (contents[0].n_rows + contents[1].n_rows)
-        parts = read_labelled(contents[0], train, share), read_labelled(contents[1], test, share)
+        seen = read_labelled(contents[0], train, share).without_copies()
+        parts = seen, read_labelled(contents[1], test, share)
         if count_copied_labels(Labelled(*map(np.concatenate, zip(*parts, strict=True)))):
             raise ValueError(
                 "Some rows are in both train and test: they have the same index label and the "

@@ -112,10 +112,10 @@ def in_group_order(
     return [values[label] for label in known]
 
 
-def group_index(labels: Labels, group: Any) -> int:
+def group_index(labels: Labels, group: Any, name: str = "group") -> int:
     known = labels.tolist()
-    if group not in known:
-        raise ValueError(f"group={group!r} names no group. The groups are {known[:20]}.")
+    if isinstance(group, list | np.ndarray) or group not in known:
+        raise ValueError(f"{name}={group!r} names no group. The groups are {known[:20]}.")
     return int(known.index(group))
 
 

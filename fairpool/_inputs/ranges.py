@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays import Floats
 from .samples import Samples
 from .settings import as_interval, as_positive
 
@@ -24,28 +25,38 @@ def declared_feature_bound(samples: Samples, feature_bound: Any) -> float:
         row = int((np.abs(features.values[:, column]) > bound).argmax())
         raise ValueError(
             f"{features.column_name(column)} has {float(features.values[row, column])} in row "
-            f"{row}, beyond feature_bound={bound:g}. Declare a larger bound, or clip the feature."
+            f"{row}, beyond feature_bound={bound:g}. Declare a bound that no value could pass, "
+            "or clip the feature to this one."
         )
     return bound
 
 
 def declared_target_range(samples: Samples, target_range: Any) -> tuple[float, float] | None:
     """None for a classifier."""
-    if samples.classes is not None:
-        if target_range is not None:
-            raise ValueError("target_range is for regression, and this is a classifier. Remove it.")
-        return None
+    require_task(samples.classes is not None, target_range)
     if target_range is None:
+        return None
+    limits = as_interval(target_range, "target_range")
+    require_within(samples.targets, limits)
+    return limits
+
+
+def require_task(classifies: bool, target_range: Any) -> None:
+    if classifies and target_range is not None:
+        raise ValueError("target_range is for regression, and this is a classifier. Remove it.")
+    if not classifies and target_range is None:
         raise ValueError(
             "Regression needs target_range=(low, high): limits on y known before the rows were "
             "seen. Reading them off the sample would void the guarantee."
         )
-    low, high = as_interval(target_range, "target_range")
-    outside = (samples.targets < low) | (samples.targets > high)
+
+
+def require_within(targets: Floats, target_range: tuple[float, float]) -> None:
+    low, high = target_range
+    outside = (targets < low) | (targets > high)
     if outside.any():
         row = int(outside.argmax())
         raise ValueError(
-            f"y has {float(samples.targets[row])} in row {row}, outside "
-            f"target_range=({low:g}, {high:g}). Declare a wider range, or clip the target."
+            f"y has {float(targets[row])} in row {row}, outside target_range=({low:g}, {high:g}). "
+            "Declare limits that no value of y could pass, or clip the target to these."
         )
-    return low, high

@@ -59,6 +59,13 @@ class Samples:
     def keep_groups(self, kept: Flags) -> Samples:
         return self.keep_rows(np.repeat(kept, self.sizes))
 
+    def beside(self, features: Features, targets: Floats) -> Samples:
+        """The same rows in use, in a table that has these as well, after its own."""
+        values = np.concatenate([self.features.values, features.values])
+        summary = summarise(values, np.arange(len(values)), 1)
+        joined = self.features._replace(values=values, summary=summary)
+        return dataclasses.replace(self, features=joined, targets=np.append(self.targets, targets))
+
     def only(self, group: int) -> Samples:
         part = slice(group, group + 1)
         return dataclasses.replace(
@@ -69,11 +76,7 @@ class Samples:
 def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | None) -> Samples:
     features = as_features(X, n_threads)
     n_rows = len(features.values)
-    for name, value in (("y", y), ("groups", groups)):
-        if isinstance(value, str):
-            raise TypeError(f"{name} is the text {value!r}. Pass the column itself, not its name.")
-        if isinstance(value, list | tuple):  # before a list of columns is read as a few rows
-            require_length(name, len(value), n_rows)
+    require_columns(n_rows, y=y, groups=groups)
     classes = None
     if classify:
         classes, codes = encode_classes(y)
@@ -86,6 +89,14 @@ def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | 
     require_aligned(X=X, y=y, groups=groups)
     order, sizes = sort_rows(codes, len(labels))
     return Samples(features, targets, classes, labels, names, sizes, order)
+
+
+def require_columns(n_rows: int, **columns: Any) -> None:
+    for name, value in columns.items():
+        if isinstance(value, str):
+            raise TypeError(f"{name} is the text {value!r}. Pass the column itself, not its name.")
+        if isinstance(value, list | tuple):  # before a list of columns is read as a few rows
+            require_length(name, len(value), n_rows)
 
 
 def require_length(name: str, length: int, n_rows: int) -> None:

@@ -1,1 +1,4 @@
-"""The certificates: one module a method. docs/theory.md proves each formula."""
+"""The bounds. docs/theory.md proves each formula.
+
+Each names, as `NEEDS`, the kind of metric that it can take.
+"""

@@ -10,13 +10,13 @@ import numpy as np
 
 from .._arrays import Floats
 from .._inputs.labels import encode_known_classes
-from .._inputs.numeric import as_features, as_numbers, require_same_features
+from .._inputs.numeric import Features, as_features, as_numbers, require_same_features
 from .._inputs.samples import Samples
 from .._problem import Problem, pack
 from ..restricted import RestrictedClass
-from .rademacher import ball_widths
-from .restricted import class_widths
-from .setting import Setting
+from .rademacher.averages import ball_widths
+from .rademacher.empirical_classes import class_widths
+from .rademacher.premises import Premises
 
 EVENTS_PER_GROUP = 4
 POPULATION_ROWS = 100_000
@@ -40,37 +40,37 @@ class TheoreticalBound(NamedTuple):
     epsilon: float
 
 
-def _checked_rows(setting: Setting, X: Any, y: Any) -> tuple[Floats, Floats]:
-    model, features = setting.model, as_features(X, setting.n_threads)
+def _checked_rows(premises: Premises, X: Any, y: Any) -> tuple[Features, Floats]:
+    model, features = premises.model, as_features(X, premises.n_threads)
     require_same_features(features, len(model.coef), model.feature_names)
     targets = (
         as_numbers(y, "y") if model.classes is None else encode_known_classes(y, model.classes)
     )
     if len(targets) != len(features.values):
         raise ValueError("The sampler and the population must give an entry of y for each row.")
-    return features.values, targets
+    return features, targets
 
 
-def _with_population(setting: Setting, group: int, X: Floats, targets: Floats) -> Samples:
+def _with_population(
+    premises: Premises, group: int, features: Features, targets: Floats
+) -> Samples:
     """The samples, with these rows standing for the group's distribution."""
-    samples = setting.samples
+    samples = premises.samples
     rows = [samples.rows_of(j) for j in range(len(samples.sizes))]
     rows[group] = len(samples.targets) + np.arange(len(targets))
     return dataclasses.replace(
-        samples,
-        features=as_features(np.concatenate([samples.features.values, X]), setting.n_threads),
-        targets=np.concatenate([samples.targets, targets]),
+        samples.beside(features, targets),
         sizes=np.array([len(part) for part in rows]),
         order=np.concatenate(rows),
     )
 
 
-def _fresh_directions(setting: Setting, group: int, sampler: Sampler, stream: int) -> Floats:
+def _fresh_directions(premises: Premises, group: int, sampler: Sampler, stream: int) -> Floats:
     """Each from a sample of its own, which makes the average distributional."""
-    size, rng = int(setting.samples.sizes[group]), setting.generator(group, stream)
-    directions = np.empty((setting.n_pairs, len(setting.model.parameters)))
+    size, rng = int(premises.samples.sizes[group]), premises.generator(group, stream)
+    directions = np.empty((premises.n_pairs, len(premises.model.parameters)))
     for direction in directions:
-        X, _ = _checked_rows(setting, *sampler(size, rng))
+        X = _checked_rows(premises, *sampler(size, rng))[0].values
         signs = rng.choice([-1.0, 1.0], size) / size
         direction[: X.shape[1]] = np.einsum("i,ij->j", signs, X)
         direction[X.shape[1] :] = signs.sum()
@@ -78,33 +78,33 @@ def _fresh_directions(setting: Setting, group: int, sampler: Sampler, stream: in
 
 
 def theoretical_bound_of(
-    setting: Setting, group: int, sampler: Sampler, population: tuple[Any, Any] | None
+    premises: Premises, group: int, sampler: Sampler, population: tuple[Any, Any] | None
 ) -> TheoreticalBound:
-    model, samples, loss = setting.model, setting.samples, setting.loss.metric
+    model, samples, loss = premises.model, premises.samples, premises.loss.metric
     if population is None:
-        population = sampler(POPULATION_ROWS, setting.generator(group, 2))
-    ideal = _with_population(setting, group, *_checked_rows(setting, *population))
+        population = sampler(POPULATION_ROWS, premises.generator(group, 2))
+    ideal = _with_population(premises, group, *_checked_rows(premises, *population))
     problem = Problem(
-        pack(ideal, setting.loss, model.fit_intercept, setting.n_threads),
+        pack(ideal, premises.loss, model.fit_intercept, premises.n_threads),
         model.malfare.p,
         model.malfare.group_weights(samples.groups, samples.sizes),  # of the original sizes
-        setting.radius,
-        setting.n_threads,
+        premises.radius,
+        premises.n_threads,
     )
-    epsilon = setting.epsilon(loss, group)
-    on_ball = setting.rademacher(
-        loss, ball_widths(_fresh_directions(setting, group, sampler, 0), setting.radius)
+    epsilon = premises.epsilon(loss, group)
+    on_ball = premises.rademacher(
+        loss, ball_widths(_fresh_directions(premises, group, sampler, 0), premises.radius)
     )
     eta = 2 * on_ball + epsilon
-    best = problem.minimise(setting.allowed_gap, model.parameters, problem.shift(group, epsilon))
+    best = problem.minimise(premises.allowed_gap, model.parameters, problem.shift(group, epsilon))
     members = RestrictedClass._of(
         problem,
         samples.groups,
-        setting.allowed_gap + best.value,
+        premises.allowed_gap + best.value,
         problem.shift(group, -eta),
         best.coef,
     )
-    directions = _fresh_directions(setting, group, sampler, 1)
-    widths, _ = class_widths(members, directions, setting.n_threads, lambda share: None)
-    rademacher = setting.rademacher(loss, widths)
+    directions = _fresh_directions(premises, group, sampler, 1)
+    widths, _ = class_widths(members, directions, premises.n_threads, lambda share: None)
+    rademacher = premises.rademacher(loss, widths)
     return TheoreticalBound(members, 2 * rademacher + epsilon, rademacher, on_ball, eta, epsilon)

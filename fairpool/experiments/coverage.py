@@ -6,10 +6,11 @@ import itertools
 
 import numpy as np
 
-from .._tables import Column, text_table
-from ..bounds.restricted import EVENTS_PER_GROUP
+from ..bounds.rademacher.empirical_classes import EVENTS_PER_GROUP
 from ..datasets import GROUPS, LogisticExperiment, RegressionExperiment
 from ..losses import LOSSES
+from ..report.cells import Column
+from ..report.text import text_table
 from .study import BOUNDS, Experiment, Study
 from .sweep import Record, sweep
 

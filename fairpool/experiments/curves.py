@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.samples import as_samples
 from ..datasets import GROUPS, LogisticExperiment
 from ..malfare import PowerMean
-from ..training import DEFAULT_TOL, Recipe
+from ..training.recipe import DEFAULT_TOL, Recipe
 from .study import BOUNDS, Study
 from .sweep import Record
 

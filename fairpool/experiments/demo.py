@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._tables import Column, interval_text, number_cells, text_table
 from ..certification import certify
 from ..datasets import LogisticExperiment
-from ..losses import BRIER, LOG_LOSS
 from ..malfare import PowerMean
+from ..metrics.probabilities import BRIER, LOG_LOSS
 from ..pooling import compare_pooling
+from ..report.cells import Column, interval_text, number_cells
+from ..report.text import text_table
 from ..training import fit
 
 METHODS = {LOG_LOSS: ("uniform", "restricted"), BRIER: ("uniform", "restricted", "anchored")}

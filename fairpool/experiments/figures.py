@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..datasets import GROUPS, LogisticExperiment, RegressionExperiment
-from ..losses import METRICS
-from ..plotting import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, legend_below, panels, style
+from ..metrics import METRICS, choose_from
+from ..report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, legend_below, panels, style
 from . import curves, geometry
 from .sweep import Record, sweep
 
@@ -124,7 +124,7 @@ def draw_risks(records: list[Record]) -> Figure:
 
 def draw_bounds(records: list[Record]) -> Figure:
     figure, axes = panels(3, 3, 11, 9, sharex=True, sharey=True)
-    quantity = METRICS[records[0]["metric"]].title
+    quantity = choose_from(METRICS, records[0]["metric"], "metric").title
     for ax, (p, group) in zip(axes.flat, itertools.product(POWERS, GROUPS), strict=True):
         own = _where(records, p=p, group=group)
         for name in dict.fromkeys(each["series"] for each in own):

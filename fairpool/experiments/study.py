@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..bounds import restricted, theoretical
+from ..bounds import theoretical
 from ..bounds.certificate import Certificate
+from ..bounds.rademacher import empirical_classes
 from ..certification import certify, empirical_class, theoretical_bound
 from ..datasets import Dataset, LogisticExperiment, RegressionExperiment
 from ..malfare import PowerMean
@@ -72,7 +73,7 @@ class Study(NamedTuple):
 
     def theoretical_bound(self, group: int) -> theoretical.TheoreticalBound:
         """With the same probability for each event as `empirical_class`, so that they compare."""
-        share = theoretical.EVENTS_PER_GROUP / restricted.EVENTS_PER_GROUP["proved"]
+        share = theoretical.EVENTS_PER_GROUP / empirical_classes.EVENTS_PER_GROUP["proved"]
         exact = isinstance(self.experiment, RegressionExperiment) and self.experiment.population
         return theoretical_bound(
             self.model,

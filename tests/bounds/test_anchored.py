@@ -3,30 +3,35 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from support import LOSSES, TARGET_RANGE, make_rows
+from support import LOSSES, TARGET_RANGE, declared, make_rows
 
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
-from fairpool.bounds import anchored, anchors, candidates, shortlist
-from fairpool.losses import METRICS
+from fairpool.bounds import betting
+from fairpool.bounds.anchored import AnchoredBound, Claim, bound, candidates, fitting, shortlist
+from fairpool.metrics import METRICS
+from fairpool.metrics.base import Majorised
+from fairpool.predictors.score import LinearScore
 
 PLANS = [
-    candidates.plan_for(m, side)
-    for m in ("brier", "error", "squared_error")
+    metric.plan(side)
+    for metric in METRICS
+    if isinstance(metric, Majorised)
     for side in (False, True)
 ]
 
 
-def audit_of(X, y, groups, loss):
+def anchors_for(X, y, groups, loss, group, steps):
+    """Those of one group, when models with l1 norms at these radius steps are certified."""
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
-    if loss == "logistic":
-        return anchored.Audit(samples, METRICS["brier"], None, None)
-    return anchored.Audit(samples, METRICS["squared_error"], TARGET_RANGE, None)
+    anchored = AnchoredBound(samples, TARGET_RANGE if loss == "squared" else None, None)
+    scores = [LinearScore(np.zeros(X.shape[1]), 2 ** (step / 4)) for step in steps]
+    return next(anchored.with_anchors([Claim(group, None, None, each, 0.01) for each in scores]))[1]
 
 
-def everything_in_the_candidates(audit, group, steps):
+def everything_in_the_candidates(*arguments):
     """The shapes, rates and majorants are functions of these and of the sizes."""
-    found = dict(audit.anchored_groups([steps] * len(audit.samples.sizes)))[group]
+    found = anchors_for(*arguments)
     return [*found.basis, *found.near(2)]
 
 
@@ -35,14 +40,12 @@ def everything_in_the_candidates(audit, group, steps):
 def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, sizes):
     X, y, groups = make_rows(loss, sizes)
     X[:, 3] = groups == 1
-    before = [everything_in_the_candidates(audit_of(X, y, groups, loss), k, {2}) for k in (1, 0)]
+    before = [everything_in_the_candidates(X, y, groups, loss, k, {2}) for k in (1, 0)]
     own = groups == 1
     X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6
     y[own] = 1 - y[own] if loss == "logistic" else -y[own]
     # Another model would ask for other radius steps.
-    after = [
-        everything_in_the_candidates(audit_of(X, y, groups, loss), k, {-3, 2, 9}) for k in (1, 0)
-    ]
+    after = [everything_in_the_candidates(X, y, groups, loss, k, {-3, 2, 9}) for k in (1, 0)]
     np.testing.assert_equal(after[0], before[0])
     assert not np.array_equal(after[1][-2], before[1][-2])  # the change does reach other groups
 
@@ -59,10 +62,10 @@ def test_shares_sum_to_at_most_one(plan):
 
 
 def test_the_prior_over_all_anchors_sums_to_one():
-    steps = set(anchors.STEPS.tolist())
-    _, found = next(audit_of(*make_rows(), "logistic").anchored_groups([steps] * 3))
+    steps = set(fitting.STEPS.tolist())
+    found = anchors_for(*make_rows(), "logistic", 0, steps)
     shares = [found.near(step)[1] for step in steps]
-    ridges = len(found.ridge)
+    ridges = found.ridge.shape[1]
     assert shares[0][:ridges].sum() + sum(each[ridges:].sum() for each in shares) == pytest.approx(
         1
     )
@@ -72,9 +75,9 @@ def test_the_prior_over_all_anchors_sums_to_one():
 def test_the_basis_keeps_the_scores(loss):
     X, y, groups = make_rows(loss)
     X = X * [1, 1e3, 0, 1e-3] + [0, 1e5, 7, 0]
-    _, found = next(audit_of(X, y, groups, loss).anchored_groups([{0}] * 3))
+    found = anchors_for(X, y, groups, loss, 0, {0})
     coef = np.array([0.3, 1e-3, 0.5, 200])
-    scores = found.basis.of_rows(X) @ found.basis.of_model(coef, -100)
+    scores = found.basis.of_rows(X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)
     np.testing.assert_allclose(found.basis.axes.T @ found.basis.axes, np.eye(5), atol=1e-14)
 
@@ -103,7 +106,8 @@ def test_divergences_against_the_gaussian_formula():
 def test_the_root_is_approached_from_above():
     slopes, exponents = np.array([0.5, 0.6, 0.9]), np.array([0.150, 0.183, 0.295])
     root = brentq(lambda r: logsumexp(200 * (-np.log1p(-slopes * r) - exponents)), 0, 1, xtol=1e-15)
-    assert root <= anchored.risk_at_most(slopes, exponents, 200) <= root + 1e-9
+    (found,) = betting.mean_at_most(slopes[None], exponents[None], np.array([200]))
+    assert root <= found <= root + 1e-9
     assert root < np.min(-np.expm1(-exponents) / slopes)
 
 
@@ -111,7 +115,7 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
     X, y, groups = make_rows(sizes=(300, 100), d=1)
     model = fp.fit(X, y, groups, loss="logistic")
 
-    def only(plan, variances, costs, squares, positions, size):
+    def only(plan, variances, costs, sample, size):
         majorant = next(iter(plan.majorants))
         return [
             shortlist.Shortlist(
@@ -119,7 +123,7 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
             )
         ]
 
-    monkeypatch.setattr(anchored, "shortlists", only)
+    monkeypatch.setattr(bound, "shortlists", only)
     certificate = fp.certify(model, X, y, groups, delta=0.04)
     brier = (model.predict_proba(X)[:, 1] - y)[groups == 1] ** 2
     slope = (1 - np.exp(-1.5)) / 1.1
@@ -202,3 +206,19 @@ def test_the_groups_own_indicator_raw_or_standardised():
         widths.append(certificate.upper - certificate.empirical)
     np.testing.assert_allclose(widths[2], widths[1], rtol=0.08)
     np.testing.assert_allclose(widths[1], widths[0], rtol=0.3)
+
+
+@pytest.mark.parametrize("code", [1e3, 1e7, -1e7])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_one_wild_cell_leaves_the_other_groups_intervals_about_as_they_were(loss, code):
+    X, y, groups = make_rows(loss, sizes=(3000, 1000, 400))
+    wild = X.copy()
+    wild[np.flatnonzero(groups == 0)[0], 0] = code
+
+    def widths(model, rows):
+        found = fp.certify(model, rows, y, groups, target_range=declared(loss)["target_range"])
+        return (found.upper - found.lower)[1:]
+
+    before, after = (fp.fit(rows, y, groups, loss=loss, tol=1e-5) for rows in (X, wild))
+    np.testing.assert_allclose(widths(before, wild), widths(before, X), rtol=0.06)
+    assert np.all(widths(after, wild) < 1.25 * widths(before, X))

@@ -7,7 +7,7 @@ from math import log, sqrt
 import numpy as np
 import pytest
 from oracles.convex import Case, ConicSupremum
-from support import declared, make_rows
+from support import declared, make_rows, small_minimax
 
 import fairpool as fp
 
@@ -147,6 +147,7 @@ def test_only_the_training_loss_is_capped_by_the_whole_ball():
     assert 0 < capped < 10  # the class is the ball, measured twice with independent draws
 
 
+@small_minimax
 def test_restricted_recomputes_the_gap():
     X, y, groups = make_rows()
     model = fp.fit(X, y, groups, loss="logistic", malfare=fp.PowerMean(np.inf), radius=5)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from oracles.convex import conic_minimiser
-from support import LOSSES, make_case
+from support import LOSSES, make_case, small_minimax
 
 import fairpool as fp
 from fairpool._core.minimum import DEFAULT_MAX_PASSES, minimise
@@ -30,6 +30,7 @@ def minimum_of(case, tolerance, **options):
 @pytest.mark.parametrize("radius", [0.7, 50, np.inf])
 @pytest.mark.parametrize("p", [1, 1.5, 2, 10, np.inf])
 @pytest.mark.parametrize("loss", LOSSES)
+@small_minimax
 def test_reaches_the_oracles_optimum(loss, p, radius):
     case = make_case(loss, p, radius, sizes=(60, 40, 20))
     model, best = fit(case), case.value(conic_minimiser(case))
@@ -45,6 +46,7 @@ def test_reaches_the_oracles_optimum(loss, p, radius):
 
 
 @pytest.mark.parametrize("tol", [0.3, 1e-2, 1e-4, 1e-11])
+@small_minimax
 def test_the_gap_is_valid_at_any_tolerance(tol):
     case = make_case("logistic", np.inf, 4)
     model = fit(case, tol=tol)
@@ -81,7 +83,8 @@ def test_a_rare_feature_of_one_class_keeps_a_modest_coefficient(sizes, count, p)
     case = make_case("logistic", p, np.inf, sizes=sizes)
     case.X[:, 0] = 0
     case.X[np.flatnonzero((case.y > 0) & (case.groups == 0))[400 : 400 + count], 0] = 1
-    assert 2 < fit(case).coef[0] < 30
+    with pytest.warns(fp.ConvergenceWarning, match="separable by X column 0\\."):
+        assert 2 < fit(case).coef[0] < 30
 
 
 def test_a_thousand_groups_tied_at_the_start():

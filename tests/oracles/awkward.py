@@ -67,7 +67,7 @@ def awkward_case(seed: int) -> tuple[str, Case, np.ndarray]:
 
 def fitted(case: Case) -> fp.Model:
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", fp.ConvergenceWarning)
+        warnings.simplefilter("ignore", fp.FairpoolWarning)
         return fp.fit(
             case.X,
             case.y,

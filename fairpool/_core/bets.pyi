@@ -1,0 +1,3 @@
+from .._arrays import Floats, Labels
+
+def add_log_losses(groups: Labels, values: Floats, slopes: Floats, sums: Floats) -> None: ...

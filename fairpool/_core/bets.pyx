@@ -1,0 +1,42 @@
+"""The sums behind the betting bound on held-out rows."""
+import numpy as np
+
+from libc.math cimport log
+from libc.stdint cimport int32_t
+
+cdef enum:
+    # A factor is at least e^-10, so a product of this many stays far from underflow.
+    FACTORS_PER_LOGARITHM = 64
+
+
+def add_log_losses(const int32_t[::1] groups, const double[::1] values,
+                   const double[:, ::1] slopes, double[:, :, ::1] sums):
+    """Add `-ln(1 - slope·value)` to `sums[0]`, and the same for `1 - value` to `sums[1]`.
+
+    `slopes` and each half of `sums` have a row for each group and a column for each bet.
+    """
+    cdef Py_ssize_t row, group, bet, n_groups = slopes.shape[0], n_bets = slopes.shape[1]
+    cdef double[:, :, ::1] products = np.ones((2, n_groups, n_bets))
+    cdef int32_t[::1] factors = np.zeros(n_groups, dtype=np.int32)
+    cdef double value
+    with nogil:
+        for row in range(values.shape[0]):
+            group, value = groups[row], values[row]
+            for bet in range(n_bets):
+                products[0, group, bet] *= 1 - slopes[group, bet] * value
+                products[1, group, bet] *= 1 - slopes[group, bet] * (1 - value)
+            factors[group] += 1
+            if factors[group] % FACTORS_PER_LOGARITHM == 0:
+                settle(products, sums, group)
+        for group in range(n_groups):
+            if factors[group] % FACTORS_PER_LOGARITHM:
+                settle(products, sums, group)
+
+
+cdef inline void settle(double[:, :, ::1] products, double[:, :, ::1] sums,
+                        Py_ssize_t group) noexcept nogil:
+    cdef Py_ssize_t side, bet
+    for side in range(2):
+        for bet in range(products.shape[2]):
+            sums[side, group, bet] -= log(products[side, group, bet])
+            products[side, group, bet] = 1

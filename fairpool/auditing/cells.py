@@ -1,0 +1,154 @@
+"""The one loop over cells: each metric on each group, by each route that is open to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Flags, Floats, Labels
+from .._runtime import Progress
+from ..bounds import anchored, budget, held_out, wording
+from ..bounds.certificate import Certificate
+from ..bounds.intervals import Intervals
+from ..bounds.scored import ScoredRows, Tally
+from ..metrics.base import CAPPED, Bounded, Limits
+from .evidence import Evidence, Trained
+
+
+class _Route(NamedTuple):
+    """One metric's intervals from one kind of rows."""
+
+    tally: Tally
+    intervals: Intervals
+    source: Labels
+
+
+class _Cells(NamedTuple):
+    """One metric's cells, and what each end of each route may spend."""
+
+    metric: Bounded
+    limits: Limits
+    held_tally: Tally
+    trained_tally: Tally
+    held_alphas: Floats
+    anchored_alphas: Floats  # 0 where that route is closed
+
+
+def prove(
+    evidence: Evidence, metrics: Sequence[Bounded], delta: float, progress: Progress
+) -> list[Certificate]:
+    """A certificate for each metric. With probability `1 - delta`, they all hold at once."""
+    alpha = budget.event_probability(delta, len(metrics) * len(evidence.groups), budget.ENDS)
+    cells = [_lay_out(evidence, metric, alpha) for metric in metrics]
+    held = [_held_out_route(evidence.held_out, each) for each in cells]
+    if evidence.trained is None:
+        return _certificates(evidence, metrics, held, delta, wording.HELD_OUT)
+    trained = _anchored_routes(evidence.trained, cells, progress)
+    if evidence.held_out is None:
+        return _certificates(evidence, metrics, trained, delta, wording.ANCHORED)
+    if any(map(_contradict, held, trained)):
+        return _certificates(evidence, metrics, held, delta, wording.BOTH, proved=False)
+    return _certificates(
+        evidence, metrics, list(map(_narrower, held, trained)), delta, wording.BOTH
+    )
+
+
+def _lay_out(evidence: Evidence, metric: Bounded, alpha: float) -> _Cells:
+    limits, count = metric.limits(evidence.target_range), len(evidence.groups)
+    held_tally = trained_tally = Tally(np.zeros(count, np.intp), np.zeros(count))
+    if evidence.held_out is not None and evidence.held_out.give(metric):
+        held_tally = evidence.held_out.tally(metric, limits)
+    has_training_rows = np.zeros(count, bool)
+    if (trained := evidence.trained) is not None and trained.give(metric):
+        trained_tally = trained.rows.tally(metric, limits)
+        has_training_rows = trained.rows.first(trained.n_training).tally(metric, limits).sizes > 0
+    alphas = budget.split_between_routes(alpha, held_tally.sizes > 0, has_training_rows)
+    return _Cells(metric, limits, held_tally, trained_tally, *alphas)
+
+
+def _held_out_route(rows: ScoredRows | None, cells: _Cells) -> _Route:
+    tally, (low, high) = cells.held_tally, cells.limits
+    if rows is not None and tally.sizes.any():
+        intervals = held_out.intervals(cells.metric, rows, tally, cells.limits, cells.held_alphas)
+    else:
+        count = len(tally.sizes)
+        intervals = Intervals(tally.means, np.full(count, low), np.full(count, high), cells.limits)
+    return _Route(tally, intervals, np.where(tally.sizes > 0, "held out", "none"))
+
+
+def _claims(trained: Trained, cells: _Cells) -> Iterator[anchored.Claim]:
+    metric, rows = cells.metric, trained.rows
+    if not (isinstance(metric, anchored.NEEDS) and cells.anchored_alphas.any()):
+        return
+    counted = metric.among(metric.read(rows.predictions), rows.outcomes)
+    cut = trained.cut if metric.reads == "decisions" else 0.0
+    for group in np.flatnonzero(cells.anchored_alphas).tolist():
+        own, alpha = rows.of_group(group), cells.anchored_alphas[group]
+        place = trained.places[group]
+        yield anchored.Claim(place, own[counted[own]], metric, trained.score, alpha, cut)
+
+
+def _anchored_routes(trained: Trained, cells: list[_Cells], progress: Progress) -> list[_Route]:
+    claims = [claim for each in cells for claim in _claims(trained, each)]
+    ends = np.array([[each.limits] * len(trained.places) for each in cells], dtype=float)
+    is_open = np.array([each.anchored_alphas > 0 for each in cells])
+    ends[is_open] = trained.bound.intervals(claims, progress)
+    return [_anchored_route(trained, *parts) for parts in zip(cells, ends, is_open, strict=True)]
+
+
+def _anchored_route(trained: Trained, cells: _Cells, ends: Floats, is_open: Flags) -> _Route:
+    sizes, totals, capped = cells.trained_tally
+    tally = Tally(sizes * is_open, totals * is_open, capped)
+    has_held_rows = (cells.held_tally.sizes > 0) & (len(trained.rows.codes) > trained.n_training)
+    source = np.select([~is_open, has_held_rows], ["none", "all"], "training")
+    return _Route(tally, Intervals(tally.means, ends[:, 0], ends[:, 1], cells.limits), source)
+
+
+def _contradict(held: _Route, trained: _Route) -> bool:
+    lowers, uppers = zip(held.intervals.cut(), trained.intervals.cut(), strict=True)
+    return bool(np.any(np.maximum(*lowers) > np.minimum(*uppers)))
+
+
+def _narrower(held: _Route, trained: _Route) -> _Route:
+    held_width, trained_width = (np.ptp(each.intervals.cut(), axis=0) for each in (held, trained))
+    take_trained = (trained_width < held_width) | (held.tally.sizes == 0)
+
+    def chosen(of_trained: Labels, of_held: Labels) -> Labels:
+        return np.where(take_trained, of_trained, of_held)
+
+    sizes, totals = map(chosen, trained.tally[:2], held.tally[:2])
+    empirical, lower, upper = map(chosen, trained.intervals[:3], held.intervals[:3])
+    return _Route(
+        Tally(sizes, totals, held.tally.capped or trained.tally.capped),
+        Intervals(empirical, lower, upper, held.intervals.metric_range),
+        chosen(trained.source, held.source),
+    )
+
+
+def _certificates(
+    evidence: Evidence,
+    metrics: Sequence[Bounded],
+    routes: list[_Route],
+    delta: float,
+    method: str,
+    proved: bool = True,
+) -> list[Certificate]:
+    return [
+        Certificate._of(
+            route.intervals,
+            groups=evidence.groups,
+            group_names=evidence.group_names,
+            sizes=route.tally.sizes,
+            source=route.source,
+            method=method,
+            metric=CAPPED * route.tally.capped + metric.name,
+            quantity=metric.quantity(evidence.target_range),
+            delta=delta,
+            proved=proved,
+            positive=evidence.positive,
+            threshold=evidence.threshold,
+        )
+        for metric, route in zip(metrics, routes, strict=True)
+    ]

@@ -1,0 +1,5 @@
+"""The anchored bound: pay only for how far a model lies from those fitted without the group."""
+
+from .bound import NEEDS, AnchoredBound, Claim
+
+__all__ = ["NEEDS", "AnchoredBound", "Claim"]

@@ -1,0 +1,64 @@
+"""The coordinates in which a model's distance from the anchors is measured."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Floats
+from ..._inputs.numeric import Summary
+from ..._runtime import interruptibly
+from ...predictors.score import LinearScore
+
+NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
+SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
+
+
+class Scaling(NamedTuple):
+    """What brings each feature into `[-1, 1]` on the anchors' rows."""
+
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def of(cls, summary: Summary) -> Scaling:
+        constant = summary.high == summary.low
+        centre = np.where(constant, summary.low, summary.mean)
+        scale = np.maximum(summary.high - centre, centre - summary.low)
+        return cls(centre, np.where(constant | (scale < SMALLEST_SCALE), 1.0, scale))
+
+
+class Basis(NamedTuple):
+    """Standardised features and an intercept, turned to the axes of the loss's curvature."""
+
+    centre: Floats
+    scale: Floats
+    axes: Floats  # orthonormal columns
+    curvatures: Floats  # along each axis; exactly 0 where the other groups' rows do not vary
+    target_middle: float
+    target_width: float
+
+    def of_rows(self, X: Floats) -> Floats:
+        return np.asarray(
+            (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]
+        )
+
+    def of_model(self, score: LinearScore) -> Floats:
+        """Such that `of_rows(X) @ of_model(score)` is `in_units(score.of(X))`."""
+        at_centre = score.intercept + score.coef @ self.centre - self.target_middle
+        return np.append(score.coef * self.scale, at_centre) @ self.axes / self.target_width
+
+    def in_units(self, values: Floats) -> Floats:
+        """Scores or targets in units of the target's range; a classifier's stay as they are."""
+        return (values - self.target_middle) / self.target_width
+
+
+def principal_axes(hessian: Floats, scaling: Scaling, offsets: Floats) -> tuple[Floats, Floats]:
+    """The curvatures and axes, in standardised features, of a Hessian in `X - offsets` and 1."""
+    drift = scaling.centre - offsets
+    for _ in range(2):  # the columns, then the rows
+        hessian[:, :-1] = (hessian[:, :-1] - np.outer(hessian[:, -1], drift)) / scaling.scale
+        hessian = hessian.T
+    curvatures, axes = interruptibly(np.linalg.eigh, hessian)
+    return np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0), axes

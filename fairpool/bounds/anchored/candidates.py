@@ -1,0 +1,71 @@
+"""The anchored bound's list of candidates, with their shares of delta.
+
+A candidate is a majorant, a rate and a posterior covariance, which is diagonal in the anchors'
+basis. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
+groups' rows and the cell's size; only `divergences` sees the model.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._arrays import Floats
+from ...metrics.majorants import Plan
+from ..betting import log_sum_exp
+
+MAX_RATE = 20.0
+NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
+CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
+# The prior's covariance is the posterior's times one of these.
+WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
+WIDENING_SHARES = np.array([6, 3, 2, 2, 1.5, 1, 1, 1, 1, 0.5, 0.5, 0.5]) / 20
+
+
+def bell(grid: Floats, usual: float, octaves: float) -> Floats:
+    """Shares that sum to at most 1: mostly near `usual`, with a tenth spread evenly."""
+    near = np.exp(-(np.log2(grid / usual) ** 2) / (2 * octaves**2))
+    return np.asarray(0.9 * near / max(near.sum(), 1e-300) + 0.1 / len(grid))
+
+
+def rates_for(plan: Plan, size: int) -> tuple[Floats, Floats]:
+    """The rates θ, and their shares."""
+    grid = 2 ** np.arange(1.5, 10, 0.5)
+    rates, which = np.unique(np.minimum(grid / np.sqrt(size), MAX_RATE), return_inverse=True)
+    return rates, np.bincount(which, bell(grid, plan.usual_rate, 0.5)).astype(float)
+
+
+def posterior_variances(curvatures: Floats) -> Floats:
+    """A row for each shape: `1/(curvature/s + 1/t)`, the noise `s` in the loss, capped at `t`."""
+    noises = NOISES[:, None, None]
+    variances = [1 / (curvatures / noises + 1 / CAPS[:, None])]
+    if (null := curvatures == 0).any():
+        # The group's own indicator lies along a null axis, and wants less noise than the cap.
+        variances += [np.where(null, factor * noises, variances[0]) for factor in (4, 1 / 16)]
+    return np.reshape(variances, (-1, len(curvatures)))
+
+
+def shape_shares(plan: Plan, curvatures: Floats) -> Floats:
+    """The share of each row of `posterior_variances`."""
+    usual = plan.usual_noise / max(int(np.count_nonzero(curvatures)), 1)
+    shares = np.outer(bell(NOISES, usual, plan.noise_octaves), np.array(plan.cap_shares))
+    return np.outer([1.0] if curvatures.all() else [0.4, 0.4, 0.2], shares).ravel()
+
+
+def divergences(
+    variances: Floats, curvatures: Floats, distances: Floats, anchor_shares: Floats
+) -> Floats:
+    """For each shape, at least the KL divergence of the posterior from the mixed prior.
+
+    `distances` has a row for each anchor: the model minus that anchor, along the axes. The null
+    axes are widened on their own, since no anchor knows anything about them.
+    """
+    widenings = WIDENINGS[:, None, None]
+    log_evidence = np.log(anchor_shares)[:, None]
+    for axes in (curvatures > 0, curvatures == 0):
+        if count := axes.sum():
+            squares = distances[:, axes] ** 2 @ (1 / variances[:, axes]).T
+            fixed = np.log(WIDENING_SHARES)[:, None, None] - count / 2 * (
+                1 / widenings - 1 + np.log(widenings)
+            )
+            log_evidence = log_evidence + log_sum_exp(fixed - squares / (2 * widenings), axis=0)
+    return -log_sum_exp(log_evidence, axis=0)

@@ -1,0 +1,94 @@
+"""What a model's own methods say about some rows."""
+
+from __future__ import annotations
+
+import copy
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Floats, Labels, logistic
+from ..model import Model
+
+
+class Outputs:
+    """Each method runs at most once, on a copy of the rows: some overwrite what they are given."""
+
+    def __init__(self, model: Any, X: Any) -> None:
+        if not hasattr(model, "predict"):
+            raise TypeError(
+                f"model must have a predict method, and this {type(model).__name__} has none. "
+                "To audit a column of predictions, leave model out and pass the column as X."
+            )
+        self.model, self._X = model, X
+
+    @property
+    def name(self) -> str:
+        return type(self.model).__name__
+
+    @property
+    def prediction_name(self) -> str:
+        return f"The prediction of this {self.name}"
+
+    @property
+    def classes(self) -> Labels | None:
+        classes = getattr(self.model, "classes_", None)
+        return None if classes is None else np.asarray(classes)
+
+    @property
+    def has_probabilities(self) -> bool:
+        return hasattr(self.model, "predict_proba")
+
+    @property
+    def has_scores(self) -> bool:
+        return hasattr(self.model, "decision_function")
+
+    @cached_property
+    def predicted(self) -> Any:
+        return self._call("predict")
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """A column for each class."""
+        return np.asarray(self._call("predict_proba"))
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.asarray(self._call("decision_function"))
+
+    def _call(self, method: str) -> Any:
+        return getattr(self.model, method)(copy.deepcopy(self._X))
+
+
+class _OwnOutputs(Outputs):
+    """A `Model` changes nothing, and one reading of the rows gives all that it says."""
+
+    model: Model
+
+    @property
+    def classes(self) -> Labels | None:
+        return self.model.classes
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.model.classes is not None
+
+    @cached_property
+    def predicted(self) -> Any:
+        return self.model._predicted_at(self.scores)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return logistic(np.outer(self.scores, [-1, 1]))
+
+    @cached_property
+    def scores(self) -> Floats:
+        return self.model.decision_function(self._X)
+
+
+def outputs_of(model: Any, X: Any, checked: Floats | None = None) -> Outputs:
+    """`checked` is `X` as a matrix, where it has been read already."""
+    if isinstance(model, Model):
+        return _OwnOutputs(model, X if checked is None else checked)
+    return Outputs(model, X)

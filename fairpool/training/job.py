@@ -1,0 +1,57 @@
+"""`fit`: from the user's rows to a model, with a warning where it is not what was asked for."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+from .._inputs.samples import Samples, as_samples
+from .._inputs.settings import as_thread_count
+from ..malfare import PowerMean
+from ..model import Model
+from .diagnosis import diagnosed
+from .recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
+
+
+def fit(
+    X: Any,
+    y: Any,
+    groups: Any,
+    *,
+    loss: str,
+    malfare: PowerMean = DEFAULT_MALFARE,
+    radius: float | None = None,
+    fit_intercept: bool = True,
+    tol: float = DEFAULT_TOL,
+    n_threads: int | None = None,
+) -> Model:
+    """Minimise the malfare of the groups' mean losses over linear models.
+
+    Args:
+        X: features, `(n, d)`: an array, a data frame or a sparse matrix. They need no scaling.
+        y: two classes in any labels, or numbers for the squared loss.
+        groups: a label for each row, or several columns whose intersections are the groups.
+        loss: "logistic" or "squared".
+        malfare: how the groups' risks combine.
+        radius: a limit on the l1 norm of the coefficients, intercept included, or None.
+        fit_intercept: whether to add a constant feature.
+        tol: the gap allowed, relative to the malfare of the zero model (with an intercept and
+            no radius, of the best constant model).
+        n_threads: at most this many threads; by default, OpenMP's setting.
+
+    The model's `status` says how the fit ended. Unless it converged, a `ConvergenceWarning` gives
+    the reason: `tol` was missed, or no optimum exists because a column separates the classes and
+    there is no radius. A `FairpoolWarning` names a very small group that decides a minimax fit.
+    """
+    recipe = Recipe.checked(loss, malfare, radius, fit_intercept, tol)
+    n_threads = as_thread_count(n_threads)
+    samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
+    return train_and_warn(recipe, samples, n_threads)
+
+
+def train_and_warn(recipe: Recipe, samples: Samples, n_threads: int | None) -> Model:
+    """Warnings point at the caller's caller."""
+    model, complaints = diagnosed(recipe, samples, n_threads)
+    for complaint in complaints:
+        warnings.warn(complaint, stacklevel=3)
+    return model

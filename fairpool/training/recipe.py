@@ -1,0 +1,87 @@
+"""The settings of a fit, and the solve that they describe."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._inputs.samples import Samples
+from .._inputs.settings import as_flag, as_positive, as_radius
+from .._problem import Problem, centring_offsets, decrement_caution
+from ..losses import Loss, as_loss
+from ..malfare import PowerMean, as_malfare, row_means
+from ..model import Model
+from ..status import Status
+
+DEFAULT_MALFARE = PowerMean()
+DEFAULT_TOL = 1e-6
+
+
+class Recipe(NamedTuple):
+    """The checked settings of a fit."""
+
+    loss: Loss
+    malfare: PowerMean
+    radius: float | None
+    fit_intercept: bool
+    tol: float
+
+    @classmethod
+    def checked(cls, loss: Any, malfare: Any, radius: Any, fit_intercept: Any, tol: Any) -> Recipe:
+        return cls(
+            as_loss(loss),
+            as_malfare(malfare),
+            as_radius(radius),
+            as_flag(fit_intercept, "fit_intercept"),
+            as_positive(tol, "tol"),
+        )
+
+    def train(self, samples: Samples, n_threads: int | None) -> tuple[Model, float]:
+        """The model, and the gap that `tol` allows it."""
+        d, summary = samples.n_features, samples.summary(n_threads)
+        # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
+        free_intercept = self.fit_intercept and self.radius is None
+        offsets = centring_offsets(summary) if free_intercept else np.zeros(d)
+        problem = Problem.build(
+            samples, self.loss, self.malfare, self.radius, self.fit_intercept, n_threads, offsets
+        )
+        at_zero, constant, at_constant = self._baselines(problem)
+        start = np.zeros(d + self.fit_intercept)
+        start[d:] = constant
+        # Half of the allowance, so that a later check of the gap has room to confirm it.
+        aim = self.tol * (min(at_zero, at_constant) if self.fit_intercept else at_zero) / 2
+        if self.radius is None and self.loss.classifies:
+            aim *= decrement_caution(samples, summary)
+        minimum = problem.minimise(aim, start)
+        # A constant target leaves a baseline of 0, and a gap that is all rounding.
+        allowed_gap = max(self.tol * (at_constant if free_intercept else at_zero), 1e-30 * at_zero)
+        coef, gap = minimum.coef[:d], max(minimum.value - minimum.lower_bound, 0.0)
+        # The solver also calls it converged when only rounding is left, which may exceed `tol`.
+        shortfall = Status(minimum.status) or Status.STALLED
+        model = Model(
+            coef=coef,
+            intercept=float(minimum.coef[d:].sum() - (offsets * coef).sum()),
+            groups=samples.groups,
+            sizes=samples.sizes,
+            risks=minimum.risks,
+            objective=minimum.value,
+            gap=gap,
+            loss=self.loss.name,
+            malfare=self.malfare,
+            radius=self.radius,
+            fit_intercept=self.fit_intercept,
+            tol=self.tol,
+            classes=samples.classes,
+            feature_names=samples.features.names,
+            status=Status.CONVERGED if gap <= allowed_gap else shortfall,
+        )
+        return model, allowed_gap
+
+    def _baselines(self, problem: Problem) -> tuple[float, float, float]:
+        """The malfare of the zero model, a near-best constant score, and the malfare of that."""
+        means, variances = problem.rows.target_moments()
+        scores = np.append(self.loss.constant_scores(means), 0.0)
+        risks = self.loss.constant_risks(scores[:, np.newaxis], means, variances)
+        values = row_means(risks, problem.p, problem.weights)
+        return float(values[-1]), float(scores[values.argmin()]), float(values.min())
