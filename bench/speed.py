@@ -13,6 +13,7 @@ import platform
 import statistics
 from pathlib import Path
 
+import audits
 import fits
 import interfaces
 import scaling
@@ -23,6 +24,8 @@ from fairpool._core.rows import kernel_name
 SECTIONS = {
     "suprema": suprema.run,
     "fits": fits.run,
+    "audits": audits.run,
+    "audit-footprint": audits.footprint,
     "interfaces": interfaces.run,
     "command": interfaces.command,
     "growth": scaling.growth,

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from .._arrays import Floats
 from .region import Region
-from .status import Status as Status
 
 def maximise(
     region: Region,

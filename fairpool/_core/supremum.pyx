@@ -20,7 +20,6 @@ from .status cimport CONVERGED, OUT_OF_PASSES, STALLED
 from .team cimport fetch, fetch_add, step_aside
 from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
 
-from .status import Status  # no-cython-lint
 
 
 @cython.final
