@@ -46,6 +46,20 @@ def via_restricted(*arguments, **options):
     return via_certify(*arguments, **options, method="restricted")
 
 
+def via_audit(X, y, groups, loss, malfare=None, radius=3, model=None, table="train"):
+    model = model or fp.fit(
+        X, y, groups, loss=loss, malfare=malfare or fp.PowerMean(), radius=radius
+    )
+    metrics = ["false_positive_rate", "bias"] if loss == "logistic" else ["bias"]
+    options = {table: (X, y, groups), "target_range": declared(loss)["target_range"]}
+    audit = fp.audit(model, metrics=metrics, **options)
+    return audit.groups, audit.to_frame()[["lower", "upper"]].to_numpy().ravel()
+
+
+def via_held_out(*arguments, **options):
+    return via_audit(*arguments, **options, table="test")
+
+
 def via_class(X, y, groups, loss, malfare=None, radius=3):
     malfare = malfare or fp.PowerMean()
     members = fp.RestrictedClass(
@@ -63,5 +77,6 @@ def via_pooling(X, y, groups, loss, malfare=None, radius=3):
     return report.groups, table.to_numpy(float).ravel()
 
 
-ENTRIES = [via_fit, via_estimator, via_certify, via_restricted, via_class, via_pooling]
+TAKE_A_MODEL = [via_certify, via_audit, via_held_out]
+ENTRIES = [via_fit, via_estimator, *TAKE_A_MODEL, via_restricted, via_class, via_pooling]
 every_entry = pytest.mark.parametrize("entry", ENTRIES)

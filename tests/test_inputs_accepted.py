@@ -13,6 +13,7 @@ from entries import (
     NAMES,
     clean,
     every_entry,
+    via_audit,
     via_certify,
     via_class,
     via_estimator,
@@ -270,8 +271,8 @@ def test_five_rows_without_an_error_are_not_taken_for_perfection(metric):
 @every_entry
 def test_one_group(entry):
     X, y, groups = clean()
-    if entry in (via_certify, via_pooling):
-        advice = "method='uniform'" if entry is via_certify else "nothing to pool"
+    if entry in (via_certify, via_audit, via_pooling):
+        advice = "nothing to pool" if entry is via_pooling else "method='uniform'"
         with pytest.raises(ValueError, match=f"only one group.*{advice}"):
             entry(X, y, 0 * groups, "logistic")
     else:

@@ -11,12 +11,13 @@ import scipy.sparse
 from entries import (
     ENTRIES,
     NAMES,
+    TAKE_A_MODEL,
     clean,
     every_entry,
-    via_certify,
     via_class,
     via_estimator,
     via_fit,
+    via_held_out,
     via_pooling,
     via_restricted,
 )
@@ -206,7 +207,9 @@ def bad_indexes(X, y, groups):
     bad_indexes(**CLEAN),
 )
 def test_bad_rows_are_refused_with_their_cause(entry, fault):
-    given = {"model": fp.fit(*clean(), loss="logistic")} if entry is via_certify else {}
+    if entry is via_held_out and "only one class" in fault.message:
+        pytest.skip("held-out rows may be of one class")
+    given = {"model": fp.fit(*clean(), loss="logistic")} if entry in TAKE_A_MODEL else {}
     with pytest.raises((ValueError, TypeError), match=fault.message):
         entry(*fault.rows, "logistic", **given)
 
