@@ -1,5 +1,7 @@
+import joblib
 import numpy as np
 import pytest
+from oracles.verdicts import Scenario, outcomes, tally
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 from support import TARGET_RANGE, make_rows
@@ -87,3 +89,75 @@ def test_jobs_do_not_change_the_report():
         for n in (None, 2)
     ]
     assert reports[0] == reports[1]
+
+
+def test_any_backend_gives_the_same_report():
+    options = {"loss": "logistic", "radius": 3, "random_state": 1}
+    expected = fp.compare_pooling(*make_rows(), **options).to_dict()
+    for backend in ("multiprocessing", "loky"):
+        with joblib.parallel_config(backend):
+            assert fp.compare_pooling(*make_rows(), **options, n_jobs=2).to_dict() == expected
+
+
+def test_small_groups_with_rare_labels_are_undecided():
+    scenario = Scenario((3000, *[30] * 10), 5, 0, intercept=-3.8)
+    assert {each for seed in range(5) for each in outcomes(scenario, seed)[1:]} == {"undecided"}
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        Scenario((3000, 600, 200, 100, 50), 8, 0.6),
+        Scenario((2000, *[60] * 19), 5, 0.35, "squared_error"),
+    ],
+)
+def test_near_ties_seldom_get_a_wrong_verdict(scenario):
+    counts = tally(scenario, range(200 // len(scenario.sizes)))
+    assert counts["wrong"] <= 0.01 * counts.total()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "verdict"),
+    [
+        (Scenario((8000, 800), 60, 0), "pool"),
+        (Scenario((5000, 1000), 5, 0, opposed=True), "separate"),
+    ],
+)
+def test_clear_cases_are_decided(scenario, verdict):
+    assert [outcomes(scenario, seed)[1] for seed in range(3)] == [verdict] * 3
+
+
+def test_the_report_states_its_malfare_and_weights():
+    report = fp.compare_pooling(*make_rows(), loss="logistic", malfare=fp.PowerMean(2), radius=3)
+    tempered = report.sizes / (report.sizes + 400)
+
+    assert "p = 2 and tempered weights" in " ".join(str(report).split())
+    assert report.to_dict()["malfare"] == "PowerMean(p=2, weights='tempered')"
+    np.testing.assert_allclose(report.to_frame()["weights"], tempered / tempered.sum())
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_a_fit_that_did_not_converge_is_not_dropped(n_jobs):
+    X, y, groups = make_rows(sizes=(400, 200))
+    X[:, 3] = 0
+    X[np.flatnonzero((y == 1) & (groups == 1))[:4], 3] = 1
+    with pytest.warns(fp.ConvergenceWarning, match="separable by X column 3") as caught:
+        report = fp.compare_pooling(X, y, groups, loss="logistic", n_jobs=n_jobs)
+
+    assert [each.filename for each in caught] == [__file__] * 2
+    assert report.pooled_status == fp.Status.SEPARABLE
+    assert report.separate_status.tolist() == [fp.Status.CONVERGED, fp.Status.SEPARABLE]
+    assert "The shared fit found separable classes" in str(report)
+
+
+def test_a_capped_risk_never_has_the_plain_name():
+    X, y, groups = make_rows("squared", sizes=(300, 6))
+    options = {"loss": "squared", "target_range": TARGET_RANGE, "random_state": 0}
+    assert fp.compare_pooling(X, y, groups, **options, radius=3).metric == "squared_error"
+    X[np.flatnonzero(groups == 1)[0]] *= 1000
+    assert fp.compare_pooling(X, y, groups, **options).metric == "capped_squared_error"
+
+
+def test_a_bar_appears_when_asked(capsys):
+    fp.compare_pooling(*make_rows(), loss="logistic", radius=3, progress=True)
+    assert "compare_pooling: 100%" in capsys.readouterr().err
