@@ -216,3 +216,33 @@ for attempt in (certificate.plot, certificate.to_frame, lambda: __import__("fair
         print(str(error).split()[-1])
 """
     assert run(script, tmp_path).split() == ['".[plot]"', '".[frames]"', '".[sklearn]"']
+
+
+@linux_only
+def test_predicting_starts_no_thread(tmp_path):
+    script = """
+from fairpool.sklearn import MalfareClassifier
+X, y, groups = rows(200_000, 20)
+estimator = MalfareClassifier(n_threads=1).fit(X[:500], y[:500], groups[:500])
+before = status("Threads")
+for method in (estimator.predict, estimator.predict_proba, estimator.decision_function):
+    method(X)
+print(status("Threads") - before)
+"""
+    assert int(run(script, tmp_path, env=os.environ | {"OMP_NUM_THREADS": "3"})) == 0
+
+
+def test_ctrl_c_stops_the_workers_of_compare_pooling(tmp_path):
+    script = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X, y, _ = rows(60_000, 100)
+threading.Timer(1.5, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    fp.compare_pooling(X, y, np.arange(len(y)) % 2000, loss="logistic", cv=50, n_jobs=2)
+except KeyboardInterrupt:
+    time.sleep(1)
+    used = time.process_time()
+    time.sleep(0.5)
+    print(time.process_time() - used)
+"""
+    assert float(run(script, tmp_path)) < 0.1  # seconds of processor time, after the stop
