@@ -1,7 +1,7 @@
 import joblib
 import numpy as np
 import pytest
-from oracles.verdicts import Scenario, outcomes, tally
+from oracles.verdicts import Scenario, outcomes
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 from support import TARGET_RANGE, make_rows
@@ -112,8 +112,8 @@ def test_small_groups_with_rare_labels_are_undecided():
     ],
 )
 def test_near_ties_seldom_get_a_wrong_verdict(scenario):
-    counts = tally(scenario, range(200 // len(scenario.sizes)))
-    assert counts["wrong"] <= 0.01 * counts.total()
+    found = np.array([outcomes(scenario, seed) for seed in range(200 // len(scenario.sizes))])
+    assert np.mean(found == "wrong") <= 0.01
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,25 @@
-"""When a cross-validated difference is clear enough to act on."""
+"""When a cross-validated difference is clear enough to act on.
+
+A plain paired test errs in two ways here, and `judge` allows for both. `bench/verdicts.py` counts
+the wrong verdicts that are left.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Labels
+from .._arrays import Flags, Floats, Indices, Labels
 from .._inputs.samples import Samples
 from ..bounds import budget
 
 LEVEL = 0.05  # shared among the groups, unless delta is smaller
+# However few the groups. The aim is 1% of wrong verdicts, and the test is only approximate.
+MAX_TAIL = 0.0075
 # With fewer rows, or fewer of a class, the differences are too skewed for a standard error.
 FEWEST_ROWS, FEWEST_OF_A_CLASS = 20, 10
-# The folds' errors are correlated through their shared training rows, which a standard error
-# misses. `bench/verdicts.py` measures the wrong verdicts with this factor and without it.
-CAUTION = 1.3
+# Near as many features as rows the formula for the folds' handicap breaks down. This is its value
+# in five folds at under two rows a feature.
+MAX_HANDICAP = 1 / 3
 SAME_MODEL = 1e-9  # of the metric's range: a difference that is only the solver's tolerance
 
 
@@ -39,11 +45,26 @@ def judge(
     freedom = np.maximum(sizes - 1, 1)
     variance = np.maximum(samples.group_means(held_out**2) - mean**2, 0)
     error = np.where(sizes > 1, np.sqrt(variance / freedom), unit)
-    tail = budget.event_probability(min(delta, LEVEL), len(sizes), budget.ENDS)
-    noise = CAUTION * -stdtrit(freedom, tail) * error + SAME_MODEL * unit
-    # A fold's models lack a part of the rows. A model that overfits by c in sample is worse by c
-    # out of it, and by c·cv/(cv - 1) in a fold: so this is the difference for the final models.
-    final = mean - (mean - samples.group_means(in_sample)) / (2 * cv - 1)
+    optimism, n_parameters = mean - samples.group_means(in_sample), samples.n_features + 1
+    # The fits' own luck, which the rows' variance misses: the overfit of `d` parameters is a sum
+    # of `d` squares. Without it, two models that happen to agree look sure of a tiny difference.
+    luck = optimism / 2 / np.sqrt(n_parameters)
+    tail = min(budget.event_probability(min(delta, LEVEL), len(sizes), budget.ENDS), MAX_TAIL)
+    noise = -stdtrit(freedom, tail) * np.hypot(error, luck) + SAME_MODEL * unit
+    final = mean - _handicap(sizes, n_parameters, cv) * optimism
     judged = can_be_judged(samples)
     pool, separate = np.maximum(mean, final) < -noise, np.minimum(mean, final) > noise
     return error, np.select([judged & pool, judged & separate], ["pool", "separate"], "undecided")
+
+
+def _handicap(sizes: Indices, n_parameters: int, cv: int) -> Floats:
+    """The share of a group's optimism that is only its folds' lack of rows.
+
+    In least squares on `m` rows, `d` parameters lower the loss by `d/m` in sample, and raise it by
+    about `d/(m - d)` out of sample, in units of the noise.
+    """
+    spare, spare_in_fold = (
+        np.maximum(rows - n_parameters, 1e-9) for rows in (sizes, sizes * (1 - 1 / cv))
+    )
+    share = (1 / spare_in_fold - 1 / spare) / (1 / spare_in_fold + 1 / sizes)
+    return np.where(spare_in_fold >= 1, np.minimum(share, MAX_HANDICAP), MAX_HANDICAP)

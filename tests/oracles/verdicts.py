@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import warnings
 from typing import NamedTuple
 
@@ -56,7 +55,3 @@ def outcomes(scenario: Scenario, seed: int) -> list[str]:
             if pooling_wins != (found[group] == "pool"):
                 found[group] = "wrong"
     return found
-
-
-def tally(scenario: Scenario, seeds: range) -> collections.Counter[str]:
-    return collections.Counter(each for seed in seeds for each in outcomes(scenario, seed))
