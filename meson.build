@@ -1,7 +1,7 @@
 project(
   'fairpool',
   'c', 'cython',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.3',
   default_options: ['buildtype=release', 'c_std=gnu11'],

@@ -28,7 +28,7 @@ def blocks(page, language=None):
 def test_every_block_is_of_a_kind_that_gets_run():
     for page in PAGES:
         run_elsewhere = {"README.md": {"sh"}, "embedding.md": {"cython"}}  # by .ci/run, and below
-        allowed = {"python", "text", "mermaid"} | run_elsewhere.get(page.name, set())
+        allowed = {"python", "text"} | run_elsewhere.get(page.name, set())
         assert {kind for kind, _ in blocks(page)} <= allowed, page
     assert len(blocks(PAGES[0], "sh")) == 2
 
