@@ -8,6 +8,7 @@ from typing import Any
 from ._inputs.given import Given, Triple, refuse_copied_rows
 from ._inputs.labels import group_index
 from ._inputs.settings import Seed, as_choice, as_probability
+from ._inputs.tables import require_numbers
 from ._runtime import Progress, progress_bar
 from .auditing.cells import prove
 from .auditing.choosing import certified_metric
@@ -142,6 +143,7 @@ def _premises(
             "radius and malfare were fixed before the rows were seen, and this one was "
             f"{linear.chosen_by or 'not fitted by fairpool'}. Use method='anchored'."
         )
+    require_numbers(subject.samples.features, f"The {bound!r} bound", "Use method='anchored'")
     refuse_copied_rows(subject.samples, rows)
     events = _EVENTS_PER_GROUP[bound]
     constants = as_choice(constants, "constants", events)

@@ -8,8 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels, linear_scores, logistic
-from ._inputs.numeric import as_features, require_same_features
+from ._arrays import Floats, Indices, Labels, logistic
+from ._inputs.categories import Level, require_same_kind
+from ._inputs.indicators import coefficient_names
+from ._inputs.numeric import Features, Layout
+from ._inputs.tables import read_table
+from ._score import LinearScore, Lookup
 from ._stored import Stored
 from .malfare import PowerMean
 from .status import Status
@@ -23,6 +27,11 @@ class Model(Stored):
     bounds how far that lies above the optimum. With `radius=None` no such bound exists: `gap`
     is then the Newton decrement, an estimate, and `gap_certified` is False. `status` says how
     the fit ended; it is None for a model stored by version 0.1.
+
+    `coef` has an entry for each column of numbers, and then for each level of each category, as
+    `coef_names` says. `levels` has an entry for each column: None for numbers, and otherwise its
+    levels, among which None is the missing value. A level that training never saw adds that
+    category's entry of `unseen`: the mean of what its levels add to the training rows.
     """
 
     coef: Floats
@@ -40,10 +49,12 @@ class Model(Stored):
     classes: Labels | None  # the second is the one that a positive score predicts
     feature_names: tuple[Hashable, ...] | None
     status: Status | None
+    levels: tuple[tuple[Level, ...] | None, ...] | None = None  # None if all columns are numbers
+    unseen: tuple[float, ...] = ()
 
     @classmethod
     def _from_format_0(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return values | {"status": None}
+        return values | {"status": None, "levels": None, "unseen": ()}
 
     @property
     def gap_certified(self) -> bool:
@@ -54,11 +65,42 @@ class Model(Stored):
         """The point of the l1 ball: `coef`, and then the intercept if one was fitted."""
         return np.append(self.coef, self.intercept) if self.fit_intercept else self.coef
 
+    @property
+    def coef_names(self) -> tuple[Any, ...]:
+        """For each of `coef`, the column's name or position, or for a level `(column, level)`."""
+        return coefficient_names(self._layout, self._category_levels)
+
+    @property
+    def _category_levels(self) -> list[tuple[Level, ...]]:
+        return [levels for levels in self.levels or () if levels is not None]
+
+    @property
+    def _layout(self) -> Layout:
+        if self.levels is None:
+            return Layout.of_matrix(self.feature_names, len(self.coef))
+        numbers = tuple(k for k, levels in enumerate(self.levels) if levels is None)
+        categories = tuple(k for k, levels in enumerate(self.levels) if levels is not None)
+        return Layout(self.feature_names, len(self.levels), numbers, categories)
+
+    @property
+    def _score(self) -> LinearScore:
+        widths = [len(self._layout.numbers), *map(len, self._category_levels)]
+        slopes, *values = np.split(self.coef, np.cumsum(widths)[:-1])
+        lookups = tuple(
+            Lookup(dict(zip(levels, own.tolist(), strict=True)), unseen)
+            for levels, own, unseen in zip(self._category_levels, values, self.unseen, strict=True)
+        )
+        return LinearScore(slopes, self.intercept, lookups)
+
     def decision_function(self, X: Any) -> Floats:
         """The score of each row. It takes one thread, whatever the limits on them."""
-        features = as_features(X, n_threads=1)
-        require_same_features(features, len(self.coef), self.feature_names)
-        return linear_scores(features.values, self.coef, self.intercept)
+        return self._scores_of(read_table(X, self._layout, n_threads=1))
+
+    def _scores_of(self, features: Features) -> Floats:
+        columns = zip(self._layout.categories, features.categories, strict=True)
+        for (position, category), known in zip(columns, self._category_levels, strict=True):
+            require_same_kind(category.levels, known, self._layout.name_of(position))
+        return self._score.of_table(features)
 
     def predict(self, X: Any) -> Labels:
         """The predicted class, in the labels of `y`, or the predicted target."""

@@ -21,6 +21,7 @@ from ._inputs.limits import require_memory
 from ._inputs.numeric import as_vectors
 from ._inputs.samples import as_samples
 from ._inputs.settings import as_count, as_finite, as_positive, as_thread_count
+from ._inputs.tables import require_numbers
 from ._problem import Problem
 from ._stored import Stored, unversioned, versioned
 from .losses import as_loss
@@ -93,6 +94,7 @@ class RestrictedClass(Stored):
             for label, amount in ({} if shifts is None else shifts).items()
         }
         samples = as_samples(X, y, groups, classify=chosen.classifies, n_threads=n_threads)
+        require_numbers(samples.features, "A RestrictedClass", "Drop the column")
         ordered = np.array(in_group_order(amounts, samples.groups, "shifts", default=0.0))
         problem = Problem.build(samples, chosen, malfare, radius, False, n_threads)
         self._set_up(problem, samples.groups, threshold, ordered, np.zeros(samples.n_features))

@@ -106,7 +106,7 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
         recipe = recipe._replace(malfare=malfare.among(samples.groups))
         self.model_ = train_and_warn(recipe, samples, n_threads)
         self.coef_, self.intercept_ = self.model_.coef, self.model_.intercept
-        self.n_features_in_ = len(self.coef_)
+        self.n_features_in_ = samples.features.layout.width
         self.__dict__.pop("feature_names_in_", None)
         if (names := self.model_.feature_names) and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)

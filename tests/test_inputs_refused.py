@@ -65,7 +65,6 @@ CLEAN = dict(zip(("X", "y", "groups"), clean(), strict=True))
 
 
 def bad_features(X):
-    levels = 10 * X[:, 1].astype(int) + 10
     return {
         "NaN": Fault("X column 2 has a missing value .* row 5", X=replaced(X, ([5, 9], 2), np.nan)),
         "infinity": Fault(
@@ -79,10 +78,6 @@ def bad_features(X):
             "X column 'd' has a missing value .* row 1",
             X=pl.DataFrame(replaced(X, (1, 3), np.nan), schema=NAMES).fill_nan(None),
         ),
-        "null in a dictionary of features": Fault(
-            "X column 'b' has a missing value .* row 4",
-            X=pa.table(framed(X)).set_column(1, "b", arrow_dictionary(levels, null_row=4)),
-        ),
         "huge value": Fault(r"X column 0 has 1e\+200 in row 0", X=replaced(X, (0, 0), 1e200)),
         "text column": Fault("X column 'c' holds text in row 0: '1.5'", X=with_column(X, c="1.5")),
         "one word in a list": Fault(
@@ -93,14 +88,16 @@ def bad_features(X):
             X=with_column(X, c=["3", "0,27"] * 60),
         ),
         "dates": Fault("X column 'a' holds datetime", X=with_column(X, a=pd.Timestamp(0))),
-        "pandas category of integers": Fault(
-            "X column 'b' is categorical", X=with_column(X, b=pd.Categorical(levels))
-        ),
-        "pyarrow dictionary of integers": Fault(
-            "X column 'b' is categorical", X=pa.table(with_column(X, b=pd.Categorical(levels)))
-        ),
         "one dimension": Fault("X must be a table", X=X[:, 0]),
         "ragged": Fault("X must be rectangular", X=[*X[1:].tolist(), [1]]),
+    }
+
+
+def categories_for_numbers(X):
+    table = with_column(X, b=pd.Categorical(10 * X[:, 1].astype(int) + 10))
+    return {
+        "pandas category of integers": Fault("X column 'b' is categorical", X=table),
+        "pyarrow dictionary of integers": Fault("X column 'b' is categorical", X=pa.table(table)),
     }
 
 
@@ -214,7 +211,7 @@ def test_bad_rows_are_refused_with_their_cause(entry, fault):
         entry(*fault.rows, "logistic", **given)
 
 
-@faults(bad_features(CLEAN["X"]))
+@faults(bad_features(CLEAN["X"]), categories_for_numbers(CLEAN["X"]))
 def test_bad_features_are_refused_at_prediction(fault):
     X, _, _ = fault.rows
     for model in (fp.fit(*clean(), loss="logistic"), MalfareClassifier().fit(*clean())):

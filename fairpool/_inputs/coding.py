@@ -10,9 +10,8 @@ import numpy as np
 
 from .._arrays import Indices, Labels
 from .._core.labels import count_codes, recode
-from .columns import Column, blocks
+from .columns import Column, blocks, is_missing
 from .limits import MAX_GROUPS, require_at_most
-from .numeric import is_missing
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -23,6 +23,14 @@ def blocks(n_rows: int) -> Iterator[slice]:
         yield slice(start, min(start + BLOCK_ROWS, n_rows))
 
 
+def is_missing(item: Any) -> bool:
+    if isinstance(item, tuple):
+        return any(map(is_missing, item))
+    # NaN and NaT differ from themselves, and pandas.NA will not say.
+    same = item == item
+    return item is None or not (isinstance(same, bool | np.bool_) and same)
+
+
 class Column:
     """A NumPy column, and what the other libraries' columns do in their own way."""
 
@@ -40,6 +48,17 @@ class Column:
 
     def holds_numbers(self) -> bool:
         return self.values.dtype.kind in "biuf"
+
+    def holds_text(self) -> bool:
+        """Whether it has text, and nothing else but missing values."""
+        if self.holds_numbers():
+            return False
+        try:
+            items = self.factorise()[0].tolist()
+        except (TypeError, NotImplementedError):  # cells that cannot be hashed, such as lists
+            return False
+        present = [item for item in items if isinstance(item, str) or not is_missing(item)]
+        return bool(present) and all(isinstance(item, str) for item in present)
 
     def to_floats(self) -> Floats:
         """Of a column that holds numbers, with NaN for what is missing."""

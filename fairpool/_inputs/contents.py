@@ -16,10 +16,10 @@ import numpy as np
 from .._arrays import Floats, Indices, Labels
 from .._core.copies import add_columns, hash_sparse_rows
 from .coding import tidied
-from .columns import BLOCK_ROWS, Column, library_column
+from .columns import BLOCK_ROWS, Column, is_missing, library_column
 from .frames import as_frame, frame_columns
 from .limits import MAX_MAGNITUDE
-from .numeric import as_array, is_missing
+from .numeric import as_array
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

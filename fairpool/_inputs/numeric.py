@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Indices, Labels
+from .._arrays import Flags, Floats, Indices, Labels
 from .._core.rows import summarise_columns
-from .columns import Column, library_column
+from .categories import Category
+from .columns import Column, is_missing, library_column
 from .frames import as_frame, frame_columns, holds_only_floats
 from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most, require_memory
 
@@ -30,20 +31,56 @@ class Summary(NamedTuple):
         return np.maximum(-self.low, self.high)
 
 
-class Features(NamedTuple):
-    values: Floats
+class Layout(NamedTuple):
+    """Which of a table's columns are read as numbers, and which as categories, by position."""
+
     names: tuple[Hashable, ...] | None
+    width: int
+    numbers: tuple[int, ...]
+    categories: tuple[int, ...] = ()
+    may_be_missing: tuple[int, ...] = ()  # among the numbers
+
+    @classmethod
+    def of_matrix(cls, names: Sequence[Hashable] | None, width: int) -> Layout:
+        return cls(None if names is None else tuple(names), width, tuple(range(width)))
+
+    @property
+    def is_matrix(self) -> bool:
+        return self == Layout.of_matrix(self.names, self.width)
+
+    def name_of(self, position: int) -> str:
+        return column_name(self.names, position)
+
+
+class Features(NamedTuple):
+    values: Floats  # the layout's numbers, with NaN for one that is missing
+    layout: Layout
     summary: Summary
+    categories: tuple[Category, ...] = ()
+
+    @property
+    def has_gaps(self) -> Flags:
+        """For each number, whether any row misses it."""
+        return np.asarray(np.isnan(self.summary.mean))
 
     def column_name(self, column: int) -> str:
-        return _column_name(self.names, column)
+        return self.layout.name_of(self.layout.numbers[column])
+
+    def followed_by(self, more: Features) -> Features:
+        values = np.concatenate([self.values, more.values])
+        categories = tuple(map(Category.followed_by, self.categories, more.categories))
+        return Features(
+            values, self.layout, summarise(values, np.arange(len(values)), 1), categories
+        )
 
 
-def _column_name(names: Sequence[Hashable] | None, column: int) -> str:
+def column_name(names: Sequence[Hashable] | None, column: int) -> str:
     return f"X column {names[column] if names else column!r}"
 
 
 def summarise(values: Floats, rows: Indices, n_threads: int | None) -> Summary:
+    if values.shape[1] == 0:  # a table of categories alone
+        return Summary(*np.empty((3, 0)))
     low, high, total = summarise_columns(values, rows, n_threads)
     return Summary(low, high, total / len(rows))
 
@@ -79,15 +116,7 @@ def as_column(value: Any, name: str, list_dtype: type | None = None) -> Labels:
     return one_column(value, name, list_dtype).to_numpy()
 
 
-def is_missing(item: Any) -> bool:
-    if isinstance(item, tuple):
-        return any(map(is_missing, item))
-    # NaN and NaT differ from themselves, and pandas.NA will not say.
-    same = item == item
-    return item is None or not (isinstance(same, bool | np.bool_) and same)
-
-
-def _refuse_decimal_commas(column: Labels, what: str) -> None:
+def refuse_decimal_commas(column: Labels, what: str) -> None:
     for row, item in enumerate(column):
         if isinstance(item, str) and _DECIMAL_COMMA.fullmatch(item):
             raise TypeError(
@@ -97,12 +126,12 @@ def _refuse_decimal_commas(column: Labels, what: str) -> None:
             )
 
 
-def _to_floats(column: Labels, what: str) -> Labels:
+def to_floats(column: Labels, what: str) -> Labels:
     """A column that NumPy can cast to float64, with NaN for what is missing."""
     if column.dtype.kind in "biuf":
         return column
     if column.dtype.kind != "O":
-        _refuse_decimal_commas(column, what)
+        refuse_decimal_commas(column, what)
         kind = "text" if column.dtype.kind in "SUT" else f"{column.dtype} values"
         raise TypeError(
             f"{what} holds {kind}, first in row 0: {column[0]!r}. Convert it to numbers."
@@ -116,10 +145,11 @@ def _to_floats(column: Labels, what: str) -> Labels:
     for row, item in enumerate(items if odd else ()):
         if type(item) in odd:
             if not is_missing(item):
-                _refuse_decimal_commas(column, what)
+                refuse_decimal_commas(column, what)
                 raise TypeError(
                     f"{what} holds {'text' if isinstance(item, str) else 'a non-number'} in "
-                    f"row {row}: {item!r}. Encode it as numbers (one-hot, for categories)."
+                    f"row {row}: {item!r}. Convert it to numbers; fit reads a category only from a "
+                    "data frame's column of text alone, or of a categorical type."
                 )
             items[row] = np.nan
     return np.array(items, dtype=float)
@@ -142,12 +172,12 @@ def require_ordinary(column: Floats, what: str) -> None:
 def as_numbers(value: Any, name: str) -> Floats:
     """One column of finite numbers."""
     column = as_column(value, name, list_dtype=object)
-    floats = np.require(_to_floats(column, name) if len(column) else column, float, ["C", "A"])
+    floats = np.require(to_floats(column, name) if len(column) else column, float, ["C", "A"])
     require_ordinary(floats, name)
     return floats
 
 
-def _require_shape(shape: tuple[int, ...]) -> None:
+def require_shape(shape: tuple[int, ...]) -> None:
     if shape[:1] == (0,):
         raise ValueError("X has no rows. Pass at least one.")
     if len(shape) != 2:
@@ -165,13 +195,13 @@ def _require_shape(shape: tuple[int, ...]) -> None:
 def _stack(columns: Sequence[Column], names: Sequence[Hashable] | None) -> Floats:
     values = np.empty((len(columns[0]), len(columns)), order="F")
     for k, column in enumerate(columns):
-        what = _column_name(names, k)
-        values[:, k] = _to_floats(column.to_numpy(), what)
+        what = column_name(names, k)
+        values[:, k] = to_floats(column.to_numpy(), what)
         if column.is_categorical():
             require_ordinary(values[:, k], what)
             raise TypeError(
-                f"{what} is categorical, so its levels are not quantities. Encode it one-hot, or "
-                "cast it to a numeric type if they are."
+                f"{what} is categorical, so its levels are not quantities, and numbers are "
+                "needed here. Cast it to a numeric type if they are quantities."
             )
     return values
 
@@ -180,15 +210,15 @@ def as_features(X: Any, n_threads: int | None = None) -> Features:
     """`X` as finite float64, without a copy where it already is."""
     names = None
     if hasattr(X, "toarray"):
-        _require_shape(X.shape)
+        require_shape(X.shape)
         X = X.astype(float).toarray() if X.dtype.kind in "biuf" else X.toarray()
     elif (frame := as_frame(X, "X")) is not None:
-        _require_shape(frame.table.shape)
+        require_shape(frame.table.shape)
         names = frame.names
         if not holds_only_floats(frame):
             X = _stack(frame_columns(frame), names)
     array = as_array(X, "X")
-    _require_shape(array.shape)
+    require_shape(array.shape)
     if array.dtype.kind not in "biuf":
         # In a list, one word turns every number into text: go back to the items themselves.
         array = _stack([Column(items) for items in as_array(X, "X", object).T], names)
@@ -196,14 +226,14 @@ def as_features(X: Any, n_threads: int | None = None) -> Features:
     summary = summarise(values, np.arange(len(values)), n_threads)
     usable = np.isfinite(summary.mean) & (summary.largest <= MAX_MAGNITUDE)
     for column in np.flatnonzero(~usable)[:1].tolist():
-        require_ordinary(values[:, column], _column_name(names, column))
-    return Features(values, names, summary)
+        require_ordinary(values[:, column], column_name(names, column))
+    return Features(values, Layout.of_matrix(names, values.shape[1]), summary)
 
 
-def require_same_features(features: Features, count: int, names: Sequence[Hashable] | None) -> None:
-    """Refuse features other than those that a model was fitted on."""
-    given = features.names
-    if given is not None and names is not None and given != tuple(names):
+def require_same_columns(given: tuple[Hashable, ...] | None, width: int, layout: Layout) -> None:
+    """Refuse columns other than those that a model was fitted on."""
+    names = layout.names
+    if given is not None and names is not None and given != names:
         missing = [name for name in names if name not in given]
         extra = [name for name in given if name not in names]
         cause = f"missing {missing}, unexpected {extra}" if missing or extra else "another order"
@@ -211,9 +241,9 @@ def require_same_features(features: Features, count: int, names: Sequence[Hashab
             f"The columns of X differ from those that the model was fitted on ({cause}). "
             "Select the same columns in the same order."
         )
-    if features.values.shape[1] != count:
+    if width != layout.width:
         raise ValueError(
-            f"X has {features.values.shape[1]} features, but the model was fitted on {count}. "
+            f"X has {width} features, but the model was fitted on {layout.width}. "
             "Pass the same columns."
         )
 

@@ -13,7 +13,8 @@ from .._arrays import Flags, Floats, Indices, Labels, linear_scores
 from .._core.labels import sort_rows
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
-from .numeric import Features, Summary, as_features, as_numbers, summarise
+from .numeric import Features, Layout, Summary, as_numbers, summarise
+from .tables import as_table, read_table
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -61,9 +62,7 @@ class Samples:
 
     def beside(self, features: Features, targets: Floats) -> Samples:
         """The same rows in use, in a table that has these as well, after its own."""
-        values = np.concatenate([self.features.values, features.values])
-        summary = summarise(values, np.arange(len(values)), 1)
-        joined = self.features._replace(values=values, summary=summary)
+        joined = self.features.followed_by(features)
         return dataclasses.replace(self, features=joined, targets=np.append(self.targets, targets))
 
     def only(self, group: int) -> Samples:
@@ -73,8 +72,17 @@ class Samples:
         )
 
 
-def as_samples(X: Any, y: Any, groups: Any, *, classify: bool, n_threads: int | None) -> Samples:
-    features = as_features(X, n_threads)
+def as_samples(
+    X: Any,
+    y: Any,
+    groups: Any,
+    *,
+    classify: bool,
+    n_threads: int | None,
+    layout: Layout | None = None,
+) -> Samples:
+    """`layout` is how a fitted model reads `X`. Without one, the columns' types decide."""
+    features = as_table(X, n_threads) if layout is None else read_table(X, layout, n_threads)
     n_rows = len(features.values)
     require_columns(n_rows, y=y, groups=groups)
     classes = None

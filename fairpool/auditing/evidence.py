@@ -6,11 +6,11 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from .._arrays import Indices, Labels
+from .._score import LinearScore
 from ..bounds import anchored
 from ..bounds.scored import ScoredRows
 from ..metrics.base import Limits, Metric
 from ..predictors.classes import Classes
-from ..predictors.score import LinearScore
 
 
 class Trained(NamedTuple):

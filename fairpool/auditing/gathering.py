@@ -11,9 +11,10 @@ from .._arrays import Floats, Indices
 from .._inputs.copies import Draws, refuse_copies, refuse_overlap
 from .._inputs.given import Given, blaming
 from .._inputs.labels import Coded, merge_groups
-from .._inputs.numeric import as_features, as_numbers, require_same_features
+from .._inputs.numeric import as_numbers
 from .._inputs.predictions import as_predictions
 from .._inputs.ranges import require_within
+from .._inputs.tables import read_table
 from ..bounds.anchored import AnchoredBound
 from ..bounds.scored import ScoredRows
 from ..metrics.base import Predictions
@@ -133,9 +134,8 @@ def _joined(trained: Trained, subject: Subject, test: Part, held_out: ScoredRows
     linear, samples, n_threads = subject.linear, trained.bound.training, trained.bound.n_threads
     assert test.outputs is not None
     with blaming(test.name):
-        features = as_features(test.given.X, n_threads)
-        require_same_features(features, len(linear.score.coef), linear.feature_names)
-    is_logistic = confirm(linear, test.outputs, features.values, samples.targets)
+        features = read_table(test.given.X, linear.layout, n_threads)
+    is_logistic = confirm(linear, test.outputs, features, samples.targets)
     outcomes = held_out.outcomes
     targets: Floats = outcomes if samples.classes is None else np.where(outcomes, 1.0, -1.0)
     return trained._replace(

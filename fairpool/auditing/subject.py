@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from .._inputs.given import Triple
 from .._inputs.labels import class_signs
-from .._inputs.numeric import require_same_features
 from .._inputs.samples import Samples, as_samples
 from ..predictors.confirmation import confirm
 from ..predictors.linear import LinearModel
@@ -30,21 +29,22 @@ class Subject(NamedTuple):
         classify: bool,
         n_threads: int | None,
     ) -> Subject:
-        samples = as_samples(*rows, classify=classify, n_threads=n_threads)
-        require_same_features(samples.features, len(linear.score.coef), linear.feature_names)
+        samples = as_samples(*rows, classify=classify, n_threads=n_threads, layout=linear.layout)
         if linear.classes is not None and samples.classes is not None:
             # An estimator may list its classes in another order than ours.
             targets = class_signs(samples.classes, linear.classes)[1] * samples.targets
             samples = dataclasses.replace(samples, targets=targets, classes=linear.classes)
-        X = samples.features.values
-        outputs = outputs_of(model, rows[0], X)
-        return cls(linear, samples, outputs, confirm(linear, outputs, X, samples.targets))
+        outputs = outputs_of(model, rows[0], samples.features)
+        is_logistic = confirm(linear, outputs, samples.features, samples.targets)
+        return cls(linear, samples, outputs, is_logistic)
 
     def require_anchors(self, threshold: float | None) -> None:
         """Refuse what the anchored bound cannot take."""
         if len(self.samples.sizes) < 2:
             fit, is_fixed = self.linear.fit, self.linear.chosen_by is None
-            has_ball = fit is not None and fit.radius is not None and is_fixed
+            has_ball = (
+                fit is not None and fit.radius is not None and is_fixed and fit.levels is None
+            )
             raise NeedsHeldOutRowsError(
                 "The training rows hold only one group, and the anchored bound needs two or more: "
                 "each is anchored by the others."

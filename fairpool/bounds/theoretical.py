@@ -10,8 +10,9 @@ import numpy as np
 
 from .._arrays import Floats
 from .._inputs.labels import encode_known_classes
-from .._inputs.numeric import Features, as_features, as_numbers, require_same_features
+from .._inputs.numeric import Features, as_numbers
 from .._inputs.samples import Samples
+from .._inputs.tables import read_table
 from .._problem import Problem, pack
 from ..restricted import RestrictedClass
 from .rademacher.averages import ball_widths
@@ -41,8 +42,8 @@ class TheoreticalBound(NamedTuple):
 
 
 def _checked_rows(premises: Premises, X: Any, y: Any) -> tuple[Features, Floats]:
-    model, features = premises.model, as_features(X, premises.n_threads)
-    require_same_features(features, len(model.coef), model.feature_names)
+    model = premises.model
+    features = read_table(X, model._layout, premises.n_threads)
     targets = (
         as_numbers(y, "y") if model.classes is None else encode_known_classes(y, model.classes)
     )

@@ -15,13 +15,13 @@ from .._inputs.ranges import declared_target_range
 from .._inputs.samples import Samples, as_samples
 from .._inputs.settings import Seed, as_count, as_generator, as_probability
 from .._runtime import checkpoint, progress_bar, run_tasks
+from .._score import LinearScore, Lookup
 from .._warnings import ConvergenceWarning, FairpoolWarning
 from ..bounds import anchored, budget
 from ..malfare import PowerMean
 from ..metrics import choose_from, offered
 from ..metrics.base import CAPPED, Limits, Majorised
 from ..model import Model
-from ..predictors.score import LinearScore
 from ..status import Status
 from ..training.diagnosis import diagnosed, listing
 from ..training.recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
@@ -128,13 +128,17 @@ class _Study(NamedTuple):
 
     def train(self, samples: Samples) -> LinearScore:
         if len(samples.order) == 0:  # a group of one row has nothing left to train on
-            return LinearScore(np.zeros(samples.n_features), float(np.mean(self.target_range or 0)))
-        return _score_of(self.recipe_for(samples).train(samples, self.n_threads)[0])
+            lookups = (Lookup({}, 0.0),) * len(samples.features.categories)
+            middle = float(np.mean(self.target_range or 0))
+            return LinearScore(np.zeros(samples.n_features), middle, lookups)
+        return self.recipe_for(samples).train(samples, self.n_threads).model._score
 
     def losses(self, rows: Indices, *scores: LinearScore) -> Floats:
         """The metric on these rows, before any cap, under each score."""
-        X, targets = self.samples.features.values[rows], self.samples.targets[rows]
-        return np.array([self.metric.of_scores(score.of(X), targets) for score in scores])
+        features, targets = self.samples.features, self.samples.targets[rows]
+        return np.array(
+            [self.metric.of_scores(score.of_table(features, rows), targets) for score in scores]
+        )
 
 
 class _FinalModels(NamedTuple):
@@ -145,10 +149,6 @@ class _FinalModels(NamedTuple):
     losses: Floats
     uppers: Floats
     complaints: list[FairpoolWarning]
-
-
-def _score_of(model: Model) -> LinearScore:
-    return LinearScore(model.coef, model.intercept)
 
 
 def _deal_folds(samples: Samples, cv: int, rng: np.random.Generator) -> Indices:
@@ -183,7 +183,7 @@ def _final_models(study: _Study, delta: float) -> _FinalModels:
         model, own_complaints = diagnosed(study.recipe_for(alone), alone, study.n_threads)
         if is_judged and model.status != Status.CONVERGED:
             troubles[repr(alone.groups.tolist()[0])] = own_complaints[0]
-        scores = _score_of(pooled), _score_of(model)
+        scores = pooled._score, model._score
         claims += [
             anchored.Claim(group, rows, study.metric, score, alpha, upper_only=True)
             for score in scores

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._arrays import Floats, linear_scores, logistic
+from .._arrays import Floats, logistic
+from .._inputs.numeric import Features
+from .._score import LinearScore
 from .linear import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
@@ -12,24 +14,35 @@ from .refusal import NeedsHeldOutRowsError
 BLOCK_ENTRIES = 1 << 16
 
 
-def _rounding_slack(linear: LinearModel, X: Floats, scores: Floats, spread: float) -> Floats:
+def _reach(score: LinearScore, features: Features) -> Floats:
+    """How large each row's score would be if none of its terms cancelled."""
+    missing = None if score.missing is None else np.abs(score.missing)
+    absolute = LinearScore(np.abs(score.coef), abs(score.intercept), (), missing)
+    blocks = np.array_split(features.values, 1 + features.values.size // BLOCK_ENTRIES)
+    reach = np.concatenate([absolute.of(np.abs(block)) for block in blocks])
+    for lookup, category in zip(score.lookups, features.categories, strict=True):
+        reach += np.abs(lookup.of(category.levels))[category.codes]
+    return reach
+
+
+def _rounding_slack(
+    linear: LinearModel, features: Features, scores: Floats, spread: float
+) -> Floats:
     """How far a row's prediction may be from its score: float32 rounding, where harmless."""
-    coef, intercept = linear.score
-    blocks = np.array_split(X, -(-X.size // BLOCK_ENTRIES))
-    reach = np.concatenate([linear_scores(np.abs(x), np.abs(coef), abs(intercept)) for x in blocks])
+    reach = _reach(linear.score, features)
     harmless = 1e-4 * spread if linear.classes is None else 1e-3 * (1 + abs(scores))
     return np.asarray(np.minimum(4e-6 * reach, harmless + 1e-13 * reach))
 
 
-def confirm(linear: LinearModel, outputs: Outputs, X: Floats, targets: Floats) -> bool:
+def confirm(linear: LinearModel, outputs: Outputs, features: Features, targets: Floats) -> bool:
     """Refuse a model that does not predict by its score.
 
     Returns whether it also gives probabilities that are the logistic function of that score.
     """
     if outputs.model is linear.fit:
         return linear.classes is not None
-    scores = linear.score.of(X)
-    slack = _rounding_slack(linear, X, scores, float(np.ptp(targets)))
+    scores = linear.score.of_table(features)
+    slack = _rounding_slack(linear, features, scores, float(np.ptp(targets)))
     predicted = np.ravel(outputs.predicted)
     if linear.classes is None:
         agrees = np.abs(predicted - scores) <= slack

@@ -2,38 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Labels
 from .._inputs.limits import MAX_MAGNITUDE
+from .._inputs.numeric import Layout
+from .._score import LinearScore
 from ..model import Model
 from .refusal import NeedsHeldOutRowsError
 from .scalers import affine_map, flattened
-from .score import LinearScore
 
 
 class LinearModel(NamedTuple):
     score: LinearScore
     classes: Labels | None  # a positive score favours the second
-    feature_names: tuple[Hashable, ...] | None = None
+    layout: Layout
     fit: Model | None = None  # the fairpool fit behind it, if there is one
     chosen_by: str | None = None  # what looked at the rows besides that fit
 
 
 def read_linear(model: Any) -> LinearModel:
     if isinstance(model, Model):
-        score = LinearScore(model.coef, model.intercept)
-        return LinearModel(score, model.classes, model.feature_names, model)
+        return LinearModel(model._score, model.classes, model._layout, model)
     if isinstance(getattr(model, "model_", None), Model):
         return read_linear(model.model_)
     if hasattr(model, "best_estimator_"):
         return read_linear(model.best_estimator_)._replace(chosen_by="picked by a search")
     linear = _read_pipeline(model) if hasattr(model, "steps") else _read_coefficients(model)
     names = getattr(model, "feature_names_in_", None)
-    return linear if names is None else linear._replace(feature_names=tuple(names))
+    return (
+        linear
+        if names is None
+        else linear._replace(layout=linear.layout._replace(names=tuple(names)))
+    )
 
 
 def _read_coefficients(model: Any) -> LinearModel:
@@ -57,16 +60,18 @@ def _read_coefficients(model: Any) -> LinearModel:
             f"model has coefficients that are NaN or over {MAX_MAGNITUDE:g}. Fit it again."
         )
     score = LinearScore(coef[0], float(intercept[0]))
-    return LinearModel(score, None if classes is None else np.asarray(classes))
+    return LinearModel(
+        score, None if classes is None else np.asarray(classes), Layout.of_matrix(None, coef.size)
+    )
 
 
 def _read_pipeline(pipeline: Any) -> LinearModel:
     linear = read_linear(pipeline.steps[-1][1])
     for name, step in reversed(flattened(pipeline.steps[:-1])):
-        (coef, intercept), (factor, shift) = linear.score, affine_map(name, step)
+        (coef, intercept), (factor, shift) = linear.score[:2], affine_map(name, step)
         linear = linear._replace(
             score=LinearScore(coef * factor, intercept + float(np.sum(coef * shift))),
-            feature_names=None,
+            layout=linear.layout._replace(names=None),
             chosen_by="trained behind a fitted scaler",
         )
     return linear

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats, Labels, logistic
+from .._inputs.numeric import Features
 from ..model import Model
 
 
@@ -84,11 +85,13 @@ class _OwnOutputs(Outputs):
 
     @cached_property
     def scores(self) -> Floats:
+        if isinstance(self._X, Features):
+            return self.model._scores_of(self._X)
         return self.model.decision_function(self._X)
 
 
-def outputs_of(model: Any, X: Any, checked: Floats | None = None) -> Outputs:
-    """`checked` is `X` as a matrix, where it has been read already."""
+def outputs_of(model: Any, X: Any, checked: Features | None = None) -> Outputs:
+    """`checked` is `X` in the model's layout, where it has been read already."""
     if isinstance(model, Model):
         return _OwnOutputs(model, X if checked is None else checked)
     return Outputs(model, X)

@@ -24,11 +24,11 @@ def diagnosed(
     recipe: Recipe, samples: Samples, n_threads: int | None
 ) -> tuple[Model, list[FairpoolWarning]]:
     """The model with its final status, and the warnings that go with it."""
-    model, allowed_gap = recipe.train(samples, n_threads)
+    model, allowed_gap, design = recipe.train(samples, n_threads)
     complaints: list[FairpoolWarning] = []
-    if (columns := separating_columns(model, samples, n_threads)) is not None:
+    if (columns := separating_columns(model, design, n_threads)) is not None:
         model = dataclasses.replace(model, status=Status.SEPARABLE)
-        complaints.append(ConvergenceWarning(_separation(columns, samples)))
+        complaints.append(ConvergenceWarning(_separation(columns, design)))
     elif model.status != Status.CONVERGED:
         complaints.append(ConvergenceWarning(_shortfall(model, allowed_gap)))
     if groups := _small_deciding_groups(model):

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._inputs.categories import Level
+from .._inputs.indicators import one_hot
+from .._inputs.numeric import Layout
 from .._inputs.samples import Samples
 from .._inputs.settings import as_flag, as_positive, as_radius
 from .._problem import Problem, centring_offsets, decrement_caution
@@ -16,6 +20,12 @@ from ..status import Status
 
 DEFAULT_MALFARE = PowerMean()
 DEFAULT_TOL = 1e-6
+
+
+class Fitted(NamedTuple):
+    model: Model
+    allowed_gap: float  # by `tol`
+    design: Samples  # with a column for each of the model's coefficients
 
 
 class Recipe(NamedTuple):
@@ -37,8 +47,14 @@ class Recipe(NamedTuple):
             as_positive(tol, "tol"),
         )
 
-    def train(self, samples: Samples, n_threads: int | None) -> tuple[Model, float]:
-        """The model, and the gap that `tol` allows it."""
+    def train(self, samples: Samples, n_threads: int | None) -> Fitted:
+        design, levels = one_hot(samples, n_threads)
+        model, allowed_gap = self._solve(design, n_threads)
+        if levels:
+            model = _with_levels(model, samples.features.layout, levels, design)
+        return Fitted(model, allowed_gap, design)
+
+    def _solve(self, samples: Samples, n_threads: int | None) -> tuple[Model, float]:
         d, summary = samples.n_features, samples.summary(n_threads)
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
@@ -73,7 +89,7 @@ class Recipe(NamedTuple):
             fit_intercept=self.fit_intercept,
             tol=self.tol,
             classes=samples.classes,
-            feature_names=samples.features.names,
+            feature_names=samples.features.layout.names,
             status=Status.CONVERGED if gap <= allowed_gap else shortfall,
         )
         return model, allowed_gap
@@ -85,3 +101,18 @@ class Recipe(NamedTuple):
         risks = self.loss.constant_risks(scores[:, np.newaxis], means, variances)
         values = row_means(risks, problem.p, problem.weights)
         return float(values[-1]), float(scores[values.argmin()]), float(values.min())
+
+
+def _with_levels(
+    model: Model, layout: Layout, levels: list[tuple[Level, ...]], design: Samples
+) -> Model:
+    """A model of indicator columns, as one of the table behind them."""
+    starts = np.cumsum([len(layout.numbers), *map(len, levels)])[:-1]
+    unseen = np.add.reduceat(model.coef * design.features.summary.mean, starts)
+    levels_at = dict(zip(layout.categories, levels, strict=True))
+    return dataclasses.replace(
+        model,
+        feature_names=layout.names,
+        levels=tuple(map(levels_at.get, range(layout.width))),
+        unseen=tuple(unseen.tolist()),
+    )

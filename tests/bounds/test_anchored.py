@@ -7,11 +7,11 @@ from support import LOSSES, TARGET_RANGE, declared, make_rows
 
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
+from fairpool._score import LinearScore
 from fairpool.bounds import betting
 from fairpool.bounds.anchored import AnchoredBound, Claim, bound, candidates, fitting, shortlist
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Majorised
-from fairpool.predictors.score import LinearScore
 
 PLANS = [
     metric.plan(side)
@@ -119,7 +119,7 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
         majorant = next(iter(plan.majorants))
         return [
             shortlist.Shortlist(
-                majorant, np.full((1, 2), 1e-9), np.array([0]), np.array([1.5]), np.array([7.0])
+                majorant, np.full((1, 3), 1e-9), np.array([0]), np.array([1.5]), np.array([7.0])
             )
         ]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..._arrays import Floats
 from ..._inputs.numeric import Summary
 from ..._runtime import interruptibly
-from ...predictors.score import LinearScore
+from ..._score import LinearScore
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
 SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
@@ -34,7 +35,7 @@ class Basis(NamedTuple):
 
     centre: Floats
     scale: Floats
-    axes: Floats  # orthonormal columns
+    axes: Floats  # orthonormal columns, which span every row that can occur
     curvatures: Floats  # along each axis; exactly 0 where the other groups' rows do not vary
     target_middle: float
     target_width: float
@@ -54,11 +55,29 @@ class Basis(NamedTuple):
         return (values - self.target_middle) / self.target_width
 
 
-def principal_axes(hessian: Floats, scaling: Scaling, offsets: Floats) -> tuple[Floats, Floats]:
-    """The curvatures and axes, in standardised features, of a Hessian in `X - offsets` and 1."""
+def principal_axes(
+    hessian: Floats, scaling: Scaling, offsets: Floats, blocks: Sequence[slice]
+) -> tuple[Floats, Floats]:
+    """The curvatures and axes, in standardised features, of a Hessian in `X - offsets` and 1.
+
+    The columns of each of `blocks` sum to 1 in any row, so one direction a block needs no axis.
+    """
     drift = scaling.centre - offsets
     for _ in range(2):  # the columns, then the rows
         hessian[:, :-1] = (hessian[:, :-1] - np.outer(hessian[:, -1], drift)) / scaling.scale
         hessian = hessian.T
-    curvatures, axes = interruptibly(np.linalg.eigh, hessian)
+    if blocks:
+        span = _span_of_rows(scaling, blocks)
+        curvatures, axes = interruptibly(np.linalg.eigh, span.T @ hessian @ span)
+        axes = span @ axes
+    else:
+        curvatures, axes = interruptibly(np.linalg.eigh, hessian)
     return np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0), axes
+
+
+def _span_of_rows(scaling: Scaling, blocks: Sequence[slice]) -> Floats:
+    """Orthonormal columns, at right angles to the directions that change no row's score."""
+    idle = np.zeros((len(scaling.scale) + 1, len(blocks)))
+    for k, block in enumerate(blocks):
+        idle[block, k] = scaling.scale[block]
+    return np.asarray(np.linalg.qr(idle, mode="complete")[0][:, len(blocks) :])

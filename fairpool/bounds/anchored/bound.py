@@ -14,11 +14,11 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
 from ..._runtime import Progress, serial_blas
+from ..._score import LinearScore
 from ...metrics.base import Limits, Majorised
-from ...predictors.score import LinearScore
 from ..betting import mean_at_most, slope_of
-from .basis import Basis
-from .candidates import divergences, posterior_variances, shape_shares
+from .candidates import divergences, posterior_variances, shape_shares, spare_choices
+from .encoding import Encoding
 from .fitting import Anchors, assign_folds, fit_anchors, radius_step
 from .shortlist import SCOUTED_ROWS, Projected, shortlists
 
@@ -45,49 +45,74 @@ class AnchoredBound:
     training: Samples  # of two groups or more
     target_range: Limits | None
     n_threads: int | None
+    n_layouts: int = 1  # the ways of reading the table, among which the rows may have chosen
 
     def intervals(self, claims: Sequence[Claim], progress: Progress) -> Floats:
         """A row `(lower, upper)` for each claim. `progress` is told the share that is done."""
         ends = np.empty((len(claims), 2))
         with serial_blas:
-            for done, (k, anchors) in enumerate(self.with_anchors(claims), start=1):
-                ends[k] = self._interval(claims[k], anchors)
+            for done, (k, anchors, encoding) in enumerate(self.with_anchors(claims), start=1):
+                claim = claims[k]._replace(alpha=claims[k].alpha / self.n_layouts)
+                ends[k] = self._interval(claim, anchors, encoding)
                 progress(done / len(claims))
         return ends
 
-    def with_anchors(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Anchors]]:
-        """Each claim's position, with anchors that never saw its group."""
+    def with_anchors(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Anchors, Encoding]]:
+        """Each claim's position, with anchors and their columns, which never saw its group."""
         folds = assign_folds(self.training.sizes)
         members = collections.defaultdict(list)
         for k, claim in enumerate(claims):
             members[folds[claim.group]].append(k)
         for fold, positions in members.items():
+            others = self.training.keep_groups(folds != fold)
+            encoding = Encoding.of(others, self.training.groups[folds == fold])
             anchors = fit_anchors(
-                self.training.keep_groups(folds != fold),
+                encoding.of_samples(others, self.n_threads),
                 len(folds),
                 self.target_range,
                 {radius_step(claims[k].score) for k in positions},
                 self.n_threads,
+                encoding.spans,
             )
-            yield from ((k, anchors) for k in positions)
+            yield from ((k, anchors, encoding) for k in positions)
 
-    def _interval(self, claim: Claim, anchors: Anchors) -> Floats:
+    def _interval(self, claim: Claim, anchors: Anchors, encoding: Encoding) -> Floats:
         basis, size, score = anchors.basis, len(claim.rows), claim.score.less(claim.cut)
-        scouted = self._project(claim.rows[:: -(-size // SCOUTED_ROWS)], basis, score)
+        features = self.training.features
+        scores, spare = (
+            score.of_table(features, claim.rows),
+            encoding.spare_squares(features, claim.rows),
+        )
+
+        def project(part: slice) -> Projected:
+            rows = claim.rows[part]
+            squares = basis.of_rows(encoding.of_rows(features, rows)) ** 2
+            in_units = map(basis.in_units, (scores[part], self.training.targets[rows]))
+            return Projected(np.column_stack([squares, spare[part]]), *in_units)
+
+        scouted = project(slice(None, None, -(-size // SCOUTED_ROWS)))
+        encoded, spare_distance = encoding.of_model(score)
         variances = posterior_variances(basis.curvatures)
         centres, centre_shares = anchors.near(radius_step(claim.score))
-        distances = basis.of_model(score) - centres
+        distances = basis.of_model(encoded) - centres
         divergence = divergences(variances, basis.curvatures, distances, centre_shares)
+        spare_variances, spare_costs = spare_choices(
+            spare_distance / basis.target_width**2, np.count_nonzero(spare) / size
+        )
+        shapes = np.column_stack(
+            [np.tile(variances, (len(spare_costs), 1)), np.repeat(spare_variances, len(variances))]
+        )
         lists = []
         for complement in (False,) if claim.upper_only else (False, True):
             plan = claim.metric.plan(complement)
             costs = divergence - np.log(shape_shares(plan, basis.curvatures))
-            lists.append(shortlists(plan, variances, costs, scouted, size))
+            costs = np.add.outer(spare_costs, costs).ravel()
+            lists.append(shortlists(plan, shapes, costs, scouted, size))
 
         totals = [[np.zeros(len(each.rates)) for each in end] for end in lists]
         block = max(256, BLOCK_ENTRIES // max(len(basis.curvatures), 32))
         for first in range(0, size, block):
-            projected = self._project(claim.rows[first : first + block], basis, score)
+            projected = project(slice(first, first + block))
             for each, total in zip(chain(*lists), chain(*totals), strict=True):
                 total += each.summed_terms(projected)
 
@@ -99,7 +124,3 @@ class AnchoredBound:
             (means[k],) = mean_at_most(slopes[None], exponents[None], np.array([size]))
         low, high = claim.metric.limits(self.target_range)
         return np.asarray(low + (high - low) * np.array([1 - means[1], means[0]]))
-
-    def _project(self, rows: Indices, basis: Basis, score: LinearScore) -> Projected:
-        X, targets = self.training.features.values[rows], self.training.targets[rows]
-        return Projected(basis.of_rows(X) ** 2, *map(basis.in_units, (score.of(X), targets)))

@@ -2,7 +2,7 @@
 
 A candidate is a majorant, a rate and a posterior covariance, which is diagonal in the anchors'
 basis. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
-groups' rows and the cell's size; only `divergences` sees the model.
+groups' rows and the cell's size; only `divergences` and `spare_choices` see the model.
 """
 
 from __future__ import annotations
@@ -19,6 +19,9 @@ CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 # The prior's covariance is the posterior's times one of these.
 WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
 WIDENING_SHARES = np.array([6, 3, 2, 2, 1.5, 1, 1, 1, 1, 0.5, 0.5, 0.5]) / 20
+# The spare axes' variance is one of CAPS. Most cells have few rows there, and can give those up.
+SPARE_SHARES = np.array([0.75, 0.05, 0.05, 0.05, 0.05, 0.05])
+FEW_SPARE_ROWS = 0.002  # of a cell: too few for the ranking's sample to weigh smaller variances
 
 
 def bell(grid: Floats, usual: float, octaves: float) -> Floats:
@@ -49,6 +52,18 @@ def shape_shares(plan: Plan, curvatures: Floats) -> Floats:
     usual = plan.usual_noise / max(int(np.count_nonzero(curvatures)), 1)
     shares = np.outer(bell(NOISES, usual, plan.noise_octaves), np.array(plan.cap_shares))
     return np.outer([1.0] if curvatures.all() else [0.4, 0.4, 0.2], shares).ravel()
+
+
+def spare_choices(distance: float, share_of_rows: float) -> tuple[Floats, Floats]:
+    """Variances worth trying on the spare axes, and each one's `KL + ln(1/share)`.
+
+    `distance` is the model's squared length there, and `share_of_rows` is the cell's that have any.
+    """
+    costs = distance / (2 * CAPS) - np.log(SPARE_SHARES)
+    if share_of_rows == 0:  # then the variance changes no row's term, and the candidates add up
+        return CAPS[:1], -log_sum_exp(-costs[:, None], axis=0)
+    count = 1 if share_of_rows <= FEW_SPARE_ROWS else len(CAPS)
+    return CAPS[:count], costs[:count]
 
 
 def divergences(

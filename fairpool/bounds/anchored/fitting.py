@@ -7,7 +7,7 @@ condition of the anchored bound's proof.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +16,10 @@ from ..._arrays import Floats, Indices
 from ..._core.risks import weighted_hessian
 from ..._inputs.samples import Samples
 from ..._problem import Problem, centring_offsets, decrement_caution, pack
+from ..._score import LinearScore
 from ...losses import LOGISTIC, SQUARED, Loss
 from ...malfare import normalised
 from ...metrics.base import Limits
-from ...predictors.score import LinearScore
 from .basis import Basis, Scaling, principal_axes
 from .candidates import bell
 from .outliers import without_wild_rows
@@ -53,7 +53,7 @@ def assign_folds(sizes: Indices) -> Indices:
 
 def radius_step(score: LinearScore) -> int:
     """The l1 anchor whose radius is nearest to a model's norm."""
-    norm = max(float(np.abs(score.coef).sum()) + abs(score.intercept), 1e-300)
+    norm = max(score.norm, 1e-300)
     return int(np.clip(round(4 * math.log2(norm)), STEPS[0], STEPS[-1]))
 
 
@@ -93,10 +93,10 @@ class _Fitter:
         penalty *= RIDGES[0] / len(self.rows.order)
         return self._fits(self.problem, np.zeros(len(drift)), penalty)
 
-    def basis(self, scaling: Scaling, at: Floats) -> Basis:
+    def basis(self, scaling: Scaling, at: Floats, blocks: Sequence[slice]) -> Basis:
         objective, target = self.problem.objective(), self.target
         hessian = weighted_hessian(objective, at, self.problem.weights, self.n_threads)
-        values, axes = principal_axes(hessian, scaling, self.offsets)
+        values, axes = principal_axes(hessian, scaling, self.offsets, blocks)
         return Basis(*scaling, axes, values / target.doubling, target.middle, target.width)
 
     def anchors(self, basis: Basis, ridge: list[Floats], steps: Collection[int]) -> Anchors:
@@ -164,14 +164,16 @@ def fit_anchors(
     target_range: Limits | None,
     steps: Collection[int],
     n_threads: int | None,
+    blocks: Sequence[slice],
 ) -> Anchors:
+    """`others` is a matrix of numbers, in which the columns of each of `blocks` sum to 1."""
     target, whole = _Target.of(target_range), others.summary(n_threads)
     tame = without_wild_rows(others, whole)
     summary = whole if tame is others else tame.summary(n_threads)
     scaling, offsets = Scaling.of(summary), centring_offsets(summary)
     fitter = _Fitter(tame, n_groups, target, offsets, n_threads)
     ridge = fitter.ridge(scaling)
-    found = fitter.anchors(fitter.basis(scaling, ridge[0]), ridge, steps)
+    found = fitter.anchors(fitter.basis(scaling, ridge[0], blocks), ridge, steps)
     if tame is others:
         return found
 

@@ -23,7 +23,7 @@ USUAL_BUDGET = 5.0  # stands for ln(1/α), so that the choice does not depend on
 class Projected(NamedTuple):
     """Rows of a cell, as the majorants see them."""
 
-    squares: Floats  # of their coordinates in the basis
+    squares: Floats  # of their coordinates in the basis, and last of their length on the spare axes
     scores: Floats
     targets: Floats
 

@@ -1,0 +1,67 @@
+"""From a table's categories to indicator columns, which the core can fit."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._arrays import Floats, Indices
+from .categories import Level
+from .limits import MAX_FEATURES, require_at_most, require_memory
+from .numeric import Features, Layout, summarise
+from .samples import Samples
+
+
+def with_indicators(numbers: Floats, slots: Sequence[Indices], widths: Sequence[int]) -> Floats:
+    """`numbers`, and then a block of each width with a 1 in each row's slot."""
+    n_rows, start = numbers.shape
+    total = start + sum(widths)
+    require_memory(n_rows * total, "X with a column for each level", "Merge rare levels.")
+    matrix = np.zeros((n_rows, total))
+    matrix[:, :start] = numbers
+    for slot, width in zip(slots, widths, strict=True):
+        matrix[np.arange(n_rows), start + slot] = 1.0
+        start += width
+    return matrix
+
+
+def on_matrix(samples: Samples, matrix: Floats, layout: Layout, n_threads: int | None) -> Samples:
+    """The rows in use alone, with `matrix`, which has a row for each, as their features."""
+    rows = np.arange(len(matrix))
+    features = Features(matrix, layout, summarise(matrix, rows, n_threads))
+    targets = samples.targets[samples.order]
+    return dataclasses.replace(samples, features=features, targets=targets, order=rows)
+
+
+def one_hot(samples: Samples, n_threads: int | None) -> tuple[Samples, list[tuple[Level, ...]]]:
+    """Samples of numbers alone, and the levels that got a column: those of the rows in use."""
+    features = samples.features
+    if not features.categories:
+        return samples, []
+    levels, slots = [], []
+    for category in features.categories:
+        codes = category.codes[samples.order]
+        shown = np.bincount(codes, minlength=len(category.levels)) > 0
+        levels.append(tuple(category.levels[code] for code in np.flatnonzero(shown)))
+        slots.append((np.cumsum(shown) - 1)[codes])
+    widths, layout = list(map(len, levels)), features.layout
+    widest = layout.name_of(layout.categories[int(np.argmax(widths))])
+    require_at_most(
+        samples.n_features + sum(widths),
+        MAX_FEATURES,
+        "Numbers and levels in X",
+        f"Drop {widest}, which has {max(widths):,} levels, or merge its rare ones by a fixed list.",
+    )
+    matrix = with_indicators(features.values[samples.order], slots, widths)
+    names = coefficient_names(layout, levels)
+    return on_matrix(samples, matrix, Layout.of_matrix(names, len(names)), n_threads), levels
+
+
+def coefficient_names(layout: Layout, levels: Sequence[Sequence[Level]]) -> tuple[object, ...]:
+    """Each number's name, and then `(column, level)` for each level."""
+    names = layout.names or range(layout.width)
+    pairs = zip(layout.categories, levels, strict=True)
+    of_levels = ((names[k], level) for k, own in pairs for level in own)
+    return (*(names[k] for k in layout.numbers), *of_levels)

@@ -1,0 +1,152 @@
+"""Categories and missing numbers as columns that only the anchors' rows decide.
+
+Whatever those rows do not show goes on the *spare* axes: one for each possible level, and one for
+each number being missing. They all have one variance, so they act as a single axis, on which a row
+has a squared length and a model a squared distance.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._arrays import Flags, Floats, Indices, Labels
+from ..._inputs.categories import Category, Level, as_level, positions_in
+from ..._inputs.indicators import on_matrix, with_indicators
+from ..._inputs.numeric import Features, Layout
+from ..._inputs.samples import Samples
+from ..._score import LinearScore, Lookup
+from .outliers import SAMPLED_ROWS
+
+# The anchors' work grows with the square of their columns, and rarer levels teach them little.
+MOST_LEVELS_OF_A_COLUMN, MOST_LEVELS = 256, 2048
+
+
+class Block(NamedTuple):
+    """One category's columns. Every row's entries in them sum to 1."""
+
+    levels: tuple[Level, ...]  # with a column each
+    has_other: bool  # whether a last column stands for all other levels; if not, they are spread
+    slots: Indices  # the column of each of the table's levels, or -1
+
+    @classmethod
+    def of(cls, category: Category, others: Samples, absent: Labels, most: int) -> Block:
+        codes = category.codes[others.order]
+        counts = np.bincount(codes, minlength=len(category.levels))
+        firsts = np.full(len(counts), len(codes))
+        np.minimum.at(firsts, codes, np.arange(len(codes)))
+        # Ties go by first appearance, because the codes depend on the whole table.
+        ranked = np.lexsort((firsts, -counts))[: np.count_nonzero(counts)]
+        if has_other := len(ranked) > most:
+            ranked = ranked[:most][counts[ranked[:most]] > 1]
+        shown = [category.levels[code] for code in ranked]
+        levels = tuple(dict.fromkeys(shown + _own_levels(category, others, absent)[:most]))
+        return cls(levels, has_other, positions_in(levels, category.levels).astype(np.intp))
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) + self.has_other
+
+    def of_lookup(self, lookup: Lookup) -> tuple[Floats, float]:
+        """The columns' coefficients, and the squared distance that is left for the spare axes."""
+        values, listed = lookup.of(self.levels), set(self.levels)
+        rest = lookup.of(level for level in lookup.known if level not in listed) - lookup.unknown
+        if self.has_other:
+            return np.append(values, lookup.unknown), float(rest @ rest)
+        return values, float(rest @ rest + (lookup.unknown - values.mean()) ** 2)
+
+
+def _own_levels(category: Category, others: Samples, absent: Labels) -> list[Level]:
+    """The absent groups' labels, if this column holds the other groups' own.
+
+    The labels are fixed in advance. The absent groups' rows are never asked for their level.
+    """
+    codes = category.codes[others.order]
+    for seen, unseen in zip(_label_parts(others.groups), _label_parts(absent), strict=False):
+        expected = np.repeat(positions_in(category.levels, seen), others.sizes)
+        if np.array_equal(expected, codes):
+            return list(dict.fromkeys(unseen))
+    return []
+
+
+def _label_parts(labels: Labels) -> list[list[Level]]:
+    """A list for each of the columns that define the groups."""
+    rows: list[Any] = [each if isinstance(each, tuple) else (each,) for each in labels.tolist()]
+    return [list(map(as_level, part)) for part in zip(*rows, strict=False)]
+
+
+class Encoding(NamedTuple):
+    """The numbers, an indicator for each that the anchors' rows miss, and then the blocks."""
+
+    fills: Floats  # what stands for each number where it is missing
+    indicated: Flags  # of each number
+    blocks: tuple[Block, ...]
+
+    @classmethod
+    def of(cls, others: Samples, absent: Labels) -> Encoding:
+        """`absent` has the labels of the groups that `others` leaves out."""
+        features, order = others.features, others.order
+        indicated = np.zeros(others.n_features, dtype=bool)
+        for column in np.flatnonzero(features.has_gaps):
+            indicated[column] = np.isnan(features.values[order, column]).any()
+        sample = np.sort(features.values[order[:: 1 + len(order) // SAMPLED_ROWS]], axis=0)
+        middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2
+        fills = np.nan_to_num(sample[middles, np.arange(len(middles))])
+        most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // max(len(features.categories), 1))
+        blocks = tuple(Block.of(each, others, absent, most) for each in features.categories)
+        return cls(fills, indicated, blocks)
+
+    @property
+    def spans(self) -> list[slice]:
+        """The columns of each block."""
+        first = len(self.fills) + int(self.indicated.sum())
+        ends = first + np.cumsum([block.width for block in self.blocks], dtype=int)
+        return [slice(end - each.width, end) for each, end in zip(self.blocks, ends, strict=True)]
+
+    def of_samples(self, others: Samples, n_threads: int | None) -> Samples:
+        if not self.blocks and not others.features.has_gaps.any():
+            return others
+        matrix = self.of_rows(others.features, others.order)
+        return on_matrix(others, matrix, Layout.of_matrix(None, matrix.shape[1]), n_threads)
+
+    def of_rows(self, features: Features, rows: Indices) -> Floats:
+        numbers = features.values[rows]
+        if features.has_gaps.any():
+            gaps = np.isnan(numbers)
+            numbers = np.hstack([np.where(gaps, self.fills, numbers), gaps[:, self.indicated]])
+        if not self.blocks:
+            return numbers
+        slots, widths = self._slots(features, rows), [block.width for block in self.blocks]
+        wrapped = [slot % width for slot, width in zip(slots, widths, strict=True)]
+        matrix = with_indicators(numbers, wrapped, widths)
+        for block, slot, span in zip(self.blocks, slots, self.spans, strict=True):
+            if not block.has_other:
+                matrix[slot < 0, span] = 1 / block.width
+        return matrix
+
+    def spare_squares(self, features: Features, rows: Indices) -> Floats:
+        """Each row's squared length on the spare axes."""
+        squares = np.zeros(len(rows))
+        for column in np.flatnonzero(features.has_gaps & ~self.indicated):
+            squares += np.isnan(features.values[rows, column])
+        for block, slot in zip(self.blocks, self._slots(features, rows), strict=True):
+            # The level's own axis, and the one that all others share unless it is a column.
+            squares += (slot < 0) * (1 if block.has_other else 2)
+        return squares
+
+    def of_model(self, score: LinearScore) -> tuple[LinearScore, float]:
+        """A score on the columns, and the model's squared length on the spare axes."""
+        jumps = np.zeros(len(self.fills))
+        if score.missing is not None:
+            jumps = np.nan_to_num(score.missing - score.coef * self.fills)
+        parts, spare = [score.coef, jumps[self.indicated]], np.sum(jumps[~self.indicated] ** 2)
+        for block, lookup in zip(self.blocks, score.lookups, strict=True):
+            values, rest = block.of_lookup(lookup)
+            parts.append(values)
+            spare += rest
+        return LinearScore(np.concatenate(parts), score.intercept), float(spare)
+
+    def _slots(self, features: Features, rows: Indices) -> list[Indices]:
+        pairs = zip(self.blocks, features.categories, strict=True)
+        return [block.slots[category.codes[rows]] for block, category in pairs]
