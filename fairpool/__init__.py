@@ -22,6 +22,7 @@ _HOMES = {
     "compare_pooling": ".pooling",
     "empirical_class": ".certification",
     "hold_out": ".auditing.splitting",
+    "load": ".loading",
     "theoretical_bound": ".certification",
 }
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from .bounds.certificate import Certificate
     from .bounds.theoretical import TheoreticalBound
     from .certification import certify, empirical_class, theoretical_bound
+    from .loading import load
     from .pooling import PoolingReport, compare_pooling
 else:
 
@@ -68,6 +70,7 @@ __all__ = [
     "empirical_class",
     "fit",
     "hold_out",
+    "load",
     "power_mean",
     "theoretical_bound",
 ]

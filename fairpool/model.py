@@ -14,13 +14,13 @@ from ._inputs.indicators import coefficient_names
 from ._inputs.numeric import Features, Layout
 from ._inputs.tables import read_table
 from ._score import LinearScore, Lookup
-from ._stored import Stored
 from .malfare import PowerMean
 from .status import Status
+from .storage.saved import Saved
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Model(Stored):
+class Model(Saved):
     """What `fit` returns: the score `X @ coef + intercept`, and how it was reached.
 
     `risks` holds the training loss of each of `groups`, and `objective` is their malfare. `gap`

@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats, Indices, Labels
-from .._stored import Stored
 from ..bounds import wording
 from ..bounds.certificate import Certificate, shown_intervals
 from ..report.cells import confidence
-from ..report.forms import Tabular, columns_and_facts
+from ..report.forms import columns_and_facts
 from ..report.table import Panel, Shown, Table
+from ..storage.results import Result
 from .comparing import UNDECIDED, Comparison, Spans, rows_needed
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Contrast(Stored, Tabular):
+class Contrast(Result):
     """Gaps, ratios or the four-fifths rule. They hold whenever the audit's intervals do.
 
     Attributes:

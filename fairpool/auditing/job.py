@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from .._inputs.given import Given, Triple, as_given, as_triple, blaming, count_rows
@@ -13,10 +14,12 @@ from ..predictors.classes import place_of
 from ..predictors.linear import read_linear
 from ..predictors.outputs import outputs_of
 from ..predictors.refusal import NeedsHeldOutRowsError
+from .baselines import with_baseline
 from .cells import prove
 from .choosing import audited_metrics
 from .evidence import Evidence
 from .gathering import Part, gather
+from .provenance import Provenance
 from .question import Question, refuse_for_regression
 from .result import Audit
 from .subject import Subject
@@ -64,7 +67,7 @@ def audit(
     delta = as_probability(delta, "delta")
     if not question.classifies:
         refuse_for_regression(desired=desired)
-    evidence, training_unused = _evidence(model, *_tables(model, train, test), question)
+    evidence, provenance, training_unused = _evidence(model, *_tables(model, train, test), question)
     gives_probabilities = model is not None and outputs_of(model, None).has_probabilities
     chosen = audited_metrics(metrics, evidence, gives_probabilities)
     largest = int(evidence.sizes.argmax())
@@ -75,7 +78,7 @@ def audit(
     with progress_bar(progress, 1, "audit") as advance:
         certificates = prove(evidence, chosen, delta, advance)
     return Audit(
-        certificates=tuple(certificates),
+        certificates=tuple(map(partial(with_baseline, evidence), certificates, chosen)),
         groups=evidence.groups,
         sizes=evidence.sizes,
         reference=evidence.groups.tolist()[place],
@@ -87,6 +90,7 @@ def audit(
         proved=certificates[0].proved,
         training_unused=training_unused,
         group_names=evidence.group_names,
+        provenance=provenance,
     )
 
 
@@ -108,11 +112,17 @@ def _tables(model: Any, train: Any, test: Any) -> tuple[Triple | None, Triple | 
 
 def _evidence(
     model: Any, train: Triple | None, test: Triple | None, question: Question
-) -> tuple[Evidence, str | None]:
-    """The evidence, and why the training rows are not part of it, if they were given."""
+) -> tuple[Evidence, Provenance, str | None]:
+    """The evidence, its provenance, and why the training rows are left out of it, if they are."""
     held_out = None if test is None else _part("test", model, test, question)
+
+    def gathered(seen: Part | None, subject: Subject | None) -> tuple[Evidence, Provenance]:
+        # First, so that its temporaries do not add to a tall table's peak of memory.
+        provenance = Provenance.of(model, seen, held_out)
+        return gather(question, seen, held_out, subject), provenance
+
     if train is None:
-        return gather(question, None, held_out, None), None
+        return *gathered(None, None), None
     try:
         linear = read_linear(model)
         question.require_suits(linear.classes)
@@ -120,12 +130,12 @@ def _evidence(
             subject = Subject.checked(model, linear, train, question.classifies, question.n_threads)
         subject.require_anchors(question.threshold)
         seen = Part("train", Given.of(subject.samples, train), subject.outputs)
-        return gather(question, seen, held_out, subject), None
+        return *gathered(seen, subject), None
     except NeedsHeldOutRowsError as refusal:
         if held_out is None:
             raise
         seen = _part("train", model, train, question)
-        return gather(question, seen, held_out, None), refusal.reason
+        return *gathered(seen, None), refusal.reason
 
 
 def _part(name: str, model: Any, rows: Triple, question: Question) -> Part:

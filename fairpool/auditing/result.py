@@ -11,24 +11,27 @@ import numpy as np
 
 from .._arrays import Indices, Labels
 from .._inputs.labels import group_index
-from .._stored import Stored
 from ..bounds import wording
 from ..bounds.certificate import Certificate, shown_intervals
 from ..metrics.base import CAPPED
 from ..metrics.rates import SELECTION_RATE
 from ..report.cells import confidence, label_text
-from ..report.forms import Tabular
+from ..report.page import Page
 from ..report.table import Shown, Table
+from ..storage.results import Result
 from . import comparing
 from .comparing import Spans
 from .contrast import Contrast
+from .provenance import Provenance
+from .writeup.audited import Audited
+from .writeup.page import audit_page
 
 COLUMNS = ("sizes", "empirical", "lower", "upper", "source")
 MAX_NAMED_GROUPS = 8  # in a sentence
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Audit(Stored, Tabular):
+class Audit(Result):
     """Several metrics for every group. With probability `1 - delta`, all hold at once.
 
     `audit[metric]` is a `Certificate`. Every gap, ratio and verdict follows from those, and so
@@ -42,6 +45,7 @@ class Audit(Stored, Tabular):
         method: "held out", "anchored" (training rows), or "held out and anchored".
         proved: False if the training rows and the held-out rows contradict each other.
         training_unused: why the training rows were left out, if they were given and left out.
+        provenance: the version, the model, the counts of rows and their fingerprint.
     """
 
     certificates: tuple[Certificate, ...]
@@ -56,6 +60,7 @@ class Audit(Stored, Tabular):
     proved: bool
     training_unused: str | None
     group_names: tuple[Hashable, ...] | None
+    provenance: Provenance
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -133,11 +138,16 @@ class Audit(Stored, Tabular):
         reference = group_index(self.groups, self.reference, "reference")
         verdicts = [comparing.gaps(reference, _spans(each))[1] for each in self.certificates]
         columns["verdict"] = np.concatenate(verdicts)
+        no_baseline = np.full(len(self.groups), np.nan)
+        columns["baseline"] = np.concatenate(
+            [no_baseline if each.baseline is None else each.baseline for each in self.certificates]
+        )
         facts = {
             name: value
             for name, value in vars(self).items()
             if name not in ("certificates", "groups", "sizes")
         }
+        facts["provenance"] = dataclasses.asdict(self.provenance)
         claim = (
             f"with probability at least {confidence(self.delta)}, every true value lies in its "
             f"interval and every verdict is right, all at once (method: {self.method})."
@@ -155,6 +165,11 @@ class Audit(Stored, Tabular):
             assumes=self.assumes,
             is_long=True,
         )
+
+    def _page(self) -> Page:
+        rule = self.four_fifths() if self._obstacle_to_four_fifths() is None else None
+        gaps = list(map(self.gaps, self.metrics))
+        return audit_page(Audited(**vars(self), gaps=gaps, rule=rule))
 
     def _notes(self) -> list[str]:
         notes = wording.decision_rule(self.positive, self.threshold)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
-from .._stored import Stored
 from ..metrics import METRICS
 from ..report.cells import confidence, interval_text
-from ..report.forms import Tabular, columns_and_facts
+from ..report.forms import columns_and_facts
 from ..report.table import Panel, Shown, Table
+from ..storage.results import Result
 from . import wording
 from .intervals import Intervals
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Certificate(Stored, Tabular):
+class Certificate(Result):
     """With probability at least `1 - delta`, all groups' true values lie in `[lower, upper]`.
 
     Attributes:
@@ -41,6 +41,8 @@ class Certificate(Stored, Tabular):
         source: in an audit, the rows that each interval came from: "held out", "training",
             "all" (both kinds) or "none".
         positive, threshold: a classifier's positive label, and the threshold if one was given.
+        baseline: for a loss in an audit, that of predicting each group's base rate (or its mean
+            target) on the same rows. It is an estimate.
     """
 
     groups: Labels
@@ -63,6 +65,7 @@ class Certificate(Stored, Tabular):
     source: Labels | None = None
     positive: Any = None
     threshold: float | None = None
+    baseline: Floats | None = None
 
     @classmethod
     def _of(cls, intervals: Intervals, **fields: Any) -> Certificate:
@@ -74,7 +77,8 @@ class Certificate(Stored, Tabular):
     @classmethod
     def _from_format_0(cls, values: dict[str, Any]) -> dict[str, Any]:
         quantity = format_0_quantity(values["method"], values["metric"], values["metric_range"])
-        return values | {"quantity": quantity, "source": None, "positive": None, "threshold": None}
+        unknown = dict.fromkeys(["source", "positive", "threshold", "baseline"])
+        return values | unknown | {"quantity": quantity}
 
     @property
     def vacuous(self) -> Flags:

@@ -22,10 +22,10 @@ CAP_WARNING = (
     "Some predictions miss by more than the whole target_range, and count only up to the cap. "
     "Nothing here bounds the uncapped value."
 )
-_CONTRADICTION = (
+CONTRADICTION = (
     "NOT PROVED: the training rows and the held-out rows contradict each other, so an assumption "
     "has failed. Only the held-out rows are used. That mends a drift between the two, but not a "
-    "leak of held-out rows into training. Without a leak, "
+    "leak of held-out rows into training."
 )
 
 
@@ -39,7 +39,7 @@ def lead(claim: str, method: str, proved: bool) -> str:
     if proved:
         return claim[0].upper() + claim[1:]
     if method == BOTH:
-        return _CONTRADICTION + claim
+        return f"{CONTRADICTION} Without a leak, {claim}"
     return f"NOT PROVED: the published constants claim that, {claim}"
 
 

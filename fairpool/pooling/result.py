@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._arrays import Floats, Indices, Labels
-from .._stored import Stored
 from ..bounds import wording
 from ..bounds.certificate import format_0_quantity
 from ..malfare import PowerMean
 from ..report.cells import confidence
-from ..report.forms import Tabular, columns_and_facts
+from ..report.forms import columns_and_facts
 from ..report.table import Panel, Shown, Table
 from ..status import Status
+from ..storage.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ _TROUBLES = {
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class PoolingReport(Stored, Tabular):
+class PoolingReport(Result):
     """For each group, the shared ("pooled") model against its own ("separate").
 
     Attributes:

@@ -12,7 +12,7 @@ from .table import Shown, Table
 
 MAX_PRINTED_GROUPS = 60
 NO_VALUE = "-"
-_ROUNDINGS = {-1: decimal.ROUND_FLOOR, 0: decimal.ROUND_HALF_EVEN, 1: decimal.ROUND_CEILING}
+ROUNDINGS = {-1: decimal.ROUND_FLOOR, 0: decimal.ROUND_HALF_EVEN, 1: decimal.ROUND_CEILING}
 
 
 class Column(NamedTuple):
@@ -33,6 +33,10 @@ def label_text(label: Any) -> str:
     return text if is_plain else repr(text)
 
 
+def counted(count: Any, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+
+
 def confidence(delta: float) -> str:
     return f"{100 * (1 - delta):.10g}%" if delta >= 1e-6 else f"1 - {delta:g}"
 
@@ -51,7 +55,7 @@ def number_cells(values: Iterable[float], outwards: int = 0, digits: int = 4) ->
         return format(decimal.Decimal(str(number + 0.0)), f".{digits}f" if plain else ".3e")
 
     with decimal.localcontext() as context:
-        context.rounding = _ROUNDINGS[outwards]
+        context.rounding = ROUNDINGS[outwards]
         return [cell(number) for number in numbers]
 
 
@@ -94,6 +98,11 @@ def _panel_columns(table: Table, panel: int, most_groups: int) -> list[Column]:
     for column in columns if shortened else ():
         column.cells.insert(half, "...")
     return columns
+
+
+def all_columns(table: Table) -> list[Column]:
+    """Of a table with one panel."""
+    return _panel_columns(table, 0, len(table.groups))
 
 
 def printed_columns(table: Table) -> list[Column]:

@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import Labels
 from .data import as_dict, as_frame
 from .notebook import as_html
+from .page import Page, page_of
 from .table import Table
 from .text import as_text
 
@@ -24,6 +25,9 @@ def columns_and_facts(values: Mapping[str, Any]) -> tuple[dict[str, Labels], dic
 class Tabular:
     def _table(self) -> Table:
         raise NotImplementedError
+
+    def _page(self) -> Page:
+        return page_of(self._table())
 
     def __repr__(self) -> str:
         return as_text(self._table())

@@ -43,5 +43,9 @@ class Table(NamedTuple):
     assumes: str
     is_long: bool = False  # whether its rows name their metric, however many panels it has
 
+    @property
+    def is_proved(self) -> bool:
+        return bool(self.facts.get("proved", True))
+
     def rows_of(self, panel: int) -> slice:
         return slice(panel * len(self.groups), (panel + 1) * len(self.groups))

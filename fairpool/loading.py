@@ -1,0 +1,30 @@
+"""`load`: a result or a model from the JSON that its `save` wrote."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from .auditing.contrast import Contrast
+from .auditing.provenance import Provenance
+from .auditing.result import Audit
+from .bounds.certificate import Certificate
+from .malfare import PowerMean
+from .model import Model
+from .pooling import PoolingReport
+from .storage.document import from_json
+
+_CLASSES = (Audit, Certificate, Contrast, Model, PoolingReport, PowerMean, Provenance)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The `Audit`, `Certificate`, `Contrast`, `PoolingReport` or `Model` in a `.json` file.
+
+    It equals the one that was saved. Unlike unpickling, this runs nothing that the file names.
+    A damaged file, or one of a newer format, raises `ValueError`.
+    """
+    file = Path(path).expanduser()
+    if file.suffix.lower() in (".html", ".csv"):
+        raise ValueError(f"{file} is for reading only. Save the result as .json to load it again.")
+    return from_json(file.read_bytes(), {kind.__name__: kind for kind in _CLASSES}, str(file))
