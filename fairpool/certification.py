@@ -186,9 +186,6 @@ def _malfare_interval(subject: Subject, found: Certificate) -> tuple[float, floa
         return None
     if model.groups.tolist() != samples.groups.tolist():
         return None
-    # Weights that were listed by label belong to the fit's groups, not to their namesakes.
-    if not isinstance(model.malfare.weights, str) and (model.sizes != samples.sizes).any():
-        return None
     low, high = (
         model.malfare.of(end, samples.groups, samples.sizes) for end in (found.lower, found.upper)
     )

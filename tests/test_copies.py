@@ -112,6 +112,12 @@ RESAMPLINGS = {
     "balanced from 30%": (make.balanced, -1),
 }
 COPIED_WITHOUT_INDEX = {
+    "100 rows to 3,000, three rounded features": lambda rng: make.with_inflated_group(
+        rng, make.features(rng, d=3).round(2)
+    ),
+    "balanced from 5%, three rounded features": lambda rng: make.balanced(
+        rng, make.features(rng, d=3, offset=-3.4).round(2)
+    ),
     "100 rows to 3,000, no outcomes": lambda rng: make.with_inflated_group(
         rng, make.scores(rng)
     ).drop(columns="y"),
@@ -219,6 +225,26 @@ def test_a_test_set_that_is_largely_training_rows_is_refused_on_discrete_arrays(
     assert count_refusals(check_split, scenario) == N_SEEDS
 
 
+@needs_tables
+def test_a_resampled_group_of_rounded_features_is_refused():
+    def scenario(rng):
+        frame = public("communities")
+        is_small = frame.group == frame.group.value_counts().idxmin()
+        resampled = frame[is_small].sample(3000, replace=True, random_state=rng)
+        return unindexed(pd.concat([frame[~is_small], resampled]))
+
+    assert count_refusals(check_table, scenario) == N_SEEDS
+
+
+@needs_tables
+def test_a_leak_of_the_small_groups_alone_is_refused():
+    def scenario(rng):
+        train, test = make.split(rng, public("adult"), 0.3)
+        return both_unindexed([pd.concat([train, test[test.group != "White"]]), test])
+
+    assert count_refusals(check_split, scenario) == N_SEEDS
+
+
 @scenarios({name: each for name, each in INDEPENDENT.items() if name != "one row"})
 def test_honest_splits_pass(scenario):
     def split(rng):
@@ -227,7 +253,13 @@ def test_honest_splits_pass(scenario):
     assert count_refusals(check_split, split) == 0
 
 
+def in_single_precision(parts):
+    train, test = both_unindexed(parts)
+    return train, test.astype(dict.fromkeys(range(5), "f4"))
+
+
 OVERLAPPING = {
+    "stored as float32": lambda rng: in_single_precision(make.subset(rng, make.features(rng))),
     "one row, indexed": lambda rng: make.leaking(rng, make.features(rng, d=1), 1),
     "one row of five features": lambda rng: both_unindexed(
         make.leaking(rng, make.features(rng), 1)

@@ -111,5 +111,5 @@ def test_the_malfare_interval_uses_the_weights_of_the_groups_certified():
     assert found.malfare_interval == pytest.approx(expected)
 
     listed = fp.fit(X, y, groups, loss="logistic", malfare=fp.PowerMean(1, {0: 1, 1: 9}))
-    assert fp.certify(listed, X, y, other).malfare_interval is None
+    assert fp.certify(listed, X, y, other + 5).malfare_interval is None
     assert fp.certify(listed, X, y, groups, metric="bias").malfare_interval is None

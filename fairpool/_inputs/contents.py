@@ -81,12 +81,19 @@ class Contents(ABC):
 
     n_rows: int
     n_columns: int
+    in_single_precision = False  # whether `hashes` rounds the values to it first
 
     @abstractmethod
     def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats: ...
 
     @abstractmethod
     def hashes(self, rows: Rows) -> Hashes: ...
+
+    def _as_hashed(self, values: Labels) -> Labels:
+        if not self.in_single_precision:
+            return values
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32).astype(float)
 
     def _sampled_columns(self) -> list[int]:
         return list(range(self.n_columns))
@@ -110,7 +117,7 @@ class _Matrix(Contents):
         return np.asarray(self._values[rows][:, columns], dtype=float)
 
     def hashes(self, rows: Rows) -> Hashes:
-        return hash_matrix(self._values[rows])
+        return hash_matrix(self._as_hashed(self._values[rows]))
 
 
 class _SparseMatrix(Contents):
@@ -130,7 +137,7 @@ class _SparseMatrix(Contents):
         block = self._values[rows].astype(float)
         block.sum_duplicates()
         columns, starts = block.indices.astype(np.intp), block.indptr.astype(np.intp)
-        return hash_sparse_rows(block.data, columns, starts)
+        return hash_sparse_rows(self._as_hashed(block.data), columns, starts)
 
 
 class _Columns(Contents):
@@ -144,7 +151,7 @@ class _Columns(Contents):
     def hashes(self, rows: Rows) -> Hashes:
         hashes = np.zeros(len(self._columns[0][rows]), dtype=np.uint64)
         for k, column in enumerate(self._columns):
-            add_columns(hashes, _column_as_numbers(column[rows])[:, np.newaxis], k)
+            add_columns(hashes, self._as_hashed(_column_as_numbers(column[rows]))[:, None], k)
         return hashes
 
 

@@ -17,8 +17,8 @@ from .numeric import as_array, one_column
 
 # Numbers are a measurement where they make more groups than this, with fewer rows each than this.
 _FRACTIONAL_GROUPS, _FRACTIONAL_ROWS = 20, 10
-# Whole numbers often do name small groups, so nearly every row must have its own.
-_WHOLE_GROUPS, _WHOLE_ROWS = 500, 1.02
+# Whole numbers often do name small groups, so most rows must have their own.
+_WHOLE_GROUPS, _WHOLE_ROWS = 500, 1.5
 
 
 def encode_labels(column: Any, name: str) -> Coded:

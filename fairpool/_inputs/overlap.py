@@ -47,8 +47,17 @@ def count_shared_rows(contents: tuple[Contents, Contents], train: Draws, test: D
     trials = np.minimum(train_sizes, test_sizes)
     found_shares = np.bincount(test.groups.codes, found, n_groups) / np.maximum(test_sizes, 1)
     twin_shares = np.bincount(train.groups.codes, has_twin, n_groups) / np.maximum(train_sizes, 1)
+    groups = zip(trials, found_shares, twin_shares, train_sizes, strict=True)
+    hits, twins = float(trials @ found_shares), float(trials @ twin_shares)
+    total = max(int(trials.sum()), 1)
+    whole = total, hits / total, twins / total, n_train
+    # A leak in the small groups alone would be lost in the whole.
+    leaks = _tail(*whole) < _ALARM or any(_tail(*each) < _ALARM / n_groups for each in groups)
+    return n_found if leaks else 0
+
+
+def _tail(trials: int, found_share: float, twin_share: float, n_train: int) -> float:
+    """The chance that so large a share of fresh rows is found among the training rows."""
     # One pair of twins more than was seen, so that the chance is never 0.
-    chance = min(1.0, trials @ twin_shares / trials.sum() + 2 / n_train)
-    hits = float(trials @ found_shares)
-    tail = binomial_tail(hits, trials.sum(), raise_odds(chance, _LIKENESS))
-    return n_found if tail < _ALARM else 0
+    chance = min(1.0, twin_share + 2 / max(n_train, 1))
+    return binomial_tail(trials * found_share, trials, raise_odds(chance, _LIKENESS))

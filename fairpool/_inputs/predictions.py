@@ -29,4 +29,10 @@ def as_predictions(value: Any, name: str) -> Labels | Coded:
         decisions = encode_labels(value, name)
         if len(decisions.labels) <= 2:
             return decisions
+        if not any(character.isdigit() for character in str(first)):
+            raise ValueError(
+                f"{name} holds {len(decisions.labels):,} labels, starting with "
+                f"{decisions.labels[:3].tolist()}, but a decision has two. Merge them into two, or "
+                "pass numeric scores and a threshold."
+            )
     return as_own_numbers(value, name)

@@ -2,7 +2,11 @@
 
 The *key* of a row is its group and its values in the table's finest columns. Some keys are followed
 through the table. A repeated key is *mixed* if its rows differ elsewhere, as they do when features
-are coarse, rounded or shared by neighbours, and *copied* if they are identical.
+are coarse, rounded or shared by neighbours, and *copied* if they are identical. Where no
+column is fine, the whole row serves as the key.
+
+`FAIRPOOL_SEEDS=200 pytest tests/test_copies.py` counts the misses and the false refusals that the
+numbers below give.
 """
 
 from __future__ import annotations
@@ -69,8 +73,12 @@ def _classes(draws: Draws, rows: Indices) -> Flags:
     return np.asarray(outcomes if outcomes.dtype == bool else outcomes > np.median(outcomes))
 
 
-def _follow(contents: Contents, draws: Draws, columns: list[int], sizes: Indices) -> _Keys:
+def _follow(contents: Contents, draws: Draws, columns: list[int] | None, sizes: Indices) -> _Keys:
+    """With None for `columns`, the key is the whole row."""
+
     def keys_of(rows: Rows) -> Hashes:
+        if columns is None:
+            return with_groups(contents.hashes(rows), draws, rows)
         return with_groups(hash_matrix(contents.numbers(rows, columns)), draws, rows)
 
     quota = min(_PICKS_PER_GROUP, max(1, _MOST_PICKS // len(sizes)))
@@ -80,13 +88,13 @@ def _follow(contents: Contents, draws: Draws, columns: list[int], sizes: Indices
     tally = Tally(keys[firsts])
     for block in blocks(contents.n_rows):
         keys = keys_of(block)
-        features = contents.hashes(block) if contents.n_columns > 1 else keys
+        features = keys if columns is None or contents.n_columns == 1 else contents.hashes(block)
         tally.add(keys, with_outcomes(features, draws, block))
     rows = picked[firsts]
     return _Keys(
         groups=draws.groups.codes[rows].astype(np.intp),
         classes=_classes(draws, rows),
-        finest=contents.numbers(rows, columns[:1])[:, 0],
+        finest=contents.numbers(rows, columns[:1] if columns else [0])[:, 0],
         picks=np.bincount(codes),
         counts=tally.counts,
         mixed=tally.mixed,
@@ -132,8 +140,11 @@ def _looks_continuous(values: Floats) -> bool:
     return len(np.unique(gaps)) > 0.95 * len(gaps)
 
 
-def _shown_by_contrast(keys: _Keys, sizes: Indices, by_class: bool) -> Iterator[int]:
-    """Groups that repeat a few values, or have a class that does, while other rows hardly do."""
+def _shown_by_contrast(keys: _Keys, sizes: Indices, by_class: bool) -> Iterator[tuple[int, Flags]]:
+    """Groups that repeat a few values, or have a class that does, while other rows hardly do.
+
+    Each comes with those repeated keys.
+    """
     cells, n_cells = 2 * keys.groups + (keys.classes & by_class), 2 * len(sizes)
     n_copied = np.bincount(cells[keys.copied], minlength=n_cells)
     suspects = _largely_copied(keys, cells, n_cells)
@@ -146,31 +157,36 @@ def _shown_by_contrast(keys: _Keys, sizes: Indices, by_class: bool) -> Iterator[
         group, own = cell // 2, cells == cell
         rows_per_pick = sizes[group] / keys.picks[keys.groups == group].sum()
         own_values = rows_per_pick * (keys.picks[own] / keys.counts[own]).sum()
-        few_values = other_values >= _CONTRAST * own_values
-        if few_values and _looks_continuous(keys.finest[own & keys.copied]):
-            yield group
+        if other_values >= _CONTRAST * own_values:
+            yield group, own & keys.copied
 
 
-def _repeats_unevenly(keys: _Keys) -> bool:
-    """Whether some keys are far commoner than others of their group and class."""
-    cells, counts = (2 * keys.groups + keys.classes)[keys.copied], keys.counts[keys.copied]
+def _repeats_unevenly(keys: _Keys, which: Flags) -> bool:
+    """Whether some of these keys are far commoner than others of their group and class."""
+    cells, counts = (2 * keys.groups + keys.classes)[which], keys.counts[which]
     means = np.bincount(cells, counts)[cells] / np.bincount(cells)[cells]
     return bool(np.mean((counts - means) ** 2 / means) > _MOST_DISPERSION)
 
 
 def find_resampled_group(contents: Contents, draws: Draws) -> int | None:
     """A group that is largely copies, or has a class that is, if that is unmistakable."""
+    sizes = draws.groups.sizes()
+    if contents.n_columns > 1:
+        whole = _follow(contents, draws, None, sizes)
+        if whole.copied.sum() < _FEWEST_VALUES:
+            return None
+        for group, copied in _shown_by_contrast(whole, sizes, by_class=True):
+            if not _repeats_unevenly(whole, copied):
+                return group
     if not (columns := _key_columns(contents)):
         return None
-    sizes = draws.groups.sizes()
     keys = _follow(contents, draws, columns, sizes)
     if keys.copied.sum() < _FEWEST_VALUES:
         return None
     # One column may be a score of hidden features: discrete ones, or coarse for one class alone.
     is_score = contents.n_columns == 1
-    if is_score and _repeats_unevenly(keys):
+    if is_score and _repeats_unevenly(keys, keys.copied):
         return None
-    groups = itertools.chain(
-        _shown_by_outcomes(keys, len(sizes)), _shown_by_contrast(keys, sizes, by_class=not is_score)
-    )
-    return next(groups, None)
+    contrasts = _shown_by_contrast(keys, sizes, by_class=not is_score)
+    continuous = (group for group, copied in contrasts if _looks_continuous(keys.finest[copied]))
+    return next(itertools.chain(_shown_by_outcomes(keys, len(sizes)), continuous), None)

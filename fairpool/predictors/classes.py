@@ -14,6 +14,7 @@ from .._inputs.labels import Coded
 class Classes(NamedTuple):
     labels: tuple[Any, Any]  # in the model's order, or sorted
     positive_place: int
+    was_chosen: bool  # whether the user named the positive label
 
     @classmethod
     def among(cls, labels: list[Any], positive: Any) -> Classes:
@@ -23,7 +24,8 @@ class Classes(NamedTuple):
                 f"There must be two classes, and the model and y have {len(labels)}: {labels[:5]}."
             )
         chosen = max(labels) if positive is None else positive
-        return cls((labels[0], labels[1]), place_of(chosen, labels, "positive"))
+        place = place_of(chosen, labels, "positive")
+        return cls((labels[0], labels[1]), place, was_chosen=positive is not None)
 
     @property
     def positive(self) -> Any:
@@ -50,14 +52,15 @@ class Classes(NamedTuple):
 
 def place_of(label: Any, labels: list[Any], name: str) -> int:
     if np.ndim(label) != 0 or label not in labels:
-        raise ValueError(f"{name}={label!r} does not occur. The labels are {labels}.")
+        hint = " Without y, positive can name the label 1." if labels == [0, 1] else ""
+        raise ValueError(f"{name}={label!r} does not occur. The labels are {labels}.{hint}")
     return labels.index(label)
 
 
 def classes_of(seen: list[Any], positive: Any) -> Classes:
     """For a model that names no classes, from the labels that the rows show."""
     if not seen and positive is not None and positive not in (0, 1):
-        return Classes((f"not {positive}", positive), 1)
+        return Classes((f"not {positive}", positive), 1, was_chosen=True)
     if len(seen) < 2 and all(label in (0, 1) for label in seen):
         seen = [False, True] if seen and isinstance(seen[0], bool) else [0, 1]
     if len(seen) == 1:

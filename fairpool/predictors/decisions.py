@@ -86,24 +86,32 @@ def of_column(
             )
         return Predictions(classes.are_positive(column, name))
     probabilities = column if _are_probabilities(column) else None
-    if threshold is not None:
-        return Predictions(column >= threshold, probabilities)
     found = decided_labels(column)
-    if classes.include(found):
+    if threshold is None and classes.include(found):
         decisions = column == classes.positive
         return Predictions(decisions, decisions)
+    if found == [0, 1]:
+        _require_that_one_is_positive(classes, name)
+    if threshold is not None:
+        return Predictions(column >= threshold, probabilities)
     if probabilities is None:
         raise ValueError(
             f"{name} runs from {column.min():g} to {column.max():g}, so it holds scores, not "
             f"probabilities or the labels {list(classes.labels)}. Pass threshold: the least score "
             "that is decided positive."
         )
-    if found == [0, 1] and (classes.negative == 1 or classes.positive == 0):
-        raise ValueError(
-            f"{name} holds 0 and 1, but the classes are {list(classes.labels)}, so it is unclear "
-            "which stands for which. Pass the decisions in those labels."
-        )
     return Predictions(probabilities >= DEFAULT_THRESHOLD, probabilities)
+
+
+def _require_that_one_is_positive(classes: Classes, name: str) -> None:
+    unclear = (
+        f"{name} holds 0 and 1, but the classes are {list(classes.labels)}, so it is unclear which "
+        "stands for which."
+    )
+    if classes.negative == 1 or classes.positive == 0:
+        raise ValueError(f"{unclear} Pass the decisions in those labels, with no threshold.")
+    if classes.positive != 1 and not classes.was_chosen:
+        raise ValueError(f"{unclear} Pass positive: the label that 1, or True, stands for.")
 
 
 def decided_labels(column: Labels | Coded) -> list[Any] | None:

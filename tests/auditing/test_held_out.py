@@ -168,7 +168,7 @@ FORMS = {
     "categorical scores": (pd.Categorical(7 * decisions - 2), y, {"threshold": 5}),
     "decisions": (decisions, y, {}),
     "booleans": (decisions == 1, y, {}),
-    "booleans beside words": (decisions == 1, WORDS[y], {}),
+    "booleans beside words": (decisions == 1, WORDS[y], {"positive": "granted"}),
     "signs": (2 * decisions - 1, 2.0 * y - 1, {}),
     "words": (WORDS[decisions], WORDS[y], {}),
     "categorical words": (pd.Categorical(WORDS[decisions]), pl.Series(WORDS[y]), {}),
