@@ -143,6 +143,11 @@ def _premises(
             "radius and malfare were fixed before the rows were seen, and this one was "
             f"{linear.chosen_by or 'not fitted by fairpool'}. Use method='anchored'."
         )
+    if linear.fit.ridge and bound != "uniform":
+        raise ValueError(
+            f"The {bound!r} bound is for the minimiser of the malfare alone, and this model has "
+            f"ridge={linear.fit.ridge:g}. Use method='anchored'."
+        )
     require_numbers(subject.samples.features, f"The {bound!r} bound", "Use method='anchored'")
     refuse_copied_rows(subject.samples, rows)
     events = _EVENTS_PER_GROUP[bound]

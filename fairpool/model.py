@@ -23,10 +23,10 @@ from .storage.saved import Saved
 class Model(Saved):
     """What `fit` returns: the score `X @ coef + intercept`, and how it was reached.
 
-    `risks` holds the training loss of each of `groups`, and `objective` is their malfare. `gap`
-    bounds how far that lies above the optimum. With `radius=None` no such bound exists: `gap`
-    is then the Newton decrement, an estimate, and `gap_certified` is False. `status` says how
-    the fit ended; it is None for a model stored by version 0.1.
+    `risks` holds the training loss of each of `groups`, and `objective` is their malfare plus the
+    ridge's `penalty`. `gap` bounds how far that lies above the optimum. With `radius=None` no such
+    bound exists: `gap` is then the Newton decrement, an estimate, and `gap_certified` is False.
+    `status` says how the fit ended; it is None for a model stored by version 0.1.
 
     `coef` has an entry for each column of numbers, and then for each level of each category, as
     `coef_names` says. `levels` has an entry for each column: None for numbers, and otherwise its
@@ -51,10 +51,12 @@ class Model(Saved):
     status: Status | None
     levels: tuple[tuple[Level, ...] | None, ...] | None = None  # None if all columns are numbers
     unseen: tuple[float, ...] = ()
+    ridge: float = 0.0
+    penalty: float = 0.0
 
     @classmethod
     def _from_format_0(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return values | {"status": None, "levels": None, "unseen": ()}
+        return values | {"status": None, "levels": None, "unseen": (), "ridge": 0.0, "penalty": 0.0}
 
     @property
     def gap_certified(self) -> bool:
@@ -117,8 +119,9 @@ class Model(Saved):
 
     def __repr__(self) -> str:
         trouble = f", status={self.status.name}" if self.status else ""
+        ridge = f"ridge={self.ridge:g}, " if self.ridge else ""
         return (
-            f"Model(loss={self.loss!r}, malfare={self.malfare}, radius={self.radius}, "
+            f"Model(loss={self.loss!r}, malfare={self.malfare}, radius={self.radius}, {ridge}"
             f"features={len(self.coef)}, groups={len(self.groups)}, "
             f"objective={self.objective:.6g}, gap={self.gap:.1e} "
             f"({'certified' if self.gap_certified else 'estimated'}){trouble})"

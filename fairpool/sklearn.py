@@ -73,6 +73,7 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
         fit_intercept: bool = True,
         tol: float = DEFAULT_TOL,
         n_threads: int | None = None,
+        ridge: float | None = None,
     ) -> None:
         self.p = p
         self.weights = weights
@@ -80,11 +81,14 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
         self.fit_intercept = fit_intercept
         self.tol = tol
         self.n_threads = n_threads
+        self.ridge = ridge
 
     def fit(self: _Self, X: Any, y: Any, sensitive_features: Any = None) -> _Self:
         """Fit, with `sensitive_features` as the groups; without them, all rows are one group."""
         malfare, n_threads = PowerMean(self.p, self.weights), as_thread_count(self.n_threads)
-        recipe = Recipe.checked(self._loss, malfare, self.radius, self.fit_intercept, self.tol)
+        recipe = Recipe.checked(
+            self._loss, malfare, self.radius, self.fit_intercept, self.tol, self.ridge
+        )
         with _also_in_sklearn_terms(lambda: self._check_as_sklearn(X, y)):
             shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
             groups = np.zeros(shape[:1], int) if sensitive_features is None else sensitive_features
@@ -132,7 +136,8 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
         return versioned(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(unversioned(state, type(self).__name__)[1])
+        values = unversioned(state, type(self).__name__)[1]
+        super().__setstate__({"ridge": None} | values)  # format 0 has no ridge
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

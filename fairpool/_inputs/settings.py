@@ -41,6 +41,14 @@ def as_radius(value: Any) -> float | None:
     return None if value is None else as_positive(value, "radius")
 
 
+def as_ridge(value: Any) -> float | None:
+    if value is None:
+        return None
+    if not 0 <= as_number(value, "ridge") <= MAX_MAGNITUDE:
+        raise ValueError(f"ridge must be finite, and 0 or more, not {value!r}.")
+    return float(value)
+
+
 def as_power(value: Any) -> float:
     p = as_number(value, "p")
     if not p >= 1:

@@ -39,6 +39,7 @@ def compare_pooling(
     loss: str,
     malfare: PowerMean = DEFAULT_MALFARE,
     radius: float | None = None,
+    ridge: float | None = None,
     metric: str | None = None,
     delta: float = 0.05,
     target_range: tuple[float, float] | None = None,
@@ -49,15 +50,15 @@ def compare_pooling(
 ) -> PoolingReport:
     """Compare, for each group, the shared model with one trained on that group alone.
 
-    `loss`, `malfare` and `radius` are those of `fit`; `delta`, `target_range` and `progress` are
-    those of `certify`. `metric` is "brier" or "error", or for regression "squared_error" or
-    "absolute_error". `cv` is the number of folds, which `random_state` shuffles. `n_jobs` runs
-    the folds at once through joblib, on one thread each.
+    `loss`, `malfare`, `radius` and `ridge` are those of `fit`; `delta`, `target_range` and
+    `progress` are those of `certify`. `metric` is "brier" or "error", or for regression
+    "squared_error" or "absolute_error". `cv` is the number of folds, which `random_state` shuffles.
+    `n_jobs` runs the folds at once through joblib, on one thread each.
 
     It gives `fit`'s warnings for the shared model, and for a group's own where that group has
     rows enough for a verdict.
     """
-    recipe = Recipe.checked(loss, malfare, radius, True, DEFAULT_TOL)
+    recipe = Recipe.checked(loss, malfare, radius, True, DEFAULT_TOL, ridge)
     delta, cv = as_probability(delta, "delta"), as_count(cv, "cv", 2, MAX_FOLDS)
     chosen, rng = _compared_metric(metric, recipe.loss.classifies), as_generator(random_state)
     n_jobs = None if n_jobs is None else as_count(n_jobs, "n_jobs", -MAX_THREADS, MAX_THREADS)

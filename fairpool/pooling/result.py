@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _TROUBLES = {
     Status.STALLED: "stalled short of the tolerance",
     Status.OUT_OF_PASSES: "ran out of passes",
-    Status.SEPARABLE: "found separable classes, and so no optimum (a radius gives one)",
+    Status.SEPARABLE: "found separable classes, and so no optimum (a ridge gives one)",
 }
 
 
@@ -123,7 +123,7 @@ class PoolingReport(Result):
         ]
         if np.max([self.pooled_upper, self.separate_upper]) >= self.metric_range[1]:
             notes.append(
-                "'none': the group has too few rows, or the model overfits (a radius helps)."
+                "'none': the group has too few rows, or the model overfits (a ridge helps)."
             )
         for status, trouble in _TROUBLES.items():
             if self.pooled_status == status:

@@ -46,7 +46,7 @@ def _separation(columns: list[int], samples: Samples) -> str:
     return (
         f"Some rows' classes are perfectly separable by {names or 'the intercept'}. Under such "
         "separation no finite model is optimal, so the size of those coefficients is arbitrary. "
-        "Set a radius."
+        "Set ridge=1, or a radius."
     )
 
 
@@ -68,7 +68,7 @@ def _small_deciding_groups(model: Model) -> list[str]:
     if model.malfare.p < NEARLY_MINIMAX or small.all():
         return []
     # Tied groups are level only as far as the solver went.
-    deciding = small & (model.risks >= model.objective * (1 - np.sqrt(model.tol)))
+    deciding = small & (model.risks >= (model.objective - model.penalty) * (1 - np.sqrt(model.tol)))
     pairs = zip(model.groups[deciding].tolist(), model.sizes[deciding].tolist(), strict=True)
     return [f"{label!r} ({size} row{'s' * (size > 1)})" for label, size in pairs]
 

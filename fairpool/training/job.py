@@ -21,6 +21,7 @@ def fit(
     loss: str,
     malfare: PowerMean = DEFAULT_MALFARE,
     radius: float | None = None,
+    ridge: float | None = None,
     fit_intercept: bool = True,
     tol: float = DEFAULT_TOL,
     n_threads: int | None = None,
@@ -29,11 +30,15 @@ def fit(
 
     Args:
         X: features, `(n, d)`: an array, a data frame or a sparse matrix. They need no scaling.
+            A frame's text and categorical columns get a coefficient for each level.
         y: two classes in any labels, or numbers for the squared loss.
         groups: a label for each row, or several columns whose intersections are the groups.
         loss: "logistic" or "squared".
         malfare: how the groups' risks combine.
         radius: a limit on the l1 norm of the coefficients, intercept included, or None.
+        ridge: the strength of an l2 penalty beside the malfare, like scikit-learn's `1/C` or
+            `alpha` on standardised numbers and plain indicators. The default is 1 for a table with
+            categories and no radius, and otherwise 0.
         fit_intercept: whether to add a constant feature.
         tol: the gap allowed, relative to the malfare of the zero model (with an intercept and
             no radius, of the best constant model).
@@ -41,9 +46,10 @@ def fit(
 
     The model's `status` says how the fit ended. Unless it converged, a `ConvergenceWarning` gives
     the reason: `tol` was missed, or no optimum exists because a column separates the classes and
-    there is no radius. A `FairpoolWarning` names a very small group that decides a minimax fit.
+    there is no ridge or radius. A `FairpoolWarning` names a very small group that decides a
+    minimax fit.
     """
-    recipe = Recipe.checked(loss, malfare, radius, fit_intercept, tol)
+    recipe = Recipe.checked(loss, malfare, radius, fit_intercept, tol, ridge)
     n_threads = as_thread_count(n_threads)
     samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
     return train_and_warn(recipe, samples, n_threads)

@@ -11,12 +11,13 @@ from .._inputs.categories import Level
 from .._inputs.indicators import one_hot
 from .._inputs.numeric import Layout
 from .._inputs.samples import Samples
-from .._inputs.settings import as_flag, as_positive, as_radius
+from .._inputs.settings import as_flag, as_positive, as_radius, as_ridge
 from .._problem import Problem, centring_offsets, decrement_caution
 from ..losses import Loss, as_loss
 from ..malfare import PowerMean, as_malfare, row_means
 from ..model import Model
 from ..status import Status
+from .ridge import RIDGE_FOR_CATEGORIES, minimise_penalised, ridge_curvatures
 
 DEFAULT_MALFARE = PowerMean()
 DEFAULT_TOL = 1e-6
@@ -36,25 +37,34 @@ class Recipe(NamedTuple):
     radius: float | None
     fit_intercept: bool
     tol: float
+    ridge: float | None = None  # None leaves it to the table
 
     @classmethod
-    def checked(cls, loss: Any, malfare: Any, radius: Any, fit_intercept: Any, tol: Any) -> Recipe:
+    def checked(
+        cls, loss: Any, malfare: Any, radius: Any, fit_intercept: Any, tol: Any, ridge: Any = None
+    ) -> Recipe:
         return cls(
             as_loss(loss),
             as_malfare(malfare),
             as_radius(radius),
             as_flag(fit_intercept, "fit_intercept"),
             as_positive(tol, "tol"),
+            as_ridge(ridge),
         )
 
     def train(self, samples: Samples, n_threads: int | None) -> Fitted:
         design, levels = one_hot(samples, n_threads)
-        model, allowed_gap = self._solve(design, n_threads)
+        model, allowed_gap = self._solve(design, self._ridge_for(samples), n_threads)
         if levels:
             model = _with_levels(model, samples.features.layout, levels, design)
         return Fitted(model, allowed_gap, design)
 
-    def _solve(self, samples: Samples, n_threads: int | None) -> tuple[Model, float]:
+    def _ridge_for(self, samples: Samples) -> float:
+        if self.ridge is not None:
+            return self.ridge
+        return RIDGE_FOR_CATEGORIES if samples.features.categories and self.radius is None else 0.0
+
+    def _solve(self, samples: Samples, ridge: float, n_threads: int | None) -> tuple[Model, float]:
         d, summary = samples.n_features, samples.summary(n_threads)
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
@@ -69,7 +79,11 @@ class Recipe(NamedTuple):
         aim = self.tol * (min(at_zero, at_constant) if self.fit_intercept else at_zero) / 2
         if self.radius is None and self.loss.classifies:
             aim *= decrement_caution(samples, summary)
-        minimum = problem.minimise(aim, start)
+        curvatures = None
+        if ridge:
+            curvatures = np.zeros(len(start))  # an intercept goes free
+            curvatures[:d] = ridge_curvatures(ridge, self.loss, samples, summary)
+        minimum = minimise_penalised(problem, curvatures, aim, start)
         # A constant target leaves a baseline of 0, and a gap that is all rounding.
         allowed_gap = max(self.tol * (at_constant if free_intercept else at_zero), 1e-30 * at_zero)
         coef, gap = minimum.coef[:d], max(minimum.value - minimum.lower_bound, 0.0)
@@ -91,6 +105,8 @@ class Recipe(NamedTuple):
             classes=samples.classes,
             feature_names=samples.features.layout.names,
             status=Status.CONVERGED if gap <= allowed_gap else shortfall,
+            ridge=ridge,
+            penalty=minimum.penalty,
         )
         return model, allowed_gap
 

@@ -1,4 +1,4 @@
-"""Finding the columns along which a logistic fit without a radius could improve for ever."""
+"""Finding the columns along which a logistic fit with no ridge or radius could improve for ever."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ def separating_columns(model: Model, samples: Samples, n_threads: int | None) ->
     is_positive = samples.targets[samples.order] > 0
     if model.fit_intercept and (is_positive.all() or not is_positive.any()):
         return []
+    if model.ridge:
+        return None
     step = 1 + len(is_positive) // SCREENED_ROWS
     suspects = _lone_separators(model, samples, is_positive, step, n_threads)
     if suspects.any():
