@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import subprocess
-import sysconfig
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -60,9 +57,3 @@ def run(quick: bool) -> Iterator[dict]:
     if not quick:
         yield from (calls(workload, True) for workload in real_workloads("compas", "adult"))
         yield calls(simulated_workload("logistic", 1_000_000, 50), False)
-
-
-def command(quick: bool) -> Iterator[dict]:
-    demo = [Path(sysconfig.get_path("scripts"), "fairpool"), "demo"]
-    seconds, _ = timed(lambda: subprocess.run(demo, check=True, capture_output=True))
-    yield {"command": "fairpool demo", "seconds": seconds}

@@ -14,6 +14,7 @@ import statistics
 from pathlib import Path
 
 import audits
+import commands
 import fits
 import interfaces
 import scaling
@@ -27,7 +28,7 @@ SECTIONS = {
     "audits": audits.run,
     "audit-footprint": audits.footprint,
     "interfaces": interfaces.run,
-    "command": interfaces.command,
+    "commands": commands.run,
     "growth": scaling.growth,
     "footprint": scaling.footprint,
     "row-pass": scaling.row_pass,

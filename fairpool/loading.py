@@ -10,12 +10,14 @@ from .auditing.contrast import Contrast
 from .auditing.provenance import Provenance
 from .auditing.result import Audit
 from .bounds.certificate import Certificate
+from .imputing import ImputingModel
 from .malfare import PowerMean
 from .model import Model
 from .pooling import PoolingReport
 from .storage.document import from_json
 
-_CLASSES = (Audit, Certificate, Contrast, Model, PoolingReport, PowerMean, Provenance)
+_RESULTS = (Audit, Certificate, Contrast, PoolingReport)
+_CLASSES = (*_RESULTS, ImputingModel, Model, PowerMean, Provenance)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -44,9 +45,13 @@ def test_regression_true_risks_match_a_fresh_sample():
         assert true == pytest.approx(mean_squared_error(y, model.predict(X)), abs=tolerance)
 
 
-def test_the_demo(capsys):
+def test_the_demo(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     main(["demo", "--rows", "2000"])
     output = capsys.readouterr().out
+    report = Path(output.splitlines()[-1])
+    assert report.parent == tmp_path
+    assert "four-fifths rule fails for “South”" in report.read_text(encoding="utf-8")
     assert all(
         word in output
         for word in ("empirical", "true", "uniform", "restricted", "anchored", "verdict")

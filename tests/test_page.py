@@ -50,7 +50,7 @@ def test_the_findings_come_first_and_match_the_verdicts(tmp_path):
     assert "fails for “south”. It passes for “north”. It is undecided for “isles”." in text
     gaps = audit.gaps("selection_rate")
     least, most = np.floor(-1000 * gaps.upper[2]) / 10, np.ceil(-1000 * gaps.lower[2]) / 10
-    finding = f"“south” is lower by {least} to {most} points"
+    finding = f"“south” is lower by {least} to {most} percentage points"
     assert text.index(finding) < text.index("range of the true value")
 
 

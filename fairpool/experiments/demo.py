@@ -1,9 +1,14 @@
-"""The poster's logistic experiment, with every method's bounds beside the true risks."""
+"""The poster's logistic experiment beside its true risks, and an audit of simulated loans."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from ..auditing.job import audit
+from ..auditing.result import Audit
+from ..auditing.splitting import hold_out
 from ..certification import certify
 from ..datasets import LogisticExperiment
 from ..malfare import PowerMean
@@ -50,3 +55,16 @@ def demo(n_rows: int, seed: int) -> Iterator[str]:
         *rows, loss="logistic", malfare=malfare, radius=radius, random_state=seed
     )
     yield f"To pool or not? {report}"
+
+
+def loan_audit(seed: int, n_rows: int = 20_000) -> Audit:
+    """Simulated loans, where incomes are lower in one region and another has few applicants."""
+    rng = np.random.default_rng(seed)
+    region = rng.choice(["North", "South", "East", "Isles"], n_rows, p=[0.5, 0.245, 0.24, 0.015])
+    income, debt = rng.normal(size=(2, n_rows))
+    income -= 0.8 * (region == "South")
+    is_repaid = 0.6 + income - debt + rng.logistic(size=n_rows) > 0
+    X, outcome = np.column_stack([income, debt]), np.where(is_repaid, "repaid", "defaulted")
+    held = hold_out(region, rng)
+    train, test = ((X[rows], outcome[rows], region[rows]) for rows in (~held, held))
+    return audit(fit(*train, loss="logistic"), train=train, test=test, desired="repaid")

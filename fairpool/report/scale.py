@@ -38,10 +38,10 @@ class Scale(NamedTuple):
     def span(self, lower: float, upper: float) -> str:
         return f"{self.text(lower, -1)} to {self.text(upper, 1)}"
 
-    def gap(self, lower: float, upper: float) -> str:
+    def gap(self, lower: float, upper: float, points: str = "points") -> str:
         """A difference of percentages is in points."""
         span = self.span(lower, upper)
-        return f"{span.replace('%', '')} points" if self == PERCENT else span
+        return f"{span.replace('%', '')} {points}" if self == PERCENT else span
 
     def tick(self, value: float) -> str:
         text = f"{100 * value:.6g}%" if self == PERCENT else f"{value:,.6g}"

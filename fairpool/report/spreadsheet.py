@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .cells import label_text
@@ -23,7 +24,7 @@ def _as_text(text: str) -> str:
     return f"'{text}" if is_rewritten or _FORMULA.match(text) else text
 
 
-def _label_cell(label: Any) -> Any:
+def label_cell(label: Any) -> Any:
     return label if type(label) in (int, float) else _as_text(label_text(label))
 
 
@@ -36,11 +37,15 @@ def as_csv(table: Table) -> str:
     count = len(table.groups) * len(table.panels)
     columns = {} if table.is_proved else {"warning": ["NOT PROVED"] * count}
     columns["metric"] = [panel.metric for panel in table.panels for _ in table.groups]
-    columns["group"] = list(map(_label_cell, table.groups.tolist())) * len(table.panels)
+    columns["group"] = list(map(label_cell, table.groups.tolist())) * len(table.panels)
     for name, values in table.columns.items():
         columns["size" if name == "sizes" else name] = list(map(_value_cell, values.tolist()))
     columns["states"] = [" ".join([table.lead, *table.notes])] * count
     columns["assumes"] = [table.assumes] * count
+    return columns_as_csv(columns)
+
+
+def columns_as_csv(columns: Mapping[str, Iterable[Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(columns)

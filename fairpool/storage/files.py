@@ -24,7 +24,7 @@ def as_destination(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Pat
 
 def write_whole(path: Path, text: str) -> None:
     """If this fails, any earlier file stays as it was."""
-    path = path.resolve()  # a link keeps pointing at the new file
+    path = path.expanduser().resolve()  # a link keeps pointing at the new file
     # A folder, since a temporary file would be readable by its owner alone.
     with tempfile.TemporaryDirectory(prefix=".fairpool-", dir=path.parent) as folder:
         draft = Path(folder, path.name)

@@ -60,11 +60,12 @@ def _caption(measure: Measure) -> str:
 def _rule_grid(audit: Audited, rule: Contrast) -> Grid:
     selection = next(each for each in audit.certificates if each.metric == rule.metric)
     columns = [
-        *_rows(selection),
+        _groups(selection),
         _range(rule, PERCENT),
         Column("verdict", rule.verdict.tolist(), True, _PROVED),
         _estimates("seen", rule.empirical, PERCENT),
         *_to_settle(more_rows_for_four_fifths(audit, rule)),
+        *_rows(selection),
     ]
     return Grid(_RULE, _rule_caption(audit), columns)
 
@@ -73,7 +74,7 @@ def _measure_grid(measure: Measure) -> Grid:
     values, gaps, scale = measure.values, measure.gaps, measure.scale
     spans = np.where(gaps.verdict == "reference", "", list(map(scale.gap, gaps.lower, gaps.upper)))
     columns = [
-        *_rows(values),
+        _groups(values),
         _range(values, scale),
         Column("gap from the reference", spans.tolist(), section=_PROVED),
         Column("verdict", gaps.verdict.tolist(), True, _PROVED),
@@ -81,16 +82,18 @@ def _measure_grid(measure: Measure) -> Grid:
     ]
     if values.baseline is not None:
         columns.append(_estimates("with no model", values.baseline, scale))
-    return Grid(measure.heading, _caption(measure), columns + _to_settle(measure.more_rows))
+    columns += [*_to_settle(measure.more_rows), *_rows(values)]
+    return Grid(measure.heading, _caption(measure), columns)
+
+
+def _groups(values: Certificate) -> Column:
+    return Column("group", list(map(label_text, values.groups.tolist())), is_text=True)
 
 
 def _rows(values: Certificate) -> list[Column]:
-    columns = [
-        Column("group", list(map(label_text, values.groups.tolist())), is_text=True),
-        Column("rows used", [f"{size:,}" for size in values.sizes.tolist()]),
-    ]
+    columns = [Column("rows used", [f"{size:,}" for size in values.sizes.tolist()])]
     if values.source is not None and len(set(values.source.tolist()) - {"none"}) > 1:
-        columns.append(Column("which", values.source.tolist(), is_text=True))
+        columns.append(Column("kind of row", values.source.tolist(), is_text=True))
     return columns
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..._arrays import Flags, Floats
+from ..._arrays import Flags, Floats, Labels
 from ..._inputs.labels import group_index
 from ...report.cells import counted
 from ...report.page import Finding, Topic
@@ -27,7 +27,7 @@ def summary(audit: Audited, measures: list[Measure]) -> list[str]:
     if (rule := audit.rule) is not None:
         verbs = {"fail": "fails", "pass": "passes", UNDECIDED: "is undecided"}
         clauses = [
-            f"{verb} for {_who(audit, rule.verdict == verdict)}"
+            f"{verb} for {named_groups(audit.groups[rule.verdict == verdict])}"
             for verdict, verb in verbs.items()
             if verdict in rule.verdict
         ]
@@ -36,7 +36,7 @@ def summary(audit: Audited, measures: list[Measure]) -> list[str]:
     reference, found = quoted(audit.reference), "proved" if audit.proved else "apparent"
     if differs.any():
         names = [each.name for each, row in zip(measures, differs, strict=True) if row.any()]
-        who = _who(audit, np.logical_or.reduce(differs))
+        who = named_groups(audit.groups[differs.any(axis=0)])
         sentences.append(
             f"Compared with {reference}, there are {found} gaps for {who}. They are in "
             f"{_joined(names)}."
@@ -48,10 +48,10 @@ def summary(audit: Audited, measures: list[Measure]) -> list[str]:
     return sentences
 
 
-def _who(audit: Audited, chosen: Flags) -> str:
-    labels = audit.groups[chosen].tolist()
-    is_few = len(labels) <= MOST_IN_SUMMARY
-    return _joined(list(map(quoted, labels))) if is_few else counted(len(labels), "group")
+def named_groups(groups: Labels) -> str:
+    """By name if they are few, and otherwise by number."""
+    is_few = len(groups) <= MOST_IN_SUMMARY
+    return _joined(list(map(quoted, groups.tolist()))) if is_few else counted(len(groups), "group")
 
 
 def topics(audit: Audited, measures: list[Measure]) -> list[Topic]:
@@ -106,7 +106,8 @@ def _gaps(audit: Audited, measure: Measure) -> list[Finding]:
     least, most = np.sort(np.abs([gaps.lower, gaps.upper]), axis=0)
 
     def detail(k: int) -> str:
-        return f"is {gaps.verdict[k]} by {measure.scale.gap(least[k], most[k])}"
+        size = measure.scale.gap(least[k], most[k], "percentage points")
+        return f"is {gaps.verdict[k]} by {size}"
 
     text = (
         f"The {measure.name} differs from that of {quoted(audit.reference)}. It measures "

@@ -22,8 +22,12 @@ from .audited import Audited
 
 _OF_DECISIONS = {
     "selection_rate": "the share of people who get the decision {positive}",
-    "false_positive_rate": "how often people get the decision {positive} but the other outcome",
-    "false_negative_rate": "how often people whose outcome is {positive} get the other decision",
+    "false_positive_rate": (
+        "how often the decision is {positive} for people whose outcome is not {positive}"
+    ),
+    "false_negative_rate": (
+        "how often the decision is not {positive} for people whose outcome is {positive}"
+    ),
     "error": "how often the decision does not match the outcome",
     "precision": "how often the decision {positive} turns out to be right",
     "brier": "how far the predicted chances are from the outcomes, from 0 (perfect) to 1",

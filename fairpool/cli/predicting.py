@@ -1,0 +1,47 @@
+"""The work of `fairpool predict`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from ..loading import load
+from ..model import Model
+from ..report.cells import label_text
+from ..report.spreadsheet import columns_as_csv, label_cell
+from ..storage.files import write_whole
+from . import jobs
+from .messages import in_terms_of_flags
+from .reading import columns
+from .reading.sheet import Sheet, listed
+
+
+def predict(options: argparse.Namespace) -> None:
+    jobs.check_destinations(options.file, (options.out, [".csv"]))
+    model = load(options.model)
+    if not isinstance(model, Model) or model.feature_names is None:
+        raise ValueError(
+            f"{options.model} holds no model of named columns, as train --model saves."
+        )
+    names = list(map(str, model.feature_names))
+    sheet = jobs.read(options, names, only_those=True)
+    levels = zip(names, model.levels or [None] * len(names), strict=True)
+    X = columns.as_table({name: _as_trained(sheet, name, known) for name, known in levels})
+    with in_terms_of_flags({"X": "the file"}):
+        predicted = model.predict(X).tolist()
+    cells: dict[str, Any] = {"row": range(1, len(X) + 1), "prediction": predicted}
+    if model.classes is not None:
+        labels = model.classes.tolist()
+        cells["prediction"] = map({each: label_cell(each) for each in labels}.get, predicted)
+        cells[f"probability of {label_text(labels[1])}"] = model.predict_proba(X)[:, 1].tolist()
+    write_whole(options.out, columns_as_csv(cells))
+    print(*sheet.remarks, f"Saved {options.out}", sep="\n")
+
+
+def _as_trained(sheet: Sheet, name: str, levels: tuple[Any, ...] | None) -> Any:
+    if levels is None:
+        return columns.as_quantity(sheet, name)
+    column, known = columns.as_category(sheet, name), set(levels)
+    if new := [level for level in column.unique().to_pylist() if level not in known]:
+        sheet.remarks.append(f"New in {name!r}, and counted as its average level: {listed(new)}.")
+    return column

@@ -1,0 +1,68 @@
+"""What one cell's text means."""
+
+from __future__ import annotations
+
+import collections
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+# Among numbers. In a column of labels, these are labels like any other.
+MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", ".", "\\n"])
+TRUTHS = {"true": True, "false": False}
+_ORNAMENTS = re.compile(r"[$€£¥]|\s")
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?%?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?%?")
+_AS_IN_ACCOUNTS = re.compile(r"\((.+)\)|(.+)-")  # a negative number
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\0\u200b\ufeff")
+
+
+def as_label(text: str) -> str:
+    """Without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
+
+
+def lookalikes(labels: Iterable[str]) -> list[str]:
+    """Those that differ from another only in case, in width or by a final full stop."""
+    spellings = collections.defaultdict(set)
+    for label in labels:
+        spellings[unicodedata.normalize("NFKC", label).casefold().removesuffix(".")].add(label)
+    return [label for alike in spellings.values() if len(alike) > 1 for label in sorted(alike)]
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in MISSING
+
+
+def as_number(text: str, decimal: str | None) -> float | None:
+    """NaN if it is missing, and None if it is no number. A comma alone needs `decimal`."""
+    if is_missing(text):
+        return math.nan
+    text = _ORNAMENTS.sub("", text).replace("−", "-")
+    if owed := _AS_IN_ACCOUNTS.fullmatch(text):
+        text = f"-{owed[1] or owed[2]}"
+    if decimal == ",":
+        text = text.translate(_SWAP_MARKS)
+    if (decimal is not None or "." in text) and _GROUPED.fullmatch(text):
+        text = text.replace(",", "")
+    if not _PLAIN.fullmatch(text):
+        return None
+    return float(Decimal(text[:-1]) / 100) if text.endswith("%") else float(text)
+
+
+def could_be_number(text: str) -> bool:
+    return any(as_number(text, mark) is not None for mark in ".,")
+
+
+def as_class(text: str, decimal: str | None) -> bool | float | str:
+    """So that 1 and 1.0 are one class, and so are TRUE and true."""
+    label = as_label(text)
+    if label.casefold() in TRUTHS:
+        return TRUTHS[label.casefold()]
+    number = as_number(label, decimal)
+    if number is None or not math.isfinite(number):
+        return label
+    return int(number) if number.is_integer() else number
