@@ -7,6 +7,7 @@ from ._warnings import ConvergenceWarning, FairpoolWarning
 from .malfare import PowerMean, power_mean
 from .model import Model
 from .restricted import RestrictedClass, Suprema
+from .scorecard import Scorecard
 from .status import Status
 from .training import fit
 
@@ -60,6 +61,7 @@ __all__ = [
     "PoolingReport",
     "PowerMean",
     "RestrictedClass",
+    "Scorecard",
     "Status",
     "Suprema",
     "TheoreticalBound",

@@ -57,12 +57,12 @@ def certify(
     """Bound every group's true risk from the rows that the model was trained on.
 
     With probability at least `1 - delta` over the draw of the rows, all the intervals hold at
-    once. The rows must be independent draws from each group, none oversampled, and the features
-    must not have been learned from these same rows.
+    once. The rows must be independent draws from each group, none oversampled, and `X` must not
+    have been prepared from these same rows: pass the raw table, and a pipeline as the model.
 
     Args:
-        model: a `Model` or a fitted fairpool estimator; for "anchored", any fitted linear model
-            in the style of scikit-learn, also behind affine scalers or a search.
+        model: a `Model` or a fitted fairpool estimator; for "anchored", also a `Scorecard` or a
+            linear model of scikit-learn, statsmodels or glum, with its pipeline or formula.
         X, y, groups: as for `fit`.
         method: "anchored" (the narrowest), "restricted" (the poster's bound) or "uniform".
         metric: for "anchored", any of `audit`'s but "precision"; for the others, "log_loss",

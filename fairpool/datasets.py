@@ -92,7 +92,8 @@ class LogisticExperiment(_Experiment):
     def true_risks(self, model: Any, metric: str = "log_loss") -> Floats:
         """Each group's "log_loss", "brier" or "error", integrated over 65,536 Sobol points."""
         of_rows = choose_from((LOG_LOSS, BRIER, ERROR), metric, "metric").of_scores
-        (X, chances), score = self._nodes(), read_linear(model).score
+        (X, chances), linear = self._nodes(), read_linear(model)
+        score = linear.score.less(linear.cut) if metric == ERROR.name else linear.score
         scores, ones = score.of(X), np.ones(len(X))
         risks = chances * of_rows(scores, ones) + (1 - chances) * of_rows(scores, -ones)
         return np.asarray(risks.mean(axis=1))

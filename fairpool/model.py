@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels, logistic
-from ._inputs.categories import Level, require_same_kind
+from ._arrays import Floats, Indices, Labels
+from ._inputs.categories import Level
 from ._inputs.indicators import coefficient_names
-from ._inputs.numeric import Features, Layout
-from ._inputs.tables import read_table
+from ._inputs.numeric import Layout
+from ._predictor import Predictor
 from ._score import LinearScore, Lookup
 from .malfare import PowerMean
 from .status import Status
@@ -20,7 +20,7 @@ from .storage.saved import Saved
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Model(Saved):
+class Model(Saved, Predictor):
     """What `fit` returns: the score `X @ coef + intercept`, and how it was reached.
 
     `risks` holds the training loss of each of `groups`, and `objective` is their malfare plus the
@@ -93,29 +93,6 @@ class Model(Saved):
             for levels, own, unseen in zip(self._category_levels, values, self.unseen, strict=True)
         )
         return LinearScore(slopes, self.intercept, lookups)
-
-    def decision_function(self, X: Any) -> Floats:
-        """The score of each row. It takes one thread, whatever the limits on them."""
-        return self._scores_of(read_table(X, self._layout, n_threads=1))
-
-    def _scores_of(self, features: Features) -> Floats:
-        columns = zip(self._layout.categories, features.categories, strict=True)
-        for (position, category), known in zip(columns, self._category_levels, strict=True):
-            require_same_kind(category.levels, known, self._layout.name_of(position))
-        return self._score.of_table(features)
-
-    def predict(self, X: Any) -> Labels:
-        """The predicted class, in the labels of `y`, or the predicted target."""
-        return self._predicted_at(self.decision_function(X))
-
-    def _predicted_at(self, scores: Floats) -> Labels:
-        return scores if self.classes is None else self.classes[(scores > 0).astype(np.intp)]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """The probability of each of `classes`, a row for each row of `X`."""
-        if self.classes is None:
-            raise ValueError("A model with loss='squared' has no probabilities. Use predict.")
-        return logistic(np.outer(self.decision_function(X), [-1, 1]))
 
     def __repr__(self) -> str:
         trouble = f", status={self.status.name}" if self.status else ""

@@ -93,12 +93,12 @@ def test_the_worked_example_on_a_simulated_table(tmp_path):
         income=rng.choice(["<=50K", ">50K", ">50K."], 800),
     )
     table.to_csv(tmp_path / "adult.csv", index=False)
-    assert audit(tmp_path / "adult.csv").count("\nB, Female ") == 2
+    assert audit(tmp_path / "adult.csv").count("\nB, Female ") == 3
 
 
 @needs_tables
 def test_the_worked_example_on_adult():
-    (row, _) = [
+    (row, _, _) = [
         line
         for line in audit(tables.path_of("adult")).splitlines()
         if line.startswith("Black, Female")

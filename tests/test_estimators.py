@@ -45,7 +45,7 @@ def test_classifiers(estimator, dtype):
 
 
 @pytest.mark.parametrize(
-    "estimator", [Ridge(), Lasso(0.01), make_pipeline(StandardScaler(), Ridge())]
+    "estimator", [Ridge(), Lasso(0.01), PLSRegression(1), make_pipeline(StandardScaler(), Ridge())]
 )
 def test_regressors(estimator):
     X, y, groups = make_rows("squared", sizes=(400, 200))
@@ -115,7 +115,12 @@ def test_several_scores():
         fp.certify(LogisticRegression().fit(X, y + groups), X, y, groups)
 
 
-@pytest.mark.parametrize(("estimator", "lift"), [(PoissonRegressor(), 0), (PLSRegression(1), 1e6)])
+class Bent(Ridge):
+    def predict(self, X):
+        return super().predict(X) + 0.01 * X[:, 0] ** 2
+
+
+@pytest.mark.parametrize(("estimator", "lift"), [(PoissonRegressor(), 0), (Bent(), 1e6)])
 def test_regressors_that_do_not_predict_by_their_score(estimator, lift):
     rows = np.abs(X)
     targets = lift + 0.6 * rows[:, 0] + 0.2 * y

@@ -136,6 +136,31 @@ def test_features_in_any_form(entry, form, expected):
     assert pickle.dumps(rows) == before
 
 
+CATEGORIES = {
+    "text": lambda table: table.astype({"d": str}),
+    "integer levels": lambda table: table.astype({"d": "category"}),
+    "missing for one level": lambda table: table.assign(d=np.where(table["d"] > 10, None, "low")),
+    "Polars": lambda table: pl.from_pandas(table.astype({"d": str})),
+    "pyarrow dictionary": lambda table: pa.table(table.astype({"d": "category"})),
+}
+
+
+@pytest.mark.parametrize(
+    "entry", [each for each in ENTRIES if each not in (via_restricted, via_class)]
+)
+@pytest.mark.parametrize("form", CATEGORIES)
+def test_categories_in_any_form(entry, form):
+    X, y, groups = clean()
+    table = pd.DataFrame(X, columns=NAMES).assign(d=10 + 10 * X[:, 3].astype(int))
+    rows = CATEGORIES[form](table), y, groups
+    before = pickle.dumps(rows)
+    letters = table.assign(d=np.where(X[:, 3], "b", "a"))
+    np.testing.assert_array_equal(
+        entry(*rows, "logistic")[1], entry(letters, y, groups, "logistic")[1]
+    )
+    assert pickle.dumps(rows) == before
+
+
 @every_entry
 def test_memory_mapped_rows(entry, expected, tmp_path):
     mapped = []

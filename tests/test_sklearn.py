@@ -85,7 +85,7 @@ def test_a_search_over_a_pipeline_tunes_for_the_malfare(routing):
     assert fp.certify(search, frame, y, series).malfare_interval is not None
     for chosen, cause in [
         (search, "picked by a search"),
-        (search.best_estimator_, "behind a fitted scaler"),
+        (search.best_estimator_, "behind a fitted step"),
     ]:
         for method in ("uniform", "restricted"):
             with pytest.raises(ValueError, match=rf"{cause}. Use method='anchored'"):

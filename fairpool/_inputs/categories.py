@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Level: TypeAlias = "str | float | None"  # None is the level of a missing value
+# scikit-learn tells NaN from None. As a level, NaN is always this object, which a dict can find.
+NAN = math.nan
 
 
 class Category(NamedTuple):
@@ -21,16 +24,16 @@ class Category(NamedTuple):
     codes: NDArray[np.int32]  # each row's position in `levels`
 
     @classmethod
-    def of(cls, column: Column) -> Category:
+    def of(cls, column: Column, tell_nan_from_none: bool = False) -> Category:
         """Levels are sorted, or in an ordered categorical's own order. A missing one is last."""
         items, positions = column.factorise()
-        found = [as_level(item) for item in items.tolist()]
+        found = list(map(as_exact_level if tell_nan_from_none else as_level, items.tolist()))
         own_order = column.own_order()
         if own_order is None:
             levels = sorted(set(found), key=_sort_key)
         else:
             shown = set(found)
-            declared = dict.fromkeys([*map(as_level, own_order.tolist()), None])
+            declared = dict.fromkeys([*map(as_level, own_order.tolist()), NAN, None])
             levels = [level for level in declared if level in shown]
         return cls(tuple(levels), positions_in(levels, found)[positions])
 
@@ -55,6 +58,11 @@ def as_level(item: Any) -> Level:
         # A missing value turns a column's integers into floats.
         return int(float(item)) if float(item).is_integer() else float(item)
     return str(item)
+
+
+def as_exact_level(item: Any) -> Level:
+    level = as_level(item)
+    return NAN if level is None and item is not None else level
 
 
 def _sort_key(level: Level) -> tuple[bool, bool, Level]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +39,9 @@ class Layout(NamedTuple):
     numbers: tuple[int, ...]
     categories: tuple[int, ...] = ()
     may_be_missing: tuple[int, ...] = ()  # among the numbers
+    tells_nan_from_none: bool = False  # as levels
+    # For a model that makes or picks its own columns: those, from the user's table.
+    derive: Callable[[Any], list[Column]] | None = None
 
     @classmethod
     def of_matrix(cls, names: Sequence[Hashable] | None, width: int) -> Layout:

@@ -59,10 +59,15 @@ def read_table(X: Any, layout: Layout, n_threads: int | None) -> Features:
         features = as_features(X, n_threads)
         require_same_columns(features.layout.names, features.layout.width, layout)
         return features
-    columns, names = table_columns(X)
-    require_same_columns(names, len(columns), layout)
-    categories = tuple(Category.of(columns[k]) for k in layout.categories)
-    return _assembled(columns, layout._replace(names=names), categories, n_threads)
+    if layout.derive is not None:
+        columns = layout.derive(X)
+    else:
+        columns, names = table_columns(X)
+        require_same_columns(names, len(columns), layout)
+        layout = layout._replace(names=names)
+    exact = layout.tells_nan_from_none
+    categories = tuple(Category.of(columns[k], exact) for k in layout.categories)
+    return _assembled(columns, layout, categories, n_threads)
 
 
 def require_numbers(features: Features, who: str, remedy: str) -> None:

@@ -119,13 +119,17 @@ def _predictions(question: Question, part: Part, classes: Classes | None) -> Pre
 def _trained(
     question: Question, subject: Subject, rows: ScoredRows, classes: Classes | None
 ) -> Trained:
-    samples, score = subject.samples, subject.linear.score
+    samples, score, cut = subject.samples, subject.linear.score, subject.linear.cut
     if classes is not None and classes.positive_place == 0:
         samples, score = dataclasses.replace(samples, targets=-samples.targets), score.negated()
+        cut = -cut
     places: Indices = np.full(rows.n_groups, -1)
     places[rows.codes[samples.order[samples.starts]]] = np.arange(len(samples.sizes))
-    bound = AnchoredBound(samples, question.target_range, question.n_threads)
-    cut = decisions.cut_for(question.threshold, subject.is_logistic)
+    bound = AnchoredBound(
+        samples, question.target_range, question.n_threads, subject.linear.n_layouts
+    )
+    if question.threshold is not None:
+        cut = decisions.cut_for(question.threshold, subject.is_logistic)
     return Trained(bound, rows, len(rows.codes), places, score, cut, subject.is_logistic)
 
 

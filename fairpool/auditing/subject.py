@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from .._inputs.given import Triple
 from .._inputs.labels import class_signs
 from .._inputs.samples import Samples, as_samples
+from ..predictors.base import LinearModel
 from ..predictors.confirmation import confirm
-from ..predictors.linear import LinearModel
 from ..predictors.outputs import Outputs, outputs_of
 from ..predictors.refusal import NeedsHeldOutRowsError
 

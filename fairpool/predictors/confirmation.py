@@ -7,7 +7,7 @@ import numpy as np
 from .._arrays import Floats, logistic
 from .._inputs.numeric import Features
 from .._score import LinearScore
-from .linear import LinearModel
+from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
 
@@ -47,7 +47,8 @@ def confirm(linear: LinearModel, outputs: Outputs, features: Features, targets: 
     if linear.classes is None:
         agrees = np.abs(predicted - scores) <= slack
     else:
-        agrees = (np.abs(scores) <= slack) | ((predicted == linear.classes[1]) == (scores > 0))
+        margins = scores - linear.cut
+        agrees = (np.abs(margins) <= slack) | ((predicted == linear.classes[1]) == (margins > 0))
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The predictions of this {outputs.name} are not those of its linear score, first in "
@@ -56,4 +57,10 @@ def confirm(linear: LinearModel, outputs: Outputs, features: Features, targets: 
     if linear.classes is None or not outputs.has_probabilities:
         return False
     error = np.abs(outputs.probabilities[:, 1] - logistic(scores))
-    return bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))
+    is_logistic = bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))
+    if linear.cut_is_log_odds and not is_logistic:
+        raise NeedsHeldOutRowsError(
+            f"This {outputs.name} cuts probabilities that are not the logistic function of its "
+            "score, so its threshold is not known to be one on that score."
+        )
+    return is_logistic

@@ -18,10 +18,8 @@ from .outputs import Outputs
 DEFAULT_THRESHOLD = 0.5  # for probabilities that come with no decisions
 
 
-def cut_for(threshold: float | None, has_probabilities: bool) -> float:
+def cut_for(threshold: float, has_probabilities: bool) -> float:
     """The score at which a decision by `threshold` changes."""
-    if threshold is None:
-        return 0.0
     return math.log(threshold) - math.log1p(-threshold) if has_probabilities else threshold
 
 

@@ -2,76 +2,95 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+import copy
+from typing import Any
 
 import numpy as np
 
-from .._arrays import Labels
-from .._inputs.limits import MAX_MAGNITUDE
 from .._inputs.numeric import Layout
+from .._predictor import Predictor
 from .._score import LinearScore
 from ..model import Model
+from . import glms, wrappers
+from .base import LinearModel, as_coefficients, is_from
+from .pipelines import fold_pipeline
 from .refusal import NeedsHeldOutRowsError
-from .scalers import affine_map, flattened
-
-
-class LinearModel(NamedTuple):
-    score: LinearScore
-    classes: Labels | None  # a positive score favours the second
-    layout: Layout
-    fit: Model | None = None  # the fairpool fit behind it, if there is one
-    chosen_by: str | None = None  # what looked at the rows besides that fit
 
 
 def read_linear(model: Any) -> LinearModel:
-    if isinstance(model, Model):
-        return LinearModel(model._score, model.classes, model._layout, model)
+    if isinstance(model, Predictor):
+        fit = model if isinstance(model, Model) else None
+        return LinearModel(model._score, model.classes, model._layout, fit)
+    if is_from("sklearn", model, "FrozenEstimator"):
+        return read_linear(model.estimator)
+    if is_from("statsmodels", model) and hasattr(model, "fit"):
+        raise TypeError(
+            f"model is a {type(model).__name__}. Pass the results that its fit returns."
+        )
+    if glms.is_statsmodels(model):
+        return glms.read_statsmodels(model)
+    if glms.is_glum(model):
+        return glms.read_glum(model)
     if isinstance(getattr(model, "model_", None), Model):
         return read_linear(model.model_)
     if hasattr(model, "best_estimator_"):
-        return read_linear(model.best_estimator_)._replace(chosen_by="picked by a search")
-    linear = _read_pipeline(model) if hasattr(model, "steps") else _read_coefficients(model)
+        return wrappers.after_search(model, read_linear(model.best_estimator_))
+    if hasattr(model, "steps"):
+        return fold_pipeline(model, read_linear(model.steps[-1][1]))
+    if wrappers.has_threshold(model):
+        inner = read_linear(getattr(model, "estimator_", model.estimator))
+        return wrappers.with_threshold(model, inner)
+    if is_from("sklearn", model, "RANSACRegressor") and hasattr(model, "estimator_"):
+        inner = read_linear(model.estimator_)
+        return inner._replace(layout=inner.layout._replace(names=_names(model)), fit=None)
+    if is_from("sklearn", model, "TransformedTargetRegressor") and hasattr(model, "regressor_"):
+        return wrappers.in_target_units(model, read_linear(model.regressor_))
+    return _read_coefficients(model)
+
+
+def _names(model: Any) -> tuple[Any, ...] | None:
     names = getattr(model, "feature_names_in_", None)
-    return (
-        linear
-        if names is None
-        else linear._replace(layout=linear.layout._replace(names=tuple(names)))
-    )
+    return None if names is None else tuple(names)
 
 
 def _read_coefficients(model: Any) -> LinearModel:
     name = type(model).__name__
     if not (hasattr(model, "coef_") and hasattr(model, "predict")):
-        raise NeedsHeldOutRowsError(
-            f"model must be a fitted linear model, and this {name} has no coef_: it is not "
-            "linear, or not fitted yet."
-        )
+        raise _not_linear(model)
     coef = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
-    coef = np.atleast_2d(np.array(coef, dtype=float))
-    intercept = np.ravel(np.asarray(getattr(model, "intercept_", 0.0), dtype=float))
-    classes = getattr(model, "classes_", None)
+    coef, classes = np.atleast_2d(as_coefficients(coef)), getattr(model, "classes_", None)
     if len(coef) != 1 or (classes is not None and len(classes) != 2):
         raise ValueError(
             f"model must have one score, for two classes or one target, and this {name} has "
             f"{len(coef)}. Certify one binary or single-target model at a time."
         )
-    if not np.all(np.abs(np.append(coef, intercept)) <= MAX_MAGNITUDE):
-        raise ValueError(
-            f"model has coefficients that are NaN or over {MAX_MAGNITUDE:g}. Fit it again."
+    score = LinearScore(coef[0], float(np.ravel(as_coefficients(_intercept(model, coef.size)))[0]))
+    layout = Layout.of_matrix(_names(model), coef.size)
+    return LinearModel(score, None if classes is None else np.asarray(classes), layout)
+
+
+def _intercept(model: Any, width: int) -> Any:
+    if not is_from("sklearn", model, "PLSRegression", "PLSCanonical", "CCA"):
+        return getattr(model, "intercept_", 0.0)
+    own = copy.copy(model)  # its `intercept_` is for centred features
+    vars(own).pop("feature_names_in_", None)
+    return own.predict(np.zeros((1, width)))
+
+
+def _not_linear(model: Any) -> TypeError:
+    """Held-out rows are advised only for a model that could be audited on them."""
+    name, wanted = type(model).__name__, "model must be a fitted linear model"
+    if not hasattr(model, "predict"):
+        return TypeError(
+            f"{wanted}, and this {name} has no predict method. For plain coefficients, use "
+            "fairpool.Scorecard."
         )
-    score = LinearScore(coef[0], float(intercept[0]))
-    return LinearModel(
-        score, None if classes is None else np.asarray(classes), Layout.of_matrix(None, coef.size)
+    is_fitted = any(key.endswith("_") for key in getattr(model, "__dict__", ()))
+    if not is_fitted and any(
+        is_from(library, model) for library in ("sklearn", "glum", "fairpool")
+    ):
+        return TypeError(f"{wanted}, and this {name} is not fitted yet. Fit it first.")
+    return NeedsHeldOutRowsError(
+        f"{wanted}, and this {name} has no coef_, so nothing shows that it is linear beyond these "
+        "rows."
     )
-
-
-def _read_pipeline(pipeline: Any) -> LinearModel:
-    linear = read_linear(pipeline.steps[-1][1])
-    for name, step in reversed(flattened(pipeline.steps[:-1])):
-        (coef, intercept), (factor, shift) = linear.score[:2], affine_map(name, step)
-        linear = linear._replace(
-            score=LinearScore(coef * factor, intercept + float(np.sum(coef * shift))),
-            layout=linear.layout._replace(names=None),
-            chosen_by="trained behind a fitted scaler",
-        )
-    return linear

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats, Labels, logistic
-from .._inputs.numeric import Features
-from ..model import Model
+from .._inputs.numeric import Features, as_numbers
+from .._predictor import Predictor
+from .base import is_from
+from .glms import glm_classes, refuse_offset
 
 
 class Outputs:
@@ -59,13 +61,25 @@ class Outputs:
         return np.asarray(self._call("decision_function"))
 
     def _call(self, method: str) -> Any:
-        return getattr(self.model, method)(copy.deepcopy(self._X))
+        model, X = self._last_step_and_input
+        return getattr(model, method)(copy.deepcopy(X))
+
+    @cached_property
+    def _last_step_and_input(self) -> tuple[Any, Any]:
+        """A pipeline's transforms cost far more than a linear last step, so they run only once."""
+        if not is_from("sklearn", self.model, "Pipeline"):
+            return self.model, self._X
+        *transforms, last = (step for _, step in self.model.steps)
+        X = copy.deepcopy(self._X)
+        for step in transforms:
+            X = X if isinstance(step, str | None) else step.transform(X)
+        return last, X
 
 
 class _OwnOutputs(Outputs):
-    """A `Model` changes nothing, and one reading of the rows gives all that it says."""
+    """Our own model changes nothing, and one reading of the rows gives all that it says."""
 
-    model: Model
+    model: Predictor
 
     @property
     def classes(self) -> Labels | None:
@@ -90,8 +104,42 @@ class _OwnOutputs(Outputs):
         return self.model.decision_function(self._X)
 
 
+class _BinomialOutputs(Outputs):
+    """Of a model whose `predict` gives the second class's probability."""
+
+    def __init__(self, model: Any, X: Any, classes: Labels) -> None:
+        super().__init__(model, X)
+        self._classes = classes
+
+    @property
+    def classes(self) -> Labels:
+        return self._classes
+
+    @property
+    def has_probabilities(self) -> bool:
+        return True
+
+    @cached_property
+    def predicted(self) -> Any:
+        return self._classes[(self.probabilities[:, 1] > 0.5).astype(np.intp)]
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        second = as_numbers(self._call("predict"), self.prediction_name)
+        return np.column_stack([1 - second, second])
+
+
+def _last_step(model: Any) -> Any:
+    """The estimator whose `predict` a pipeline or a search passes on."""
+    if hasattr(model, "best_estimator_"):
+        return _last_step(model.best_estimator_)
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
 def outputs_of(model: Any, X: Any, checked: Features | None = None) -> Outputs:
     """`checked` is `X` in the model's layout, where it has been read already."""
-    if isinstance(model, Model):
+    if isinstance(model, Predictor):
         return _OwnOutputs(model, X if checked is None else checked)
-    return Outputs(model, X)
+    refuse_offset(_last_step(model))
+    classes = glm_classes(_last_step(model))
+    return Outputs(model, X) if classes is None else _BinomialOutputs(model, X, classes)
