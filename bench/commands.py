@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import duckdb
+from audits import scored_table
 from oracles import tables
 from workloads import timed
 
@@ -36,12 +36,9 @@ def compare(case: str, arguments: list, reader: str, folder: str, quick: bool) -
 
 
 def write_scores(path: Path, n_rows: int) -> None:
-    query = f"""
-        SELECT round(random(), 4) AS score, (random() < score)::INT AS outcome,
-            'region ' || (5 * random())::INT AS region
-        FROM range({n_rows})
-    """
-    duckdb.sql(query).write_csv(str(path))
+    table = scored_table(n_rows, n_groups=6)
+    regions = "region " + table["group"].astype(str)
+    table[["score", "outcome"]].round(4).assign(region=regions).to_csv(path, index=False)
 
 
 def run(quick: bool) -> Iterator[dict]:

@@ -70,6 +70,7 @@ FORMS = {
     "Windows": ("rows.csv", "\ufeff" + CLEAN.replace("\n", "\r\n"), ""),
     "a title": ("rows.csv", "Loans of 2024\n\n" + CLEAN, ""),
     "a padded title and empty rows": ("rows.csv", f"Loans,,,,,\n,,,,,\n{CLEAN},,,,,\n\n", ""),
+    "backslashes": ("rows.csv", CLEAN.replace("nurse, night", r"nurse, \"night\""), ""),
     "an index": ("rows.csv", TABLE.to_csv(), ""),
     "stray spaces": ("rows.csv", CLEAN.replace("NA,", " NA\xa0,", 9), ""),
     "1.0 for 1": ("rows.csv", TABLE.astype({"repaid": float}), ""),

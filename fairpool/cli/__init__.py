@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import io
+import os
 import signal
 import sys
 import warnings
@@ -41,6 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning  # type: ignore[assignment]
             options.run(options)
+    except BrokenPipeError:  # whoever reads the output, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        parser.exit(128 + signal.SIGPIPE)
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
         parser.exit(1, f"fairpool: {one_line(error) or type(error).__name__}\n")
     except KeyboardInterrupt:

@@ -52,7 +52,7 @@ def read_sheet(
         except duckdb.Error as error:
             raise ValueError(f"{path} {explain(error, None if is_parquet else source)}") from None
         except RuntimeError as error:
-            if isinstance(error.__cause__, KeyboardInterrupt):
+            if str(error) == "Query interrupted":  # how DuckDB reports Ctrl-C
                 raise KeyboardInterrupt from None
             raise
     count = len(sheet.columns[named[0]])
@@ -69,11 +69,16 @@ def _open(connection: Any, path: Path, is_parquet: bool) -> tuple[Any, int]:
     name = glob.escape(str(path.absolute())).replace("'", "''")
     if is_parquet:
         return connection.sql(f"FROM read_parquet('{name}', hive_partitioning = false)"), 0
-    [(skipped,)] = connection.sql(
-        f"SELECT SkipRows FROM sniff_csv('{name}', {_AS_TYPED})"
-    ).fetchall()
-    query = f"FROM read_csv('{name}', {_AS_TYPED}, hive_partitioning = false)"
-    return connection.sql(query), skipped
+    # Sniffed once, since each query of a relation would sniff it again.
+    found = (
+        f"SELECT Delimiter, Escape, SkipRows, len(Columns) FROM sniff_csv('{name}', {_AS_TYPED})"
+    )
+    [(separator, escape, skipped, width)] = connection.sql(found).fetchall()
+    escape = escape if escape == "\\" else '"'
+    dialect = f"delim = '{separator}', escape = '{escape}', skip = {skipped}, {_AS_TYPED}"
+    columns = {f"column{k}": "VARCHAR" for k in range(width)}
+    options = f"{dialect}, columns = {columns}, auto_detect = false, hive_partitioning = false"
+    return connection.sql(f"FROM read_csv('{name}', {options})"), skipped
 
 
 def _fill(
