@@ -1,6 +1,7 @@
 """Certificates from Adult's raw frame, beside those from a matrix that was encoded by hand.
 
-The matrix has an indicator for every level, the missing one too. Making it is not timed.
+The matrix has an indicator for every level, the missing one too. "time ratio" leaves out the
+time to make it, and "with encoding" counts that.
 """
 
 from __future__ import annotations
@@ -34,7 +35,16 @@ def usual_pipeline():
     return make_pipeline(columns, LogisticRegression(max_iter=1000))
 
 
-def compared(raw: Callable[[], fp.Certificate], by_hand: Callable[[], fp.Certificate]) -> dict:
+def indicator_matrix(X: pd.DataFrame) -> np.ndarray:
+    dummies = pd.get_dummies(X, dummy_na=True, dtype=float)
+    return dummies.loc[:, dummies.any()].to_numpy()
+
+
+def compared(
+    raw: Callable[[], fp.Certificate],
+    by_hand: Callable[[], fp.Certificate],
+    encoding_seconds: float,
+) -> dict:
     (raw_seconds, ours), (hand_seconds, theirs) = timed(raw, SECONDS), timed(by_hand, SECONDS)
     np.testing.assert_allclose(ours.empirical, theirs.empirical, atol=1e-3)
     ratios = (ours.upper - ours.lower) / (theirs.upper - theirs.lower)
@@ -43,6 +53,7 @@ def compared(raw: Callable[[], fp.Certificate], by_hand: Callable[[], fp.Certifi
         "most width ratio": ratios.max(),
         "seconds": raw_seconds,
         "time ratio": raw_seconds / hand_seconds,
+        "with encoding": raw_seconds / (hand_seconds + encoding_seconds),
     }
 
 
@@ -53,14 +64,13 @@ def routes(X: pd.DataFrame, y: pd.Series, groups: pd.Series, metric: str) -> Ite
     def fit_and_certify(rows):
         return certify(fp.fit(rows, y, groups, loss="logistic", ridge=1), rows)
 
-    dummies = pd.get_dummies(X, dummy_na=True, dtype=float)
-    matrix = dummies.loc[:, dummies.any()].to_numpy()
-    found = compared(lambda: fit_and_certify(X), lambda: fit_and_certify(matrix))
+    seconds, matrix = timed(lambda: indicator_matrix(X))
+    found = compared(lambda: fit_and_certify(X), lambda: fit_and_certify(matrix), seconds)
     yield {"route": "fit and certify", **found}
 
     pipeline = usual_pipeline().fit(X, y)
-    prepared = pipeline[:-1].transform(X)
-    found = compared(lambda: certify(pipeline, X), lambda: certify(pipeline[-1], prepared))
+    seconds, prepared = timed(lambda: pipeline[:-1].transform(X))
+    found = compared(lambda: certify(pipeline, X), lambda: certify(pipeline[-1], prepared), seconds)
     yield {"route": "certify a pipeline", **found}
 
 

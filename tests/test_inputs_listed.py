@@ -59,7 +59,8 @@ def assert_certifies(certificate, losses):
 
 def test_no_line_of_the_lists_is_skipped():
     assert set(LISTS) == {"`X`", "model", *STEP_INPUTS}
-    assert sum(map(len, LISTS.values())) + 2 * len(LISTS) == PAGE.count("\n|")
+    lists = PAGE[: PAGE.index("## What a raw table costs")]
+    assert sum(map(len, LISTS.values())) + 2 * len(LISTS) == lists.count("\n|")
 
 
 @pytest.mark.parametrize("example", LISTS["`X`"])

@@ -219,3 +219,23 @@ def test_columns_that_a_function_picked_are_refused():
     columns = make_column_transformer((OneHotEncoder(), lambda table: table.nunique() < 5))
     with pytest.raises(ValueError, match="picks its columns by a function"):
         fp.certify(make_pipeline(columns, LogisticRegression()).fit(TABLE, y), TABLE, y, groups)
+
+
+def test_coverage_where_each_group_has_rare_levels_of_its_own():
+    # Each level has its own chance, so the true risks are finite sums.
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1], [500, 150])
+    chances, odds = rng.uniform(0.1, 0.9, 80), 1 / np.arange(1, 61) ** 0.5
+    shares = np.array([np.r_[odds, np.zeros(20)], np.r_[np.zeros(20), odds[::-1]]]) / odds.sum()
+    steps = OneHotEncoder(handle_unknown="ignore"), LogisticRegression(C=100, max_iter=1000)
+    misses, optimism = [], []
+    for _ in range(20):
+        levels = np.r_[rng.choice(80, 500, p=shares[0]), rng.choice(80, 150, p=shares[1])]
+        labels = rng.random(len(levels)) < chances[levels]
+        pipeline = make_pipeline(*steps).fit(levels[:, None], labels)
+        predicted = pipeline.predict_proba(np.arange(80)[:, None])[:, 1]
+        truth = shares @ (chances * (1 - predicted) ** 2 + (1 - chances) * predicted**2)
+        certificate = fp.certify(pipeline, levels[:, None], labels, groups, delta=0.2)
+        misses.append(np.any((truth < certificate.lower) | (truth > certificate.upper)))
+        optimism.append(truth[1] - certificate.empirical[1])
+    assert np.mean(misses) <= 0.2
+    assert np.mean(optimism) > 0.05
