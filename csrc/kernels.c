@@ -74,7 +74,7 @@ static void pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
 
 /* The Hessian is built in blocks of as many products as the registers hold, each summed over a run
  * of tiles with the same columns before its lanes are added up. */
-enum { BLOCK_ROWS = 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 4 };
+enum { BLOCK_ROWS = VECTOR_BYTES == 64 ? 6 : 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 4 };
 
 typedef tile_vector weighted_columns[LONGEST_RUN][BLOCK_ROWS];
 
@@ -106,14 +106,12 @@ static void add_hessian(fp_loss loss, fp_span span, const double *coef, double w
         const int width = tiles->width;
         tile_vector curvatures[LONGEST_RUN];
         weighted_columns weighted;
-        int run = 0;
-        for (; run < LONGEST_RUN && next < end && next->width == width &&
-               !memcmp(next->columns, tiles->columns, width * sizeof(int32_t));
-             run++, next++) {
-            compute_scores(1, next, next->values, &coef, curvatures + run);
+        const int run = run_length(tiles, end, LONGEST_RUN);
+        for (int t = 0; t < run; t++, next++) {
+            compute_scores(1, next, next->values, &coef, curvatures + t);
             for (int v = 0; v < TILE_VECTORS; v += ABREAST)
-                find_curvatures(loss, curvatures[run] + v, next->targets + v * LANES);
-            EACH_VECTOR(v) curvatures[run][v] *= weight;
+                find_curvatures(loss, curvatures[t] + v, next->targets + v * LANES);
+            EACH_VECTOR(v) curvatures[t][v] *= weight;
         }
         for (int top = 0; top < width; top += BLOCK_ROWS) {
             for (int t = 0; t < run; t++)
@@ -140,7 +138,8 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
             EACH_OF(LANES, lane) draw[lane] = signs[b * stride + t] >> lane;
             EACH_VECTOR(v) ones[b][v] = (vec)((bits)splat(1) | (draw >> (v * LANES) << 63));
         }
-        IN_BLOCKS(count, b, n, add_weighted_rows(n, tile, tile->values, ones + b, running + b * d, d));
+        const tile_run run = {tile->values, tile->columns, tile->width, 1};
+        IN_BLOCKS(count, b, n, add_weighted_rows(n, run, ones + b, running + b * d, d));
     }
     for (ptrdiff_t k = 0; k < count * d; k++) sums[k] += add_lanes(running[k]);
 }

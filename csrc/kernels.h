@@ -9,7 +9,8 @@
 
 #define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
 #define FP_MAX_BATCH 16  /* coefficient vectors that share one reading of a tile */
-#define FP_SCRATCH_PER_COLUMN 96 /* doubles, aligned to 64 bytes */
+#define FP_SCRATCH_PER_COLUMN 208 /* doubles, aligned to 64 bytes */
+#define FP_KERNEL_SETS 3
 
 /* The caller's matrix, in any layout. Strides count doubles. */
 typedef struct {
@@ -19,7 +20,8 @@ typedef struct {
 } fp_table;
 
 /* Up to 32 rows of one group, column after column. Columns that are zero throughout the tile
- * are left out, which makes one-hot data cheap. Rows past `rows` are zero, targets included. */
+ * are left out, which makes one-hot data cheap. Rows past `rows` are zero, targets included.
+ * A tile with the same columns as the one before it shares that one's list. */
 typedef struct {
     double *values;
     int32_t *columns;
@@ -69,7 +71,7 @@ typedef struct {
                     ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns);
 } fp_kernels;
 
-/* The fastest set that this processor runs, or the portable one on request. */
-const fp_kernels *fp_select_kernels(int portable);
+/* List the sets that this processor runs, fastest first, and return their number. */
+int fp_supported_kernels(const fp_kernels *sets[FP_KERNEL_SETS]);
 
 #endif

@@ -5,7 +5,13 @@
 #include <math.h>
 
 #include "kernels.h"
-#include "simd.h"
+#include "tiles.h"
+
+/* The vectors abreast are the next ones of a tile. Where a tile has fewer than that, they go round
+ * it again, for the next coefficient vector and its total. */
+#define TARGETS(v) load(targets + (v) % TILE_VECTORS * LANES)
+#define TOTAL(v) totals[(v) / TILE_VECTORS]
+#define TOTALS_ABREAST ((ABREAST + TILE_VECTORS - 1) / TILE_VECTORS)
 
 /* A running total of `sum + ln(product · 2^doublings)`: one logarithm serves a whole span. */
 typedef struct {
@@ -32,21 +38,21 @@ INLINE double finish_total(loss_total total) {
 INLINE void logistic_odds(const vec *scores, const real *targets, vec *odds) {
     EACH_ABREAST(v) odds[v] = (vec)((bits)scores[v] | SIGN_BIT);
     exp_negative(odds);
-    EACH_ABREAST(v) odds[v] = keep((bits)(load(targets + v * LANES) != 0), odds[v]);
+    EACH_ABREAST(v) odds[v] = keep((bits)(TARGETS(v) != 0), odds[v]);
 }
 
-INLINE void add_logistic_losses(vec *scores, const real *targets, loss_total *total) {
+INLINE void add_logistic_losses(vec *scores, const real *targets, loss_total *totals) {
     vec odds[ABREAST];
     logistic_odds(scores, targets, odds);
     EACH_ABREAST(v) {
-        bits flip = ~(bits)load(targets + v * LANES) & SIGN_BIT; /* times -target */
+        bits flip = ~(bits)TARGETS(v) & SIGN_BIT; /* times -target */
         vec deficit = (vec)((bits)scores[v] ^ flip);
         bits wrong = (bits)(deficit > 0);
-        total->sum += keep(wrong, deficit);
-        total->product *= 1 + odds[v];
+        TOTAL(v).sum += keep(wrong, deficit);
+        TOTAL(v).product *= 1 + odds[v];
         scores[v] = (vec)((bits)choose(wrong, splat(1), odds[v]) ^ flip) / (1 + odds[v]);
     }
-    carry_doublings(total);
+    EACH_OF(TOTALS_ABREAST, b) carry_doublings(totals + b);
 }
 
 /* Far on the wrong side the logistic loss is steep but straight, and Newton's step would be
@@ -59,28 +65,28 @@ INLINE void find_logistic_curvatures(vec *scores, const real *targets) {
     vec odds[ABREAST];
     logistic_odds(scores, targets, odds);
     EACH_ABREAST(v) {
-        vec deficit = -load(targets + v * LANES) * scores[v];
+        vec deficit = -TARGETS(v) * scores[v];
         bits far = (bits)(deficit > FAR_DEFICIT);
         scores[v] = choose(far, splat(FAR_CURVATURE), odds[v]) /
                     choose(far, deficit, (1 + odds[v]) * (1 + odds[v]));
     }
 }
 
-INLINE void add_squared_losses(vec *scores, const real *targets, loss_total *total) {
+INLINE void add_squared_losses(vec *scores, const real *targets, loss_total *totals) {
     EACH_ABREAST(v) {
-        vec residual = scores[v] - load(targets + v * LANES);
-        total->sum += residual * residual;
+        vec residual = scores[v] - TARGETS(v);
+        TOTAL(v).sum += residual * residual;
         scores[v] = residual + residual;
     }
 }
 
 INLINE void find_squared_curvatures(vec *scores) { EACH_ABREAST(v) scores[v] = splat(2); }
 
-/* Add the rows' losses to `total`, and replace each score by the derivative there. */
-INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_total *total) {
+/* Add the rows' losses to `totals`, and replace each score by the derivative there. */
+INLINE void add_losses(fp_loss loss, vec *scores, const real *targets, loss_total *totals) {
     switch (loss) {
-    case FP_LOGISTIC: add_logistic_losses(scores, targets, total); return;
-    case FP_SQUARED: add_squared_losses(scores, targets, total); return;
+    case FP_LOGISTIC: add_logistic_losses(scores, targets, totals); return;
+    case FP_SQUARED: add_squared_losses(scores, targets, totals); return;
     }
     abort();
 }

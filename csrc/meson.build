@@ -1,8 +1,11 @@
 instruction_sets = {'portable': []}
 dispatch_args = []
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
-  dispatch_args += '-DFP_HAVE_AVX2'
+  instruction_sets += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512dq', '-mfma'],
+  }
+  dispatch_args += '-DFP_X86_64'
 endif
 
 kernel_sets = []

@@ -17,7 +17,9 @@ _Static_assert(FLT_EVAL_METHOD != 2 && FLT_EVAL_METHOD != -1,
 _Static_assert(sizeof 0.1 == sizeof(double),
                "fairpool needs IEEE arithmetic: remove -fsingle-precision-constant from CFLAGS");
 
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
@@ -63,14 +65,26 @@ INLINE vec choose(bits mask, vec yes, vec no) {
     return (vec)((mask & (bits)yes) | (~mask & (bits)no));
 }
 
+/* Declare `half`, a vector of so many bytes, as the sum of the two halves of `whole`. */
+#define FOLD(whole, half, bytes)                               \
+    real __attribute__((vector_size(bytes))) half, half##s[2]; \
+    memcpy(half##s, &whole, 2 * bytes);                        \
+    half = half##s[0] + half##s[1]
+
 INLINE real add_lanes(vec value) {
-    typedef real half __attribute__((vector_size(VECTOR_BYTES / 2)));
-    half halves[2];
-    memcpy(halves, &value, sizeof value);
-    half pairs = halves[0] + halves[1];
-    real sum = pairs[0];
-    UNROLL for (int lane = 1; lane < LANES / 2; lane++) sum += pairs[lane];
-    return sum;
+#if VECTOR_BYTES == 64
+    FOLD(value, wide, 32);
+    FOLD(wide, narrow, 16);
+#elif VECTOR_BYTES == 32
+    FOLD(value, narrow, 16);
+#else
+    vec narrow = value;
+#endif
+#ifdef FP_SINGLE
+    return (narrow[0] + narrow[2]) + (narrow[1] + narrow[3]);
+#else
+    return narrow[0] + narrow[1];
+#endif
 }
 
 /* exp(x) for x <= 0 to a rounding error, in place; libm's would not vectorise. The series are

@@ -16,15 +16,25 @@ fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_sin
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.
  * A vector's sums run in the same order whatever its company, so results never depend on it. */
-#define TOGETHER 3
+#define TOGETHER (VECTOR_BYTES == 64 ? 4 : 3)
 #define EACH_OF(count, b) UNROLL for (int b = 0; b < count; b++)
 
 typedef vec tile_vector[TILE_VECTORS];
 
+/* Tiles with the same columns lie side by side, and a product can keep its sums in registers across
+ * such a run. */
+INLINE int run_length(const fp_tile *first, const fp_tile *end, int longest) {
+    int run = 1;
+    while (run < longest && first + run < end && first[run].columns == first->columns &&
+           first[run].width == first->width)
+        run++;
+    return run;
+}
+
 /* `values` are the tile's own, or a copy in lower precision. */
 INLINE void compute_scores(int count, const fp_tile *tile, const real *values,
                            const real *const *coefs, tile_vector *scores) {
-    const int strip = count == 1 ? TILE_VECTORS : ABREAST;
+    const int strip = count == 1 || TILE_VECTORS < ABREAST ? TILE_VECTORS : ABREAST;
     for (int first = 0; first < TILE_VECTORS; first += strip) {
         vec sums[TOGETHER][TILE_VECTORS];
         EACH_OF(count, b) EACH_OF(strip, v) sums[b][v] = splat(0);
@@ -40,29 +50,40 @@ INLINE void compute_scores(int count, const fp_tile *tile, const real *values,
     }
 }
 
-INLINE void add_weighted_columns(int count, int n_columns, const int32_t *columns,
-                                 const real *values, const tile_vector *weights,
-                                 vec *restrict running, ptrdiff_t stride) {
+/* A run of tiles, with their values in the working precision. */
+typedef struct {
+    const real *values;
+    const int32_t *columns;
+    int width, length;
+} tile_run;
+
+/* `weights` has FP_MAX_BATCH entries for each tile of the run. */
+INLINE void add_weighted_columns(int count, int n_columns, int first, tile_run run,
+                                 const tile_vector *weights, vec *restrict running,
+                                 ptrdiff_t stride) {
+    const int32_t *columns = run.columns + first;
+    const real *values = run.values + first * FP_TILE_ROWS;
     vec sums[TOGETHER][ABREAST];
     EACH_OF(count, b) EACH_OF(n_columns, k) sums[b][k] = running[b * stride + columns[k]];
-    _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++)
-        EACH_OF(n_columns, k) {
-            vec column = load(values + k * FP_TILE_ROWS + v * LANES);
-            EACH_OF(count, b) sums[b][k] += weights[b][v] * column;
-        }
+    for (int t = 0; t < run.length; t++) {
+        _Pragma("GCC unroll 1") for (int v = 0; v < TILE_VECTORS; v++)
+            EACH_OF(n_columns, k) {
+                vec column = load(values + k * FP_TILE_ROWS + v * LANES);
+                EACH_OF(count, b) sums[b][k] += weights[b][v] * column;
+            }
+        values += run.width * FP_TILE_ROWS;
+        weights += FP_MAX_BATCH;
+    }
     EACH_OF(count, b) EACH_OF(n_columns, k) running[b * stride + columns[k]] = sums[b][k];
 }
 
 /* Add the rows, each times its weight, to one running vector per feature. */
-INLINE void add_weighted_rows(int count, const fp_tile *tile, const real *values,
-                              const tile_vector *weights, vec *running, ptrdiff_t stride) {
-    const int width = tile->width;
-    const int32_t *columns = tile->columns;
+INLINE void add_weighted_rows(int count, tile_run run, const tile_vector *weights, vec *running,
+                              ptrdiff_t stride) {
     int k = 0;
     UNROLL for (int n = ABREAST; n >= 1; n--)
-        for (; k + n <= width; k += n)
-            add_weighted_columns(count, n, columns + k, values + k * FP_TILE_ROWS, weights, running,
-                                 stride);
+        for (; k + n <= run.width; k += n)
+            add_weighted_columns(count, n, k, run, weights, running, stride);
 }
 
 /* Run the statement over 0 <= b < total, with `count` a constant that inlining can use. */

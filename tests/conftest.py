@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from fairpool._core.rows import KERNEL_NAMES
+
 os.environ["MPLBACKEND"] = "Agg"
 # scikit-learn skips one of its estimator checks without this.
 os.environ["SCIPY_ARRAY_API"] = "1"
@@ -10,7 +12,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.fixture(params=["fastest", "portable"])
+@pytest.fixture(params=KERNEL_NAMES)
 def kernels(request, monkeypatch):
-    """Run a test on the vector path and on the fallback."""
+    """Run a test on each kernel set that this processor supports."""
     monkeypatch.setenv("FAIRPOOL_KERNELS", request.param)
+    return request.param

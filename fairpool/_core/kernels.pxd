@@ -8,6 +8,7 @@ cdef extern from "kernels.h" nogil:
         TILE_ROWS "FP_TILE_ROWS"
         MAX_BATCH "FP_MAX_BATCH"
         SCRATCH_PER_COLUMN "FP_SCRATCH_PER_COLUMN"
+        KERNEL_SETS "FP_KERNEL_SETS"
 
     ctypedef enum Loss "fp_loss":
         LOGISTIC "FP_LOGISTIC"
@@ -49,4 +50,4 @@ cdef extern from "kernels.h" nogil:
         void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,
                         ptrdiff_t) noexcept nogil
 
-    const Kernels *select_kernels "fp_select_kernels"(int portable)
+    int supported_kernels "fp_supported_kernels"(const Kernels **sets)

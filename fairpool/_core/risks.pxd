@@ -20,7 +20,7 @@ cdef class RowReader:
     cdef double *hessian_parts   # all but the first, which goes straight to the output
 
     cdef void evaluate(self, Point **points, int count, bint with_gradient) noexcept nogil
-    cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count, int n_rough,
+    cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count, bint rough,
                         bint with_gradient, int thread) noexcept nogil
     cdef void add_penalty(self, Point *point) noexcept nogil
     cdef void hessian(self, const double *coef, const double *multipliers, int thinning,

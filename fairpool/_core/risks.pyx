@@ -41,16 +41,15 @@ cdef class RowReader:
         return self
 
     cdef void evaluate(self, Point **points, int count, bint with_gradient) noexcept nogil:
-        """Complete each point from its coefficients. Those marked rough must come first."""
+        """Complete each point from its coefficients. All are rough, or none is."""
         cdef const double *coefs[MAX_BATCH]
         cdef const double *sums
         cdef Py_ssize_t d = self.rows.n_features, g = self.rows.n_groups
         cdef Py_ssize_t b, index, group, first = 0, last
         cdef double share, started
-        cdef int n_rough = 0
+        cdef bint rough = points[0].rough
         for b in range(count):
             coefs[b] = points[b].coef
-            n_rough += points[b].rough
             clear(points[b].risks, g)
             clear(points[b].gradients, g * d if with_gradient else 0)
         while first < self.rows.n_chunks:
@@ -60,11 +59,11 @@ cdef class RowReader:
             if self.pass_threads > 1 and self.team.size > 1:
                 started = self.team.clock()
                 for index in prange(first, last, num_threads=self.pass_threads, schedule="static"):
-                    self.sum_chunk(index, coefs, count, n_rough, with_gradient, threadid())
+                    self.sum_chunk(index, coefs, count, rough, with_gradient, threadid())
                 self.team.review(started, count * self.rows.pass_cost)
             else:
                 for index in range(first, last):
-                    self.sum_chunk(index, coefs, count, n_rough, with_gradient, 0)
+                    self.sum_chunk(index, coefs, count, rough, with_gradient, 0)
             for index in range(first, last):
                 group = self.rows.chunks[index].group
                 share = 1.0 / self.rows.sizes[group]
@@ -79,18 +78,18 @@ cdef class RowReader:
                 self.add_penalty(points[b])
             self.objective.finish(points[b])
 
-    cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count, int n_rough,
+    cdef void sum_chunk(self, Py_ssize_t index, const double **coefs, int count, bint rough,
                         bint with_gradient, int thread) noexcept nogil:
         cdef Py_ssize_t d = self.rows.n_features
         cdef Span span = self.rows.chunks[index].span
         cdef double *scratch = self.scratch + thread * d * SCRATCH_PER_COLUMN
         cdef double *sums = self.chunk_sums + index % self.wave * count * (d + 1)
-        if n_rough:
-            self.rows.kernels.sum_losses_roughly(self.rows.loss, span, coefs, n_rough,
+        if rough:
+            self.rows.kernels.sum_losses_roughly(self.rows.loss, span, coefs, count,
                                                  with_gradient, scratch, sums)
-        if n_rough < count:
-            self.rows.kernels.sum_losses(self.rows.loss, span, coefs + n_rough, count - n_rough,
-                                         with_gradient, scratch, sums + n_rough * (d + 1))
+        else:
+            self.rows.kernels.sum_losses(self.rows.loss, span, coefs, count, with_gradient,
+                                         scratch, sums)
 
     cdef void add_penalty(self, Point *point) noexcept nogil:
         cdef Py_ssize_t j, d = self.rows.n_features

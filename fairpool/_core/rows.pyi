@@ -3,6 +3,7 @@ from numpy.typing import NDArray
 
 from .._arrays import Floats, Indices
 
+KERNEL_NAMES: tuple[str, ...]
 ROWS_PER_TILE: int
 
 def kernel_name() -> str: ...

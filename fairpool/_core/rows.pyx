@@ -12,10 +12,12 @@ from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memcmp
 
 from . cimport tuning
 from .kernels cimport (
-    LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table, select_kernels
+    KERNEL_SETS, LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table,
+    supported_kernels
 )
 from .team cimport Team
 
@@ -37,8 +39,19 @@ cdef struct Source:
     double *squares
 
 
+cdef const Kernels *kernel_sets[KERNEL_SETS]
+# Those that this processor runs, fastest first.
+KERNEL_NAMES = tuple([kernel_sets[k].name.decode() for k in range(supported_kernels(kernel_sets))])
+
+
 cdef const Kernels *chosen_kernels() except NULL:
-    return select_kernels(os.environ.get("FAIRPOOL_KERNELS") == "portable")
+    name = os.environ.get("FAIRPOOL_KERNELS") or KERNEL_NAMES[0]
+    if name not in KERNEL_NAMES:
+        raise ValueError(
+            f"FAIRPOOL_KERNELS is {name!r}, which this processor does not run. "
+            f"Unset it, or set it to one of: {', '.join(KERNEL_NAMES)}."
+        )
+    return kernel_sets[<Py_ssize_t>KERNEL_NAMES.index(name)]
 
 
 def kernel_name():
@@ -49,6 +62,12 @@ def kernel_name():
 cdef Table table_of(const double[:, :] X):
     cdef ptrdiff_t item = sizeof(double)
     return Table(&X[0, 0], X.strides[0] // item, X.strides[1] // item, X.shape[1])
+
+
+cdef bint same_columns(const Tile *tile, const Tile *other) noexcept nogil:
+    return tile.width == other.width and (
+        memcmp(tile.columns, other.columns, tile.width * sizeof(int32_t)) == 0
+    )
 
 
 def summarise_columns(const double[:, :] X, const ptrdiff_t[::1] rows, n_threads):
@@ -154,6 +173,8 @@ cdef class Rows:
                 tile.width += 1
                 squares[d - 1] += tile.rows
             column += tile.width
+            if t > 0 and same_columns(tile, tile - 1):
+                tile.columns = (tile - 1).columns
 
     cdef void measure(self, const double *squares) noexcept nogil:
         cdef Py_ssize_t index, k, d = self.n_features

@@ -7,6 +7,10 @@ from .team cimport Team
 from .kernels cimport MAX_BATCH
 
 
+cdef enum:
+    MAX_LANES = 2 * MAX_BATCH - 1   # so that one precision or the other fills a batch
+
+
 cdef struct Queue:
     Py_ssize_t size
     Py_ssize_t taken   # directions handed out so far
@@ -27,7 +31,8 @@ cdef class Worker:
     cdef LocalModel model
     cdef Team team
     cdef list searches
-    cdef void *lanes[MAX_BATCH]   # the same searches, to reach without the GIL
+    cdef void *lanes[MAX_LANES]   # the same searches, to reach without the GIL
     cdef int n_lanes
 
     cdef void drain(self, Queue *queue) noexcept nogil
+    cdef void advance(self, void **searches, int count) noexcept nogil

@@ -21,7 +21,6 @@ from .team cimport fetch, fetch_add, step_aside
 from .vectors cimport add_scaled, copy, dot, norm_max, norm_one, rescale
 
 
-
 @cython.final
 cdef class Search:
     """One direction's state. It pauses whenever `descent.trial` needs a pass over the rows."""
@@ -167,11 +166,11 @@ cdef class Worker:
     def __cinit__(self, Region region, Py_ssize_t n_tasks, Team team):
         cdef Py_ssize_t lane, d = region.objective.n_features, g = region.objective.n_groups
         self.region, self.team = region, team
-        self.n_lanes = max(1, min(n_tasks, <Py_ssize_t>MAX_BATCH,
+        self.n_lanes = max(1, min(n_tasks, <Py_ssize_t>MAX_LANES,
                                   tuning.LANE_DOUBLES // (d * (d + 2 * g))))
         if region.group_hessians != NULL:
             self.n_lanes = 1
-        self.reader = RowReader(region.objective, team, self.n_lanes, False)
+        self.reader = RowReader(region.objective, team, min(self.n_lanes, <int>MAX_BATCH), False)
         self.model = LocalModel(region.objective, team)
         self.searches = [Search(region, self.model, self.reader) for _ in range(self.n_lanes)]
         for lane in range(self.n_lanes):
@@ -179,22 +178,31 @@ cdef class Worker:
 
     cdef void drain(self, Queue *queue) noexcept nogil:
         """Take directions from the queue until none is left."""
+        cdef void *waiting[2][MAX_LANES]  # for an exact pass, and for a rough one
+        cdef int counts[2]
+        cdef int lane, rough
+        while not self.team.interrupted():
+            counts[0] = counts[1] = 0
+            for lane in range(self.n_lanes):
+                if fill_lane(<Search>self.lanes[lane], queue):
+                    rough = (<Search>self.lanes[lane]).descent.trial.rough
+                    waiting[rough][counts[rough]] = self.lanes[lane]
+                    counts[rough] += 1
+            # Near the end rough passes go first, so that the exact ones can be shared.
+            rough = counts[1] > 0 and counts[0] < MAX_BATCH
+            if counts[rough] == 0:
+                return
+            self.advance(waiting[rough], min(counts[rough], <int>MAX_BATCH))
+
+    cdef void advance(self, void **searches, int count) noexcept nogil:
+        """Evaluate their trial points in one pass."""
         cdef Point *points[MAX_BATCH]
-        cdef void *waiting[MAX_BATCH]
-        cdef int lane, exact, count = 1
-        while count and not self.team.interrupted():
-            count = 0
-            for exact in range(2):  # the reader wants the rough points first
-                for lane in range(self.n_lanes):
-                    if (fill_lane(<Search>self.lanes[lane], queue)
-                            and (<Search>self.lanes[lane]).descent.trial.rough != exact):
-                        waiting[count] = self.lanes[lane]
-                        points[count] = (<Search>waiting[count]).descent.trial
-                        count += 1
-            if count:
-                self.reader.evaluate(points, count, True)
-            for lane in range(count):
-                (<Search>waiting[lane]).resume()
+        cdef int k
+        for k in range(count):
+            points[k] = (<Search>searches[k]).descent.trial
+        self.reader.evaluate(points, count, True)
+        for k in range(count):
+            (<Search>searches[k]).resume()
 
 
 cdef bint fill_lane(Search search, Queue *queue) noexcept nogil:

@@ -9,7 +9,7 @@ from support import LOSSES, make_case
 
 import fairpool as fp
 from fairpool._core.risks import objective_values, weighted_hessian
-from fairpool._core.rows import Rows, kernel_name, repack, summarise_columns
+from fairpool._core.rows import KERNEL_NAMES, Rows, kernel_name, repack, summarise_columns
 
 pytestmark = pytest.mark.usefixtures("kernels")
 # Around the edges of a vector, a tile and a chunk.
@@ -23,15 +23,22 @@ def sparse_case(loss, sizes, d):
     return case, case.restricted_class()._objective
 
 
-def test_the_environment_chooses_the_kernels(monkeypatch):
-    monkeypatch.setenv("FAIRPOOL_KERNELS", "portable")
-    assert kernel_name() == "portable"
+def test_the_environment_chooses_the_kernels(kernels, monkeypatch):
+    assert kernel_name() == kernels
+    monkeypatch.setenv("FAIRPOOL_KERNELS", "mmx")
+    with pytest.raises(ValueError, match=r"FAIRPOOL_KERNELS is 'mmx'.* one of: .*portable"):
+        kernel_name()
     monkeypatch.delenv("FAIRPOOL_KERNELS")
+    assert kernel_name() == KERNEL_NAMES[0]
+
+
+def test_every_set_that_the_processor_runs_is_offered():
     processor = Path("/proc/cpuinfo")
     if not processor.exists():
         pytest.skip("the processor's features are unknown")
-    has_avx2 = {"avx2", "fma"} <= set(processor.read_text().split())
-    assert kernel_name() == ("avx2" if has_avx2 else "portable")
+    features = set(processor.read_text().split())
+    needs = {"avx512": {"avx512f", "avx512dq"}, "avx2": {"avx2", "fma"}, "portable": set()}
+    assert tuple(name for name in needs if needs[name] <= features) == KERNEL_NAMES
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -93,7 +100,7 @@ def test_column_summary(d, layout):
         np.testing.assert_allclose(total, X[rows].sum(axis=0), atol=1e-12)
 
 
-def test_both_kernel_sets_fit_the_same_model(monkeypatch):
+def test_all_kernel_sets_fit_the_same_model(monkeypatch):
     case = make_case("logistic", 2, 3, sizes=(900, 200, 50), d=9)
     first = fp.fit(case.X, case.y, case.groups, loss="logistic", radius=3)
     monkeypatch.setenv("FAIRPOOL_KERNELS", "portable")
