@@ -13,11 +13,15 @@ from ..._problem import Problem
 from ..._runtime import Progress
 from ...malfare import PowerMean
 from ...metrics.base import Lipschitz
-from ...restricted import DEFAULT_MAX_PASSES, DEFAULT_RTOL, RestrictedClass
+from ...restricted import DEFAULT_MAX_PASSES, RestrictedClass
 from ..intervals import Intervals
 from .premises import Premises
 
 EVENTS_PER_GROUP = {"proved": 9, "published": 6}
+# Only upper values enter a bound, and they are valid at any tolerance. This one lets a width
+# exceed the true one by 2% at most, and by under 1% on average (bench/suprema.py, `tolerances`).
+# That is small beside the Monte-Carlo factor of about 1.2, and it halves the passes.
+WIDTH_RTOL = 2e-2
 
 
 class EmpiricalClass(NamedTuple):
@@ -86,11 +90,12 @@ def build(premises: Premises, groups: Iterable[int]) -> Iterator[tuple[Problem, 
 def class_widths(
     members: RestrictedClass, directions: Floats, n_threads: int | None, progress: Progress
 ) -> tuple[Floats, bool]:
-    """Certified upper values of the widths along `directions`, and whether all converged."""
+    """Certified upper values of the widths along `directions`, and whether all are within
+    `WIDTH_RTOL` of the true ones."""
     both_ways = np.concatenate([directions, -directions])
     suprema = members._sup(
         both_ways,
-        DEFAULT_RTOL,
+        WIDTH_RTOL,
         DEFAULT_MAX_PASSES,
         n_threads,
         lambda solved: progress(solved / len(both_ways)),
