@@ -144,30 +144,6 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
     for (ptrdiff_t k = 0; k < count * d; k++) sums[k] += add_lanes(running[k]);
 }
 
-/* `combine` on a strip of `vectors` vectors, which stay in registers across the rows. */
-INLINE void combine_strip(int vectors, double *out, double scale, const double *weights,
-                          const double *matrix, ptrdiff_t stride, ptrdiff_t rows) {
-    vec sums[8] = {0};
-    for (ptrdiff_t r = 0; r < rows; r++)
-        UNROLL for (int v = 0; v < vectors; v++)
-            sums[v] += weights[r] * load(matrix + r * stride + v * LANES);
-    UNROLL for (int v = 0; v < vectors; v++)
-        store(out + v * LANES, load(out + v * LANES) + scale * sums[v]);
-}
-
-static void combine(double *out, double scale, const double *weights, const double *matrix,
-                    ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns) {
-    ptrdiff_t k = 0;
-    UNROLL for (int vectors = 8; vectors >= 1; vectors /= 2)
-        for (; k + vectors * LANES <= columns; k += vectors * LANES)
-            combine_strip(vectors, out + k, scale, weights, matrix + k, stride, rows);
-    for (; k < columns; k++) {
-        double sum = 0.0;
-        for (ptrdiff_t r = 0; r < rows; r++) sum += weights[r] * matrix[r * stride + k];
-        out[k] += scale * sum;
-    }
-}
-
 #define QUOTE(name) #name
 #define TEXT(name) QUOTE(name)
 
@@ -179,5 +155,7 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .sum_losses_roughly = FOR_THIS_SET(fp_sum_losses_single),
     .add_hessian = add_hessian,
     .add_signed_rows = add_signed_rows,
-    .combine = combine,
+    .combine = FOR_THIS_SET(fp_combine),
+    .add_outer_products = FOR_THIS_SET(fp_add_outer_products),
+    .dot_rows = FOR_THIS_SET(fp_dot_rows),
 };

@@ -40,6 +40,19 @@ typedef struct {
 typedef void fp_sum_losses(fp_loss loss, fp_span span, const double *const *coefs, int count,
                            int with_gradient, double *scratch, double *sums);
 
+/* out += scale * (the combination of the rows of `matrix` with these `weights`). */
+typedef void fp_combine(double *out, double scale, const double *weights, const double *matrix,
+                        ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns);
+
+/* out += scale * leftᵀ right, where `left` and `right` have `depth` rows. All three share a stride. */
+typedef void fp_add_outer_products(double *out, double scale, const double *left,
+                                   const double *right, ptrdiff_t stride, ptrdiff_t depth,
+                                   ptrdiff_t rows, ptrdiff_t columns);
+
+/* out = matrix · vector. */
+typedef void fp_dot_rows(double *out, const double *vector, const double *matrix, ptrdiff_t stride,
+                         ptrdiff_t rows, ptrdiff_t columns);
+
 typedef struct {
     const char *name;
 
@@ -66,9 +79,9 @@ typedef struct {
     void (*add_signed_rows)(fp_span span, const uint32_t *signs, ptrdiff_t stride, int count,
                             double *scratch, double *sums);
 
-    /* out += scale * (the combination of the rows of `matrix` with these `weights`). */
-    void (*combine)(double *out, double scale, const double *weights, const double *matrix,
-                    ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns);
+    fp_combine *combine;
+    fp_add_outer_products *add_outer_products;
+    fp_dot_rows *dot_rows;
 } fp_kernels;
 
 /* List the sets that this processor runs, fastest first, and return their number. */

@@ -6,6 +6,9 @@
 #include <float.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 /* `exp_negative` rounds by adding a constant and taking it away again. meson.build cancels the
  * usual flags that would undo that; these checks refuse the rest. */
@@ -56,6 +59,32 @@ INLINE vec load(const real *from) {
 }
 
 INLINE void store(real *to, vec value) { memcpy(to, &value, sizeof value); }
+
+#ifndef FP_SINGLE
+/* The first `count` lanes only. The others are loaded as zeros, and their memory is not touched. */
+INLINE vec load_part(const real *from, int count) {
+    if (__builtin_constant_p(count) && count == LANES) return load(from);
+#if VECTOR_BYTES == 64
+    return _mm512_maskz_loadu_pd((1 << count) - 1, from);
+#elif VECTOR_BYTES == 32
+    return _mm256_maskload_pd(from, (__m256i)((__m256i){0, 1, 2, 3} < (long long)count));
+#else
+    return (vec){from[0], count > 1 ? from[1] : 0};
+#endif
+}
+
+INLINE void store_part(real *to, vec value, int count) {
+    if (count == LANES)
+        store(to, value);
+    else
+#if VECTOR_BYTES == 64
+        _mm512_mask_storeu_pd(to, (1 << count) - 1, value);
+#else
+        UNROLL for (int lane = 0; lane < LANES - 1; lane++)
+            if (lane < count) to[lane] = value[lane];
+#endif
+}
+#endif
 
 INLINE vec splat(real value) { return value - (vec){0}; }
 

@@ -4,6 +4,14 @@
 
 #include <sched.h>
 #include <stddef.h>
+#include <time.h>
+
+/* Good to some milliseconds, and several times as quick to read. */
+#ifdef CLOCK_MONOTONIC_COARSE
+#define FP_COARSE_CLOCK CLOCK_MONOTONIC_COARSE
+#else
+#define FP_COARSE_CLOCK CLOCK_MONOTONIC
+#endif
 
 #ifdef _OPENMP
 #include <dlfcn.h>

@@ -13,6 +13,9 @@
 #define EACH_VECTOR(v) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
 
 fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_single);
+fp_combine FOR_THIS_SET(fp_combine);
+fp_add_outer_products FOR_THIS_SET(fp_add_outer_products);
+fp_dot_rows FOR_THIS_SET(fp_dot_rows);
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.
  * A vector's sums run in the same order whatever its company, so results never depend on it. */

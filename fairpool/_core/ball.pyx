@@ -17,6 +17,25 @@ cdef void shrink_into_ball(double *point, double radius, Py_ssize_t count) noexc
         rescale(point, radius / norm, count)
 
 
+cdef void project_to_boundary(double *point, const double *softness, double radius,
+                              Py_ssize_t count) noexcept nogil:
+    """Bring a point outside the ball to its boundary, shrinking each coordinate in proportion to
+    its `softness` until it reaches 0 (Michelot's method)."""
+    cdef double norm, yielding, pressure = 0, previous = -1
+    cdef Py_ssize_t k
+    while pressure > previous:
+        norm = yielding = 0
+        for k in range(count):
+            if fabs(point[k]) > pressure * softness[k]:
+                norm += fabs(point[k])
+                yielding += softness[k]
+        previous = pressure
+        if yielding > 0:
+            pressure = max(pressure, (norm - radius) / yielding)
+    for k in range(count):
+        point[k] = copysign(max(fabs(point[k]) - pressure * softness[k], 0.0), point[k])
+
+
 cdef double step_to_boundary(const double *point, const double *step, double radius,
                              Py_ssize_t count) noexcept nogil:
     """The largest fraction of `step`, up to 1, that keeps `point` in the ball."""

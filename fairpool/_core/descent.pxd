@@ -57,6 +57,7 @@ cdef class Descent:
     cdef double *hessian_weights      # what `curvature_weights` last returned
 
     # The curvature.
+    cdef bint learns                  # false if the caller gives a new Hessian after each move
     cdef double *hessian              # of the weighted risks, with the BFGS updates since
     cdef double hessian_total_weight  # the sum of the groups' weights that it stands for
     cdef Py_ssize_t hessian_age       # moves since it was last computed afresh

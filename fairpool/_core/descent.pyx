@@ -5,7 +5,7 @@ merit `max(objective, threshold) - height_price · direction·coef`, an exact pe
 fit is the objective itself.
 """
 cimport cython
-from libc.math cimport INFINITY, isfinite
+from libc.math cimport INFINITY, fabs, isfinite, sqrt
 
 from . cimport tuning
 from .malfare cimport subgradient
@@ -15,9 +15,10 @@ from .vectors cimport add_scaled, clear, copy, dot, norm_one, rescale
 
 @cython.final
 cdef class Descent:
-    def __cinit__(self, Objective objective):
+    def __cinit__(self, Objective objective, bint learns=True):
         cdef Py_ssize_t d = objective.n_features, g = objective.n_groups
         self.objective, self.arena = objective, Arena()
+        self.learns = learns
         self.current = objective.new_point(self.arena)
         self.trial = objective.new_point(self.arena)
         self.hessian = self.arena.doubles(d * d)
@@ -63,6 +64,8 @@ cdef class Descent:
         cdef double total = norm_one(self.curvature_weights(), self.objective.n_groups)
         cdef double factor = total / self.hessian_total_weight
         if not tuning.LEAST_RESCALING < factor < tuning.MOST_RESCALING:
+            return 1
+        if fabs(factor - 1) <= tuning.TIED:
             return 1
         rescale(self.hessian, factor, self.objective.n_features * self.objective.n_features)
         self.hessian_total_weight = total
@@ -120,7 +123,8 @@ cdef class Descent:
             if self.hessian_age > 0 and self.retreats >= tuning.TRUSTED_RETREATS:
                 return LOST
             return RETREATED
-        self.learn_curvature()
+        if self.learns:
+            self.learn_curvature()
         if self.retreats == 0:
             rescale(self.spoiler_weights, tuning.SPOILER_DECAY, self.objective.n_groups)
         self.current, self.trial = self.trial, self.current
@@ -173,7 +177,7 @@ cdef class Descent:
 
     cdef void learn_curvature(self) noexcept nogil:
         """The BFGS update for the step just taken, damped to stay definite."""
-        cdef Py_ssize_t k, d = self.objective.n_features, g = self.objective.n_groups
+        cdef Py_ssize_t d = self.objective.n_features, g = self.objective.n_groups
         cdef double *change = self.gradient_change
         cdef double *expected = self.modelled_change
         clear(change, d)
@@ -199,6 +203,8 @@ cdef class Descent:
             rescale(change, blend, d)
             add_scaled(change, 1 - blend, expected, d)
             seen = tuning.LEAST_CURVATURE_KEPT * modelled
-        for k in range(d):
-            add_scaled(self.hessian + k * d, change[k] / seen, change, d)
-            add_scaled(self.hessian + k * d, -expected[k] / modelled, expected, d)
+        rescale(change, 1 / sqrt(seen), d)
+        rescale(expected, 1 / sqrt(modelled), d)
+        self.objective.rows.kernels.add_outer_products(self.hessian, 1, change, change, d, 1, d, d)
+        self.objective.rows.kernels.add_outer_products(self.hessian, -1, expected, expected,
+                                                       d, 1, d, d)

@@ -12,7 +12,8 @@ cdef class Face:
     cdef Py_ssize_t *members        # their features, in the factor's order
     cdef char *is_member            # an entry a feature
     cdef const double *hessian
-    cdef double *factor             # R, in rows of n_features
+    cdef double *factor             # R
+    cdef Py_ssize_t stride          # between its rows
     cdef double *inverse_pivots     # one over its diagonal
     cdef double *column             # scratch
     cdef Py_ssize_t n_vectors       # how many are tracked
@@ -23,6 +24,9 @@ cdef class Face:
     cdef Arena arena
 
     cdef void reset(self, const double *hessian, const double *coef, bint everything) noexcept nogil
+    cdef void enrol(self, Py_ssize_t feature) noexcept nogil
+    cdef void refactorise(self) noexcept nogil
+    cdef void factorise_panel(self, Py_ssize_t top, Py_ssize_t end) noexcept nogil
     cdef void set_pivot(self, Py_ssize_t place, double square) noexcept nogil
     cdef void add(self, Py_ssize_t feature) noexcept nogil
     cdef void remove(self, Py_ssize_t place) noexcept nogil

@@ -4,7 +4,10 @@ from libc.math cimport fabs, sqrt
 from libc.string cimport memmove
 
 from . cimport tuning
-from .vectors cimport add_scaled, clear, dot, rotate
+from .vectors cimport clear, dot, rotate
+
+cdef enum:
+    PANEL = 8   # rows of the factor that are worked on together: the doubles in a cache line
 
 
 @cython.final
@@ -20,7 +23,9 @@ cdef class Face:
         self.n_features, self.team, self.arena = n_features, team, Arena()
         self.members = self.arena.indices(n_features)
         self.is_member = <char *>self.arena.take(n_features, 1)
-        self.factor = self.arena.doubles(n_features * n_features)
+        # Rows start on a cache line. An odd number of lines keeps them out of each other's sets.
+        self.stride = ((n_features + PANEL - 1) // PANEL | 1) * PANEL
+        self.factor = self.arena.doubles(n_features * self.stride)
         self.inverse_pivots = self.arena.doubles(n_features)
         self.column = self.arena.doubles(n_features)
         self.sources = <const double **>self.arena.take(max_vectors, sizeof(double *))
@@ -31,50 +36,75 @@ cdef class Face:
     cdef void reset(self, const double *hessian, const double *coef,
                     bint everything) noexcept nogil:
         """Start from the non-zero coordinates of `coef`, or from all, tracking no vector."""
-        cdef Py_ssize_t i, j, d = self.n_features
-        cdef double *row
+        cdef Py_ssize_t j
         self.hessian = hessian
         self.size = self.n_vectors = 0
-        for j in range(d):
-            self.is_member[j] = everything or coef[j] != 0
-            if self.is_member[j]:
-                self.members[self.size] = j
-                self.size += 1
-        for i in range(self.size):
-            if (i + 1) % tuning.MATRIX_ROWS_PER_POLL == 0 and self.team.interrupted():
+        for j in range(self.n_features):
+            self.is_member[j] = False
+            if everything or coef[j] != 0:
+                self.enrol(j)
+        self.refactorise()
+
+    cdef void enrol(self, Py_ssize_t feature) noexcept nogil:
+        """Make a member, leaving the factor to `refactorise`: cheaper than `add` for many."""
+        self.members[self.size], self.is_member[feature] = feature, True
+        self.size += 1
+
+    cdef void refactorise(self) noexcept nogil:
+        cdef Py_ssize_t slot, top = 0
+        while top < self.size:
+            if (top + PANEL) % tuning.MATRIX_ROWS_PER_POLL == 0 and self.team.interrupted():
                 return
-            row = self.factor + i * d
-            for j in range(i, self.size):
-                row[j] = hessian[self.members[i] * d + self.members[j]]
+            self.factorise_panel(top, min(top + PANEL, self.size))
+            top += PANEL
+        for slot in range(self.n_vectors):
+            self.whiten(self.sources[slot], self.whitened[slot])
+
+    cdef void factorise_panel(self, Py_ssize_t top, Py_ssize_t end) noexcept nogil:
+        """Rows `top` to `end` of `R`. What this leaves below the diagonal means nothing."""
+        cdef Py_ssize_t i, j, stride = self.stride, width = self.size - top
+        cdef double *panel = self.factor + top * (stride + 1)
+        cdef const double *source
+        cdef double *row
+        cdef double inverse
+        for i in range(end - top):
+            source = self.hessian + self.members[top + i] * self.n_features
+            for j in range(width):
+                panel[i * stride + j] = source[self.members[top + j]]
+        if top > 0:
+            self.kernels.add_outer_products(panel, -1, self.factor + top, self.factor + top,
+                                            stride, top, end - top, width)
+        for i in range(end - top):
+            row = panel + i * stride
             for j in range(i):
-                self.column[j] = self.factor[j * d + i]
-            self.kernels.combine(row + i, -1, self.column, self.factor + i, d, i, self.size - i)
-            self.set_pivot(i, row[i])
-            for j in range(i + 1, self.size):
-                row[j] *= self.inverse_pivots[i]
+                self.column[j] = panel[j * stride + i]
+            if i > 0:
+                self.kernels.combine(row, -1, self.column, panel, stride, i, width)
+            self.set_pivot(top + i, row[i])
+            inverse = self.inverse_pivots[top + i]
+            for j in range(i + 1, width):
+                row[j] *= inverse
 
     cdef void set_pivot(self, Py_ssize_t place, double square) noexcept nogil:
-        cdef Py_ssize_t diagonal = self.n_features + 1
-        cdef double floor = tuning.SMALLEST_PIVOT * self.hessian[self.members[place] * diagonal]
-        self.factor[place * diagonal] = sqrt(max(fabs(square), floor))
-        self.inverse_pivots[place] = 1 / self.factor[place * diagonal]
+        cdef double diagonal = self.hessian[self.members[place] * (self.n_features + 1)]
+        cdef double pivot = sqrt(max(fabs(square), tuning.SMALLEST_PIVOT * diagonal))
+        self.factor[place * (self.stride + 1)], self.inverse_pivots[place] = pivot, 1 / pivot
 
     cdef void add(self, Py_ssize_t feature) noexcept nogil:
         cdef Py_ssize_t i, slot, k = self.size, d = self.n_features
         self.whiten(self.hessian + feature * d, self.column)
         for i in range(k):
-            self.factor[i * d + k] = self.column[i]
-        self.members[k], self.is_member[feature] = feature, True
+            self.factor[i * self.stride + k] = self.column[i]
+        self.enrol(feature)
         self.set_pivot(k, self.hessian[feature * (d + 1)] - dot(self.column, self.column, k))
         for slot in range(self.n_vectors):
             self.whitened[slot][k] = self.inverse_pivots[k] * (
                 self.sources[slot][feature] - dot(self.column, self.whitened[slot], k)
             )
-        self.size += 1
 
     cdef void remove(self, Py_ssize_t place) noexcept nogil:
         """Delete a column of `R`, then rotate the rows below it back to triangular form."""
-        cdef Py_ssize_t i, slot, first, d = self.n_features, k = self.size - 1
+        cdef Py_ssize_t i, slot, first, d = self.stride, k = self.size - 1
         cdef double length, cosine, sine
         cdef double *row
         self.is_member[self.members[place]] = False
@@ -109,25 +139,37 @@ cdef class Face:
             self.whitened[i], self.whitened[i + 1] = self.whitened[i + 1], self.whitened[i]
 
     cdef void whiten(self, const double *source, double *out) noexcept nogil:
-        cdef Py_ssize_t i, k = self.size
+        cdef Py_ssize_t i, j, end, top = 0, k = self.size, stride = self.stride
+        cdef double rest
+        cdef bint zero = True
         for i in range(k):
             out[i] = source[self.members[i]]
-        for i in range(k):
-            if out[i] != 0:
-                out[i] *= self.inverse_pivots[i]
-                add_scaled(out + i + 1, -out[i], self.factor + i * (self.n_features + 1) + 1,
-                           k - i - 1)
+            zero &= out[i] == 0
+        while top < k and not zero:
+            end = min(top + PANEL, k)
+            for i in range(top, end):
+                rest = out[i]
+                for j in range(top, i):
+                    rest -= self.factor[j * stride + i] * out[j]
+                out[i] = rest * self.inverse_pivots[i]
+            if end < k:
+                self.kernels.combine(out + end, -1, out + top, self.factor + top * stride + end,
+                                     stride, PANEL, k - end)
+            top = end
 
     cdef void unwhiten(self, const double *whitened, double *out) noexcept nogil:
         """The step, over all features, that a step in whitened coordinates stands for."""
-        cdef Py_ssize_t i, k = self.size
-        cdef const double *row
-        cdef double latest = 0, rest
+        cdef Py_ssize_t i, j, top, end = self.size, stride = self.stride
+        cdef double *solved = self.column
+        cdef double rest
         clear(out, self.n_features)
-        for i in range(k - 1, -1, -1):
-            row = self.factor + i * self.n_features
-            rest = whitened[i]
-            if i + 1 < k:  # the newest entry comes last, so that the rows overlap in the processor
-                rest -= dot(row + i + 2, self.column + i + 2, k - i - 2)
-                rest -= row[i + 1] * latest
-            latest = self.column[i] = out[self.members[i]] = rest * self.inverse_pivots[i]
+        while end > 0:
+            top = (end - 1) // PANEL * PANEL
+            self.kernels.dot_rows(solved + top, solved + end, self.factor + top * stride + end,
+                                  stride, end - top, self.size - end)
+            for i in range(end - 1, top - 1, -1):
+                rest = whitened[i] - solved[i]
+                for j in range(end - 1, i, -1):  # the newest last, so that the rows overlap
+                    rest -= self.factor[i * stride + j] * solved[j]
+                solved[i] = out[self.members[i]] = rest * self.inverse_pivots[i]
+            end = top

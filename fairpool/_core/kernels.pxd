@@ -49,5 +49,9 @@ cdef extern from "kernels.h" nogil:
                                 double *) noexcept nogil
         void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,
                         ptrdiff_t) noexcept nogil
+        void (*add_outer_products)(double *, double, const double *, const double *, ptrdiff_t,
+                                   ptrdiff_t, ptrdiff_t, ptrdiff_t) noexcept nogil
+        void (*dot_rows)(double *, const double *, const double *, ptrdiff_t, ptrdiff_t,
+                         ptrdiff_t) noexcept nogil
 
     int supported_kernels "fp_supported_kernels"(const Kernels **sets)

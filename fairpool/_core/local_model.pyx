@@ -6,11 +6,11 @@ has a corner (p = 1 at the clamp, p = inf) or nearly one, further planes are lai
 runs into them.
 """
 cimport cython
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 
 from . cimport tuning
 from .malfare cimport make_dual_feasible, subgradient, unit_multiplier
-from .vectors cimport add_scaled, clear, copy, dot, index_of_max
+from .vectors cimport add_scaled, clear, copy, dot, index_of_max, rescale
 
 # Its multiples, modulo 1, spread evenly and never repeat.
 cdef double GOLDEN_FRACTION = 0.6180339887498949
@@ -58,12 +58,13 @@ cdef class LocalModel:
             missed = -self.bend()
             if self.solver.n_planes == self.n_single + self.max_mixed:
                 break
+            self.objective.rows.kernels.dot_rows(self.linearised, self.solver.step,
+                                                 point.gradients, d, g, d)
             for j in range(g):
                 # A risk stays positive, however far its tangent falls: a group must not be taken
                 # for clamped, and so lose its curvature, on that account.
                 self.linearised[j] = point.shifted[j] + max(
-                    dot(point.gradients + j * d, self.solver.step, d),
-                    -tuning.MAX_RISK_FALL * point.risks[j],
+                    self.linearised[j], -tuning.MAX_RISK_FALL * point.risks[j]
                 )
             self.lay_plane(self.linearised, self.solver.step)
             missed += self.solver.levels[self.solver.n_planes]
@@ -98,8 +99,8 @@ cdef class LocalModel:
         )
 
     cdef const double *add_malfare_curvature(self, const double *hessian) noexcept nogil:
-        """That curvature is the sum over the groups of `stiffness · spread spreadᵀ`."""
-        cdef Py_ssize_t j, k, d = self.objective.n_features, g = self.objective.n_groups
+        """That curvature is the sum over the groups of `spread spreadᵀ`."""
+        cdef Py_ssize_t j, top = 0, d = self.objective.n_features, g = self.objective.n_groups
         cdef const double *tangent = self.solver.slopes + self.n_single * d
         cdef double share, value = self.point.value
         if not self.curved:
@@ -108,29 +109,30 @@ cdef class LocalModel:
             share = self.point.shifted[j] / value if self.mixed[j] > 0 and value > 0 else 0
             self.stiffness[j] = 0
             if share > 0:
-                self.stiffness[j] = self.mixed[j] / value * min(
+                self.stiffness[j] = sqrt(self.mixed[j] / value * min(
                     (self.objective.malfare.p - 1) / share, tuning.STIFFEST
-                )
+                ))
             copy(self.spreads + j * d, self.point.gradients + j * d, d)
             add_scaled(self.spreads + j * d, -share, tangent, d)
+            rescale(self.spreads + j * d, self.stiffness[j], d)
         copy(self.hessian, hessian, d * d)
-        for k in range(d):
-            if (k + 1) % tuning.MATRIX_ROWS_PER_POLL == 0 and self.team.interrupted():
-                break
-            for j in range(g):
-                self.bends[j] = self.stiffness[j] * self.spreads[j * d + k]
-            self.objective.rows.kernels.combine(self.hessian + k * d, 1, self.bends,
-                                                self.spreads, d, g, d)
+        while top < d and not (top > 0 and self.team.interrupted()):
+            self.objective.rows.kernels.add_outer_products(
+                self.hessian + top * d, 1, self.spreads + top, self.spreads, d, g,
+                min(tuning.MATRIX_ROWS_PER_POLL, d - top), d,
+            )
+            top += tuning.MATRIX_ROWS_PER_POLL
         return self.hessian
 
     cdef double bend(self) noexcept nogil:
         """The malfare's share of the quadratic term; `bends` gets each group's pull."""
-        cdef Py_ssize_t j, d = self.objective.n_features
-        cdef double spread, total = 0
-        for j in range(self.objective.n_groups if self.curved else 0):
-            spread = dot(self.spreads + j * d, self.solver.step, d)
-            self.bends[j] = self.stiffness[j] * spread
-            total += self.bends[j] * spread / 2
+        cdef Py_ssize_t j, d = self.objective.n_features, g = self.objective.n_groups
+        if not self.curved:
+            return 0
+        self.objective.rows.kernels.dot_rows(self.bends, self.solver.step, self.spreads, d, g, d)
+        cdef double total = dot(self.bends, self.bends, g) / 2
+        for j in range(g):
+            self.bends[j] *= self.stiffness[j]
         return total
 
     cdef void read_multipliers(self, double *multipliers) noexcept nogil:

@@ -32,6 +32,7 @@ cdef class Objective:
     cdef const double *penalty
     cdef object held
 
+    cdef Objective on(self, Rows rows)
     cdef Point *new_point(self, Arena arena) except NULL
     cdef void copy_point(self, Point *out, const Point *point) noexcept nogil
     cdef double reach(self, const double *coef) noexcept nogil

@@ -25,6 +25,11 @@ cdef class Objective:
         if penalty is not None:
             self.penalty = &penalty[0, 0]
 
+    cdef Objective on(self, Rows rows):
+        """The same objective, on another packing of its rows."""
+        weights, shifts, penalty = self.held
+        return Objective(rows, self.malfare.p, weights, shifts, self.radius, penalty)
+
     cdef Point *new_point(self, Arena arena) except NULL:
         cdef Point *point = <Point *>arena.take(1, sizeof(Point))
         point.coef = arena.doubles(self.n_features)

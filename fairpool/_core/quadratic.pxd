@@ -58,12 +58,22 @@ cdef class QuadraticSolver:
     cdef double *rates                # each plane's rise over the move
     cdef double *residual             # each coordinate's urge to move
 
+    # Jumps, and the one on trial.
+    cdef int jumps                    # made in this solve
+    cdef int refusals                 # since the last
+    cdef int walk                     # obstacles met since the last attempt
+    cdef double *landing              # where it ends
+    cdef double *landing_levels       # `levels` there
+    cdef double landing_quadratic     # `quadratic` there
+    cdef double *softness             # one over the Hessian's diagonal
+
     # The working constraints, whitened, as `triangle` times an orthonormal `basis`.
     cdef double *basis
     cdef double *triangle
     cdef Py_ssize_t n_orthogonal      # how many of them are up to date
     cdef double *loads                # what projecting took out of the move, along each vector
     cdef double *climb_loads          # the same for the direction
+    cdef double *sweep_loads          # the same for one sweep of a projection
 
     cdef Face face
     cdef Team team
@@ -71,6 +81,7 @@ cdef class QuadraticSolver:
 
     cdef void start(self, const double *hessian, const double *origin, Goal goal,
                     double noise) noexcept nogil
+    cdef void choose_face(self, const double *hessian) noexcept nogil
     cdef void add_plane(self) noexcept nogil
     cdef void work_on_top_plane(self) noexcept nogil
     cdef void solve(self) noexcept nogil
@@ -81,8 +92,13 @@ cdef class QuadraticSolver:
     cdef void aim(self) noexcept nogil
     cdef void find_multipliers(self) noexcept nogil
     cdef Obstacle first_obstacle(self, double *fraction, Py_ssize_t *which) noexcept nogil
+    cdef bint jump_if_due(self) noexcept nogil
+    cdef bint jump(self) noexcept nogil
+    cdef bint gains_by_landing(self) noexcept nogil
     cdef double advance(self, double fraction) noexcept nogil
     cdef void hold(self, Obstacle obstacle, Py_ssize_t which) noexcept nogil
     cdef bint release_constraint(self) noexcept nogil
     cdef bint free_coordinates(self) noexcept nogil
-    cdef void update_step(self) noexcept nogil
+    cdef void free_above(self, double cutoff) noexcept nogil
+    cdef void find_pull(self, const double *coef) noexcept nogil
+    cdef void find_step(self, const double *coef) noexcept nogil

@@ -12,7 +12,7 @@ cimport cython
 from libc.math cimport INFINITY, copysign, fabs, sqrt
 
 from . cimport tuning
-from .ball cimport inner_radius, shrink_into_ball, step_to_boundary
+from .ball cimport inner_radius, project_to_boundary, shrink_into_ball, step_to_boundary
 from .vectors cimport (
     add_scaled, clear, copy, dot, index_of_max, index_of_max_abs, norm_one, rescale
 )
@@ -41,6 +41,8 @@ cdef class QuadraticSolver:
         self.working, self.plane_weights = arena.indices(room), arena.doubles(room)
         self.basis, self.triangle = arena.doubles(room * d), arena.doubles(room * room)
         self.loads, self.climb_loads = arena.doubles(room), arena.doubles(room)
+        self.sweep_loads, self.landing_levels = arena.doubles(room), arena.doubles(max_planes)
+        self.landing, self.softness = arena.doubles(d), arena.doubles(d)
         self.coef, self.step, self.signs = arena.doubles(d), arena.doubles(d), arena.doubles(d)
         self.pull, self.residual = arena.doubles(d), arena.doubles(d)
         self.move, self.whitened_move = arena.doubles(d), arena.doubles(d)
@@ -55,15 +57,20 @@ cdef class QuadraticSolver:
         self.origin, self.goal, self.noise, self.quadratic = origin, goal, noise, 0
         copy(self.coef, origin, d)
         clear(self.pull, d)
-        for k in range(d):
-            self.signs[k] = copysign(1, origin[k])
-        self.on_boundary = norm_one(origin, d) >= self.radius * (1 - tuning.TIED)
         k = index_of_max_abs(goal.direction, d)
         self.direction_scale = fabs(goal.direction[k]) / sqrt(hessian[k * (d + 1)])
-        self.face.reset(hessian, origin, self.radius == INFINITY)
+        self.choose_face(hessian)
+
+    cdef void choose_face(self, const double *hessian) noexcept nogil:
+        """Begin a working set at `coef`."""
+        cdef Py_ssize_t k, d = self.n_features
+        for k in range(d):
+            self.signs[k] = copysign(1, self.coef[k])
+        self.on_boundary = norm_one(self.coef, d) >= self.radius * (1 - tuning.TIED)
+        self.face.reset(hessian, self.coef, self.radius == INFINITY)
         self.face.track(PULL, self.pull)
-        self.face.track(DIRECTION, goal.direction)
-        self.face.track(SIGNS, self.signs)
+        self.face.track(DIRECTION, self.goal.direction)
+        self.face.track(SIGNS, self.signs if self.on_boundary else self.no_direction)
         self.work_on_top_plane()
 
     cdef void add_plane(self) noexcept nogil:
@@ -87,11 +94,14 @@ cdef class QuadraticSolver:
         cdef Py_ssize_t budget = tuning.BASE_ITERATIONS + (
             tuning.ITERATIONS_PER_CONSTRAINT * (self.n_features + self.max_working)
         )
+        self.jumps = self.refusals = self.walk = 0
         for iteration in range(budget):
             if (iteration + 1) % tuning.ITERATIONS_PER_POLL == 0 and self.interrupted():
                 break
             self.aim()
             obstacle = self.first_obstacle(&fraction, &which)
+            if (obstacle == BOUNDARY or obstacle == SIGN_CHANGE) and self.jump_if_due():
+                continue
             gain += self.advance(fraction)
             if obstacle == PLANE and self.n_working == self.max_working:
                 break
@@ -108,21 +118,19 @@ cdef class QuadraticSolver:
             if not (self.release_constraint() or self.free_coordinates()):
                 break
         shrink_into_ball(self.coef, self.radius, self.n_features)
-        self.update_step()
+        self.find_step(self.coef)
 
     cdef bint interrupted(self) noexcept nogil:
         return self.face.size > tuning.SMALL_FACE and self.team.interrupted()
 
     cdef void project(self, double *vector, Py_ssize_t count, double *loads) noexcept nogil:
         """Take the first `count` basis vectors out of `vector`; `loads` says how much of each."""
-        cdef Py_ssize_t i
-        cdef double load
+        cdef Py_ssize_t d = self.n_features, k = self.face.size
         clear(loads, count)
-        for _ in range(2):  # the second sweep removes the rounding of the first
-            for i in range(count):
-                load = dot(self.basis + i * self.n_features, vector, self.face.size)
-                add_scaled(vector, -load, self.basis + i * self.n_features, self.face.size)
-                loads[i] += load
+        for _ in range(2 if count else 0):  # the second sweep removes the rounding of the first
+            self.face.kernels.dot_rows(self.sweep_loads, vector, self.basis, d, count, k)
+            self.face.kernels.combine(vector, -1, self.sweep_loads, self.basis, d, count, k)
+            add_scaled(loads, 1, self.sweep_loads, count)
 
     cdef void orthogonalise(self) noexcept nogil:
         """Extend the basis of the constraints: the ball's face, then each plane's tie."""
@@ -199,8 +207,7 @@ cdef class QuadraticSolver:
             fraction[0] = step_to_boundary(self.coef, self.move, self.radius, d)
             if fraction[0] < 1:
                 obstacle = BOUNDARY
-        for i in range(self.n_planes):
-            self.rates[i] = dot(self.slopes + i * d, self.move, d)
+        self.face.kernels.dot_rows(self.rates, self.move, self.slopes, d, self.n_planes, d)
         for i in range(1, self.n_working):  # tied planes stay tied, whatever the rounding
             self.rates[self.working[i]] = self.rates[top]
         for i in range(self.n_planes):
@@ -209,6 +216,59 @@ cdef class QuadraticSolver:
             if fraction[0] * closing > distance + self.noise + tuning.TIED * fabs(self.rates[top]):
                 obstacle, which[0], fraction[0] = PLANE, i, distance / closing
         return obstacle
+
+    cdef bint jump_if_due(self) noexcept nogil:
+        """Each refusal in a row doubles the walk before the next attempt."""
+        self.walk += 1
+        if self.jumps == tuning.MAX_JUMPS or self.walk < 1 << self.refusals:
+            return False
+        cdef bint jumped = self.jump()
+        self.jumps += jumped
+        self.refusals, self.walk = 0 if jumped else self.refusals + 1, 0
+        return jumped
+
+    cdef bint jump(self) noexcept nogil:
+        """Take the whole move and project it back to the ball, if that zeroes many coordinates.
+
+        Walking there would drop them one at a time. The landing is a guess, which the iterations
+        after it correct.
+        """
+        cdef Py_ssize_t j, d = self.n_features, dropped = self.face.size
+        cdef double least = tuning.LEAST_JUMP + tuning.LEAST_JUMP_SHARE * self.face.size
+        if self.n_working > 1 or self.face.size <= least:
+            return False
+        for j in range(d):
+            self.softness[j] = 1 / self.face.hessian[j * (d + 1)]
+            self.landing[j] = self.coef[j] + self.move[j]
+            if self.on_boundary and self.signs[j] * self.landing[j] < 0:
+                self.landing[j] = 0
+        project_to_boundary(self.landing, self.softness, self.radius, d)
+        for j in range(d):
+            dropped -= self.landing[j] != 0
+        cdef double norm = norm_one(self.landing, d)
+        if dropped < least or not 0 < norm < INFINITY:
+            return False
+
+        rescale(self.landing, self.radius / norm, d)  # a long move leaves much rounding
+        if not self.gains_by_landing():
+            return False
+        copy(self.coef, self.landing, d)
+        copy(self.levels, self.landing_levels, self.n_planes)
+        self.quadratic = self.landing_quadratic
+        self.choose_face(self.face.hessian)
+        return True
+
+    cdef bint gains_by_landing(self) noexcept nogil:
+        cdef Py_ssize_t j, d = self.n_features
+        for j in range(d):
+            self.step[j] = self.landing[j] - self.coef[j]
+        cdef double climb = self.tilt * dot(self.goal.direction, self.step, d)
+        self.face.kernels.dot_rows(self.landing_levels, self.step, self.slopes, d, self.n_planes, d)
+        add_scaled(self.landing_levels, 1, self.levels, self.n_planes)
+        self.find_pull(self.landing)
+        self.landing_quadratic = dot(self.step, self.pull, d) / 2
+        cdef double level = self.landing_levels[index_of_max(self.landing_levels, self.n_planes)]
+        return level + self.landing_quadratic - climb < self.value()
 
     cdef double advance(self, double fraction) noexcept nogil:
         """Take a fraction of the move; return what that gains."""
@@ -265,9 +325,7 @@ cdef class QuadraticSolver:
         cdef double price = self.ball_multiplier, largest = 0, cutoff
         if self.face.size == d:
             return False
-        self.update_step()
-        clear(self.pull, d)
-        self.face.kernels.combine(self.pull, 1, self.step, self.face.hessian, d, d, d)
+        self.find_pull(self.coef)
         for j in range(d):
             self.residual[j] = self.tilt * self.goal.direction[j] - self.pull[j]
         for i in range(self.n_working):
@@ -280,16 +338,37 @@ cdef class QuadraticSolver:
         cutoff = price + (largest - price) * (
             tuning.FREEING_SHARE_ON_BOUNDARY if self.on_boundary else tuning.FREEING_SHARE_INSIDE
         )
-        for j in range(d):
-            if not self.face.is_member[j] and fabs(self.residual[j]) >= cutoff:
-                if self.interrupted():
-                    return False
-                self.signs[j] = copysign(1, self.residual[j])
-                self.face.add(j)
-        self.n_orthogonal = 0
+        self.free_above(cutoff)
         return True
 
-    cdef void update_step(self) noexcept nogil:
+    cdef void free_above(self, double cutoff) noexcept nogil:
+        cdef Py_ssize_t j, count = 0
+        for j in range(self.n_features):
+            count += not self.face.is_member[j] and fabs(self.residual[j]) >= cutoff
+        cdef bint afresh = count > tuning.LEAST_JUMP + tuning.REFACTORISING_SHARE * self.face.size
+        for j in range(self.n_features):
+            if not self.face.is_member[j] and fabs(self.residual[j]) >= cutoff:
+                self.signs[j] = copysign(1, self.residual[j])
+                if afresh:
+                    self.face.enrol(j)
+                elif not self.interrupted():
+                    self.face.add(j)
+        if afresh:
+            self.face.refactorise()
+        self.n_orthogonal = 0
+
+    cdef void find_pull(self, const double *coef) noexcept nogil:
+        cdef Py_ssize_t j, first = 0, d = self.n_features
+        self.find_step(coef)
+        clear(self.pull, d)
+        for j in range(d + 1):  # by stretches of non-zero entries: most steps are sparse
+            if j == d or self.step[j] == 0:
+                if first < j:
+                    self.face.kernels.combine(self.pull, 1, self.step + first,
+                                              self.face.hessian + first * d, d, j - first, d)
+                first = j + 1
+
+    cdef void find_step(self, const double *coef) noexcept nogil:
         cdef Py_ssize_t j
         for j in range(self.n_features):
-            self.step[j] = self.coef[j] - self.origin[j]
+            self.step[j] = coef[j] - self.origin[j]

@@ -19,15 +19,18 @@ cdef class Region:
         cdef Objective objective = minimum.objective
         cdef Py_ssize_t j, d = objective.n_features, g = objective.n_groups
         cdef Team team = Team(n_threads)
+        cdef bint expands = is_quadratic(objective.rows.loss) and (
+            g * d <= tuning.GROUP_HESSIANS_PER_TABLE * objective.rows.n_rows
+        )
+        if not expands:
+            objective = objective.on(objective.rows.compacted(n_threads))
         cdef RowReader reader = RowReader(objective, team, 1, True).prepare_hessians()
         self.objective, self.threshold, self.arena = objective, threshold, Arena()
         self.centre = objective.new_point(self.arena)
         objective.copy_point(self.centre, minimum.point)
         self.slack = max(threshold - self.centre.value, self.centre.value_noise, tuning.LEAST_SLACK)
         self.multipliers, self.hessian = self.arena.doubles(g), self.arena.doubles(d * d)
-        if is_quadratic(objective.rows.loss) and (
-            g * d <= tuning.GROUP_HESSIANS_PER_TABLE * objective.rows.n_rows
-        ):
+        if expands:
             self.group_hessians = self.arena.doubles(g * d * d)
         with nogil:
             for j in range(g if self.group_hessians != NULL else 0):
@@ -86,7 +89,8 @@ cdef class Region:
         clear(out, size)
         for j in range(self.objective.n_groups):
             if multipliers[j] > 0:
-                add_scaled(out, multipliers[j], self.group_hessians + j * size, size)
+                self.objective.rows.kernels.combine(out, 1, multipliers + j,
+                                                    self.group_hessians + j * size, size, 1, size)
 
     cdef double feasible_share(self, const Point *point) noexcept nogil:
         """How much of the way from the centre to `point` convexity proves to be in the set."""

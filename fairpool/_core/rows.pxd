@@ -30,7 +30,9 @@ cdef class Rows:
     cdef double pass_cost, hessian_cost   # in multiply-adds
     cdef Arena arena
     cdef object storage
+    cdef Rows compact              # what `compacted` made, if anything
 
     cdef int lay_out(self, sizes) except -1
     cdef void pack_chunk(self, Py_ssize_t index, const void *source) noexcept nogil
     cdef void measure(self, const double *squares) noexcept nogil
+    cdef double zero_share(self) noexcept nogil

@@ -210,6 +210,31 @@ cdef class Rows:
         loss = {code: name for name, code in LOSS_CODES.items()}[self.loss]
         return np.asarray(X), np.asarray(targets), sizes, loss
 
+    def compacted(self, n_threads):
+        """The same groups, with rows whose zeros are alike side by side, if they have many zeros.
+
+        Tiles then leave out far more columns. The sorting repays only hundreds of passes.
+        """
+        if self.compact is None:
+            if self.zero_share() < tuning.COMPACTING_ZERO_SHARE:
+                return self
+            X, targets, sizes, loss = self.unpacked()
+            self.compact = Rows(X, targets, order_by_zeros(X, sizes), sizes, loss,
+                                np.zeros(self.n_features), False, n_threads)
+        return self.compact
+
+    cdef double zero_share(self) noexcept nogil:
+        """Of the entries that the tiles hold, going by the first tile of each chunk."""
+        cdef Py_ssize_t index, k, r, zeros = 0, entries = 0
+        cdef const Tile *tile
+        for index in range(self.n_chunks):
+            tile = self.chunks[index].span.tiles
+            entries += tile.width * tile.rows
+            for k in range(tile.width):
+                for r in range(tile.rows):
+                    zeros += tile.values[k * TILE_ROWS + r] == 0
+        return zeros / max(1.0, <double>entries)
+
     def target_moments(self):
         """The mean and the variance of each group's targets."""
         cdef double[:, ::1] moments = np.empty((2, self.n_groups))
@@ -248,6 +273,13 @@ cdef class Rows:
                 )
         team.raise_if_interrupted()
         return np.asarray(sums) / self.sizes[group]
+
+
+def order_by_zeros(X, sizes):
+    """Within each group, sort the rows by which columns they use, the rarest column first."""
+    used = X != 0
+    patterns = np.packbits(used.take(np.argsort(used.sum(axis=0), kind="stable"), axis=1), axis=1)
+    return np.lexsort([*patterns.T[::-1], np.repeat(np.arange(len(sizes)), sizes)])
 
 
 def repack(X, targets, sizes, loss):

@@ -9,7 +9,7 @@ import numpy as np
 cimport cython
 from cython.parallel cimport prange
 from libc.float cimport DBL_EPSILON
-from libc.math cimport INFINITY, frexp, ldexp
+from libc.math cimport INFINITY, frexp, ldexp, pow
 
 from . cimport tuning
 from .ball cimport cut_ball_support
@@ -46,7 +46,7 @@ cdef class Search:
     def __cinit__(self, Region region, LocalModel model, RowReader reader):
         self.region, self.objective = region, region.objective
         self.model, self.reader = model, reader
-        self.descent = Descent(self.objective)
+        self.descent = Descent(self.objective, region.group_hessians == NULL)
         self.direction = self.descent.arena.doubles(self.objective.n_features)
         self.scratch = self.descent.arena.doubles(self.objective.n_features)
 
@@ -110,7 +110,9 @@ cdef class Search:
             return True
         cdef double cost = self.objective.rows.hessian_cost / self.objective.rows.pass_cost
         if self.passes < tuning.SHORT_SEARCH_PASSES:
-            return self.descent.hessian_age >= cost + tuning.SHORT_SEARCH_HESSIAN_DELAY
+            return self.descent.hessian_age >= (
+                tuning.ROUGH_PASSES_PER_PASS * cost + tuning.SHORT_SEARCH_HESSIAN_DELAY
+            )
         return self.descent.hessian_age >= cost - tuning.LONG_SEARCH_HESSIAN_LEAD
 
     cdef void tighten(self, const Point *point) noexcept nogil:
@@ -121,10 +123,9 @@ cdef class Search:
         )
         cdef double share = self.region.feasible_share(point)
         cdef double rise = share * (dot(self.direction, point.coef, d) - self.base)
-        cdef double rough_rtol = max(self.queue.rtol, tuning.FINEST_ROUGH_RTOL)
         if point.rough:
             self.rough = (
-                bound - self.base - rise > tuning.EXACT_WITHIN_TOLERANCES * rough_rtol * rise
+                not self.nearly_done(bound - self.base - rise, rise)
                 and self.passes < tuning.MAX_ROUGH_PASSES and self.region.allows_rough_pass(point)
             )
             return
@@ -135,6 +136,14 @@ cdef class Search:
             rescale(self.argmax, 1 - share, d)
             add_scaled(self.argmax, share, point.coef, d)
             self.lower = dot(self.direction, self.argmax, d)
+
+    cdef bint nearly_done(self, double gap, double rise) noexcept nogil:
+        """Whether the next point is likely the last, if the gap goes on shrinking as it has."""
+        if not (gap > 0 and rise > 0):
+            return gap <= 0
+        return pow(gap / rise, 1 + 1.0 / self.passes) <= (
+            tuning.EXACT_WITHIN_TOLERANCES * max(self.queue.rtol, tuning.FINEST_ROUGH_RTOL)
+        )
 
     cdef bint finish_if_done(self) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features

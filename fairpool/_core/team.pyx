@@ -13,6 +13,7 @@ cdef extern from "pythread.h" nogil:
 
 cdef extern from "threads.h" nogil:
     const bint FP_HAS_OPENMP
+    const int COARSE_CLOCK "FP_COARSE_CLOCK"
     int fp_default_threads()
     bint fp_may_use_threads()
     void fp_guard_fork()
@@ -34,6 +35,12 @@ def checkpoint():
     for request in stop_requests.get():
         if request.is_set():
             raise Stopped
+
+
+cdef inline double read_clock(int clock) noexcept nogil:
+    cdef timespec now
+    clock_gettime(clock, &now)
+    return now.tv_sec + 1e-9 * now.tv_nsec
 
 
 @cython.final
@@ -58,9 +65,7 @@ cdef class Team:
         return <int>min(<double>self.size, 1 + operations / tuning.OPERATIONS_PER_THREAD)
 
     cdef double clock(self) noexcept nogil:
-        cdef timespec now
-        clock_gettime(CLOCK_MONOTONIC, &now)
-        return now.tv_sec + 1e-9 * now.tv_nsec
+        return read_clock(CLOCK_MONOTONIC)
 
     cdef void review(self, double started, double operations) noexcept nogil:
         """Go on alone if shared work took far longer than one thread would have.
@@ -75,7 +80,7 @@ cdef class Team:
     cdef bint interrupted(self) noexcept nogil:
         if fetch(&self.stopped):
             return True
-        if PyThread_get_thread_ident() == self.caller and self.clock() > self.next_poll:
+        if PyThread_get_thread_ident() == self.caller and read_clock(COARSE_CLOCK) > self.next_poll:
             with gil:
                 self.poll()
         return fetch(&self.stopped)

@@ -135,6 +135,16 @@ cdef extern from * nogil:
     # The pieces that the cut ball's support tries. Each gives a valid bound.
     const int MAX_SUPPORT_PIECES "64"
 
+    # ---- Changing many coordinates at once (bench/speed.py suprema fits) ----
+
+    # A new factor costs as much as dropping so many coordinates singly, and this share of the face.
+    const double LEAST_JUMP "3.0"
+    const double LEAST_JUMP_SHARE "0.02"
+    # Adding one is cheaper than dropping one, so it takes this share of the face.
+    const double REFACTORISING_SHARE "0.15"
+    # Jumps can cycle, since each changes the tilt, so a solve makes at most this many.
+    const int MAX_JUMPS "8"
+
     # ---- A fit's Hessians (bench/speed.py fits) ----
 
     # A sample good enough to steer by: so many rows, and so many more a feature.
@@ -153,8 +163,8 @@ cdef extern from * nogil:
     const Py_ssize_t MAX_ROUGH_PASSES "12"
     # It makes them only while their rounding is under one part in this many of the slack.
     const double ROUGH_NOISE_PARTS "1000.0"
-    # Within this many tolerances of the end, the next point is likely the last, and must be exact.
-    const double EXACT_WITHIN_TOLERANCES "10.0"
+    # A point whose gap is forecast within this many tolerances may be the last, so it is exact.
+    const double EXACT_WITHIN_TOLERANCES "3.0"
     # The finest relative tolerance that single precision can judge.
     const double FINEST_ROUGH_RTOL "1e-5"
     # Quadratic risks keep a Hessian a group, if those are at most this many times the rows' size.
@@ -166,6 +176,11 @@ cdef extern from * nogil:
     const Py_ssize_t SHORT_SEARCH_PASSES "16"
     const double SHORT_SEARCH_HESSIAN_DELAY "4.0"
     const double LONG_SEARCH_HESSIAN_LEAD "1.0"
+    # The passes of a short search are mostly rough, and so many of them cost one exact pass.
+    const double ROUGH_PASSES_PER_PASS "2.0"
+    # Rows are sorted by their zeros if this share of the tiles' entries is zero. With fewer, the
+    # narrower tiles would not repay a second copy.
+    const double COMPACTING_ZERO_SHARE "0.4"
     # The doubles that one thread's searches may hold together.
     const Py_ssize_t LANE_DOUBLES "(1 << 24)"
 
