@@ -8,18 +8,27 @@ INLINE const double *column_of(const fp_tile *tile, int k) {
 
 INLINE ptrdiff_t at_most(ptrdiff_t value, ptrdiff_t limit) { return value < limit ? value : limit; }
 
-/* One vector of columns, from `first` on. Past the last column, lanes repeat it. */
+/* One vector of columns, from `first` on. Lanes past the last column mean nothing. Meanwhile fetch
+ * the same columns of the rows `ahead`, which is the only hint that the processor gets. */
 INLINE void summarise_strip(int contiguous, const fp_table *table, int first, const ptrdiff_t *rows,
-                            ptrdiff_t count, double *low, double *high, double *total) {
+                            const ptrdiff_t *ahead, ptrdiff_t count, double *low, double *high,
+                            double *total) {
+    const double *data = table->data + first * table->column_stride;
+    const int lanes = at_most(LANES, table->columns - first);
     ptrdiff_t at[LANES];
-    EACH_OF(LANES, lane) at[lane] = at_most(first + lane, table->columns - 1) * table->column_stride;
+    EACH_OF(LANES, lane) at[lane] = at_most(lane, lanes - 1) * table->column_stride;
     vec lows = load(low + first), highs = load(high + first), totals = load(total + first);
     for (ptrdiff_t r = 0; r < count; r++) {
-        const double *row = table->data + rows[r] * table->row_stride;
+        const double *row = data + rows[r] * table->row_stride;
         vec value = {0};
-        EACH_OF(LANES, lane) value[lane] = contiguous ? row[first + lane] : row[at[lane]];
-        lows = choose((bits)(value < lows), value, lows);
-        highs = choose((bits)(value > highs), value, highs);
+        if (contiguous) {
+            __builtin_prefetch(data + ahead[r] * table->row_stride, 0, 2);
+            value = load_part(row, lanes);
+        } else {
+            EACH_OF(LANES, lane) value[lane] = row[at[lane]];
+        }
+        lows = smaller(value, lows);
+        highs = larger(value, highs);
         totals += value;
     }
     store(low + first, lows), store(high + first, highs), store(total + first, totals);
@@ -29,11 +38,12 @@ static void summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t co
                       double *high, double *total) {
     for (ptrdiff_t block; count > 0; rows += block, count -= block) {
         block = at_most(count, FP_TILE_ROWS);
+        const ptrdiff_t *ahead = count >= 2 * block ? rows + block : rows;
         for (int k = 0; k < table->columns; k += LANES)
-            if (table->column_stride == 1 && k + LANES <= table->columns)
-                summarise_strip(1, table, k, rows, block, low, high, total);
+            if (table->column_stride == 1)
+                summarise_strip(1, table, k, rows, ahead, block, low, high, total);
             else
-                summarise_strip(0, table, k, rows, block, low, high, total);
+                summarise_strip(0, table, k, rows, ahead, block, low, high, total);
     }
 }
 
@@ -74,13 +84,15 @@ static void pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
 
 /* The Hessian is built in blocks of as many products as the registers hold, each summed over a run
  * of tiles with the same columns before its lanes are added up. */
-enum { BLOCK_ROWS = VECTOR_BYTES == 64 ? 6 : 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 4 };
+enum { BLOCK_ROWS = VECTOR_BYTES == 64 ? 6 : 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 16 };
+
+/* So many columns of a run stay in the second-level cache while every row above meets them. */
+enum { PANEL_COLUMNS = 72 };
 
 typedef tile_vector weighted_columns[LONGEST_RUN][BLOCK_ROWS];
 
 INLINE void add_hessian_block(const fp_tile *tiles, int run, const weighted_columns weighted,
-                              int top, int left, ptrdiff_t d, double *hessian) {
-    const int last = tiles->width - 1;
+                              int top, int left, int last, ptrdiff_t d, double *hessian) {
     vec sums[BLOCK_ROWS][BLOCK_COLUMNS] = {0};
     for (int t = 0; t < run; t++) {
         const double *columns[BLOCK_COLUMNS];
@@ -99,13 +111,27 @@ INLINE void add_hessian_block(const fp_tile *tiles, int run, const weighted_colu
     }
 }
 
+INLINE void add_hessian_panel(const fp_tile *tiles, int run, const tile_vector *curvatures,
+                              int first, ptrdiff_t d, double *hessian) {
+    const int end = at_most(first + PANEL_COLUMNS, tiles->width);
+    for (int top = 0; top < end; top += BLOCK_ROWS) {
+        weighted_columns weighted;
+        for (int t = 0; t < run; t++)
+            for (int i = 0; i < BLOCK_ROWS; i++) {
+                const double *column = column_of(tiles + t, at_most(top + i, end - 1));
+                EACH_VECTOR(v) weighted[t][i][v] = curvatures[t][v] * load(column + v * LANES);
+            }
+        for (int left = top < first ? first : top; left < end; left += BLOCK_COLUMNS)
+            add_hessian_block(tiles, run, weighted, top, left, end - 1, d, hessian);
+    }
+}
+
 static void add_hessian(fp_loss loss, fp_span span, const double *coef, double weight,
                         double *hessian) {
     const fp_tile *end = span.tiles + span.n_tiles;
     for (const fp_tile *tiles = span.tiles, *next = tiles; tiles < end; tiles = next) {
         const int width = tiles->width;
         tile_vector curvatures[LONGEST_RUN];
-        weighted_columns weighted;
         const int run = run_length(tiles, end, LONGEST_RUN);
         for (int t = 0; t < run; t++, next++) {
             compute_scores(1, next, next->values, &coef, curvatures + t);
@@ -113,15 +139,8 @@ static void add_hessian(fp_loss loss, fp_span span, const double *coef, double w
                 find_curvatures(loss, curvatures[t] + v, next->targets + v * LANES);
             EACH_VECTOR(v) curvatures[t][v] *= weight;
         }
-        for (int top = 0; top < width; top += BLOCK_ROWS) {
-            for (int t = 0; t < run; t++)
-                for (int i = 0; i < BLOCK_ROWS; i++) {
-                    const double *column = column_of(tiles + t, at_most(top + i, width - 1));
-                    EACH_VECTOR(v) weighted[t][i][v] = curvatures[t][v] * load(column + v * LANES);
-                }
-            for (int left = top; left < width; left += BLOCK_COLUMNS)
-                add_hessian_block(tiles, run, weighted, top, left, span.n_features, hessian);
-        }
+        for (int first = 0; first < width; first += PANEL_COLUMNS)
+            add_hessian_panel(tiles, run, curvatures, first, span.n_features, hessian);
     }
 }
 

@@ -94,6 +94,17 @@ INLINE vec choose(bits mask, vec yes, vec no) {
     return (vec)((mask & (bits)yes) | (~mask & (bits)no));
 }
 
+#ifndef FP_SINGLE
+/* Both give `b` if `a` is NaN. */
+#if VECTOR_BYTES == 64
+INLINE vec smaller(vec a, vec b) { return _mm512_min_pd(a, b); }
+INLINE vec larger(vec a, vec b) { return _mm512_max_pd(a, b); }
+#else
+INLINE vec smaller(vec a, vec b) { return choose((bits)(a < b), a, b); }
+INLINE vec larger(vec a, vec b) { return choose((bits)(a > b), a, b); }
+#endif
+#endif
+
 /* Declare `half`, a vector of so many bytes, as the sum of the two halves of `whole`. */
 #define FOLD(whole, half, bytes)                               \
     real __attribute__((vector_size(bytes))) half, half##s[2]; \
