@@ -91,6 +91,7 @@ def run(quick: bool) -> Iterator[dict]:
         simulated_workload("logistic", 20_000, 20, g=200),
         simulated_workload("logistic", 10_000, 500),
         simulated_workload("squared", 10_000, 500),
+        simulated_workload("squared", 12_000, 600),
     ]:
         yield measure(workload, 1, None)
         yield measure(workload, 1, balls.get(workload.name, 0.2))

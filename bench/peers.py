@@ -135,9 +135,10 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
         )
     elif penalty:
         makers["skglm"] = lambda tol, n: SkglmLasso(alpha, tol=tol, **common)
-        makers["scikit-learn Lasso"] = lambda tol, n: Lasso(
-            alpha, precompute=True, tol=tol, **common
-        )
+        for name, gram in (("Lasso", False), ("Lasso, Gram", True)):
+            makers[f"scikit-learn {name}"] = lambda tol, n, gram=gram: Lasso(
+                alpha, precompute=gram, tol=tol, **common
+            )
     elif logistic:
         # A negligible ridge keeps Newton's method from giving up on collinear columns.
         for solver in ("lbfgs", "newton-cholesky"):
@@ -147,4 +148,8 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
     else:
         makers["scikit-learn lstsq"] = lambda tol, n: LinearRegression()
         makers["scikit-learn Ridge"] = lambda tol, n: Ridge(1e-8, solver="cholesky")
+        for solver in ("lsqr", "sparse_cg"):
+            makers[f"scikit-learn Ridge {solver}"] = lambda tol, n, solver=solver: Ridge(
+                1e-8, solver=solver, tol=tol
+            )
     return {name: _fitter(make) for name, make in makers.items()}

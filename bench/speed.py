@@ -24,6 +24,7 @@ from fairpool._core.rows import kernel_name
 
 SECTIONS = {
     "suprema": suprema.run,
+    "tolerances": suprema.tolerances,
     "fits": fits.run,
     "audits": audits.run,
     "audit-footprint": audits.footprint,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from oracles.convex import Case, ConicSupremum
@@ -35,6 +36,7 @@ def choices(quick: bool) -> list[Choice]:
         (simulated_workload("squared", 20_000, 200, one_hot=True), 1, "small"),
         (simulated_workload("logistic", 20_000, 20, g=200), 2, "small"),
         (simulated_workload("squared", 20_000, 20, g=200), np.inf, "small"),
+        (simulated_workload("logistic", 20_000, 20), 3, "small"),
         (poster_workload(100_000), 1, "large"),
         (simulated_workload("logistic", 30_000, 40, g=5), 2, "large"),
     ]
@@ -107,6 +109,19 @@ def measure(workload: Workload, p: float, whose: str, quick: bool) -> dict:
         "ratio per core": best / ours[1],
         "ratio": best / ours[2],
     }
+
+
+def tolerances(quick: bool) -> Iterator[dict]:
+    """What `empirical_classes.WIDTH_RTOL` trades: the excess of the mean width, against time."""
+    workloads = [poster_workload(1000), *([] if quick else real_workloads("compas", "adult"))]
+    for workload in workloads:
+        case, directions, _ = poster_class(workload, 1, "small")
+        members = case.restricted_class()
+        exact = members.sup(directions, rtol=1e-6).upper.mean()
+        for rtol in (1e-4, 1e-2, 2e-2, 5e-2):
+            seconds, result = timed(partial(members.sup, directions, rtol=rtol))
+            excess = 100 * (result.upper.mean() / exact - 1)
+            yield {"case": workload.name, "rtol": rtol, "ms": 1e3 * seconds, "excess, %": excess}
 
 
 def run(quick: bool) -> Iterator[dict]:

@@ -44,7 +44,7 @@ typedef void fp_sum_losses(fp_loss loss, fp_span span, const double *const *coef
 typedef void fp_combine(double *out, double scale, const double *weights, const double *matrix,
                         ptrdiff_t stride, ptrdiff_t rows, ptrdiff_t columns);
 
-/* out += scale * leftᵀ right, where `left` and `right` have `depth` rows. All three share a stride. */
+/* out += scale * leftᵀ right, where those two have `depth` rows. All three share a stride. */
 typedef void fp_add_outer_products(double *out, double scale, const double *left,
                                    const double *right, ptrdiff_t stride, ptrdiff_t depth,
                                    ptrdiff_t rows, ptrdiff_t columns);

@@ -45,6 +45,15 @@ def test_reaches_the_oracles_optimum(loss, p, radius):
         assert model.objective - model.gap <= best
 
 
+@pytest.mark.usefixtures("kernels")
+@pytest.mark.parametrize("d", [4, 5, 7, 8, 9, 17, 32, 39, 64, 75])
+def test_one_newton_step_solves_least_squares_at_any_width(d):
+    """The widths lie around the edges of the matrix kernels' vectors, blocks and panels."""
+    case = make_case("squared", 1, np.inf, sizes=(200,), d=d)
+    minimum = minimum_of(case, 1e-12, max_passes=2)
+    np.testing.assert_allclose(minimum.coef, np.linalg.lstsq(case.X, case.y)[0], atol=1e-9)
+
+
 @pytest.mark.parametrize("tol", [0.3, 1e-2, 1e-4, 1e-11])
 @small_minimax
 def test_the_gap_is_valid_at_any_tolerance(tol):

@@ -14,6 +14,7 @@ from fairpool._core.rows import KERNEL_NAMES, Rows, kernel_name, repack, summari
 pytestmark = pytest.mark.usefixtures("kernels")
 # Around the edges of a vector, a tile and a chunk.
 SHAPES = [((1, 31, 33), 1), ((32, 64, 1025), 2), ((5, 2100, 97), 7), ((300, 3, 40), 13)]
+WIDE = ((1100, 70, 9), 150)  # several panels of a Hessian
 
 
 def sparse_case(loss, sizes, d):
@@ -54,7 +55,7 @@ def test_values_lie_within_their_rounding_allowance(loss, sizes, d):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+@pytest.mark.parametrize(("sizes", "d"), [*SHAPES, WIDE])
 def test_hessian(loss, sizes, d):
     case, objective = sparse_case(loss, sizes, d)
     coef, multipliers = np.linspace(-0.4, 0.5, d), np.array([0.5, 2, 0])
@@ -90,7 +91,21 @@ def test_unpacking_gives_back_the_rows(loss, sizes, d):
     np.testing.assert_equal(repack(*rows.unpacked()).unpacked(), rows.unpacked())
 
 
-@pytest.mark.parametrize("d", [1, 3, 4, 9])
+def test_compacting_sorts_rows_within_their_groups():
+    rng = np.random.default_rng(4)
+    X, sizes = np.eye(20)[rng.integers(20, size=500)], np.array([300, 200])
+    labels = np.arange(500.0)
+    packed, targets, *_ = repack(X, labels, sizes, "squared").compacted(2).unpacked()
+    order = targets.astype(int)
+    np.testing.assert_array_equal(packed, X[order])
+    np.testing.assert_array_equal(np.append(np.sort(order[:300]), np.sort(order[300:])), labels)
+    assert np.count_nonzero(np.diff(packed[:300].argmax(axis=1))) == 19
+
+    dense = repack(X + 1, labels, sizes, "squared")
+    assert dense.compacted(2) is dense
+
+
+@pytest.mark.parametrize("d", [1, 3, 4, 9, 16])
 @pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, np.flip])
 def test_column_summary(d, layout):
     X = layout(np.random.default_rng(3).normal(size=(700, d)))

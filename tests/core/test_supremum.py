@@ -119,6 +119,39 @@ def test_results_do_not_depend_on_threads_or_company(loss):
         )
 
 
+@pytest.mark.usefixtures("kernels")
+@pytest.mark.parametrize("features", ["dense", "one-hot"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_many_features_with_a_sparse_answer(loss, features):
+    """The solver jumps from a dense centre to a small face, and one-hot rows are sorted."""
+    case = make_case(loss, 2, 6, sizes=(70, 40), d=43)
+    rng = np.random.default_rng(3)
+    if features == "one-hot":
+        case.X[:] = np.eye(43)[rng.integers(43, size=(2, 110))].sum(axis=0)
+    centre = conic_minimiser(case)
+    case.threshold = case.value(centre) + 0.3
+    directions, oracle = rng.normal(size=(3, 43)), ConicSupremum(case, 1e-9)
+    truth = np.array([c @ case.pull_inside(oracle(c), centre) for c in directions])
+
+    result = case.restricted_class().sup(directions)
+
+    assert result.converged.all()
+    assert np.all(result.upper >= truth)
+    assert np.all(result.upper - truth <= 2e-4 * (truth - directions @ centre))
+    assert all(map(case.holds, result.argmax))
+
+
+@pytest.mark.parametrize("rtol", [0.3, 2e-2])
+@pytest.mark.parametrize("situation", ["malfare", "both", "clamp"])
+def test_a_loose_tolerance_is_kept(situation, rtol):
+    case, truth = solved_by_oracle("logistic", 2, situation)
+    result = case.restricted_class().sup(DIRECTIONS, rtol=rtol)
+    widths, true_widths = (values[::2] + values[1::2] for values in (result.upper, truth))
+    assert result.converged.all()
+    assert np.all(result.upper >= truth)
+    assert np.all(widths <= (1 + rtol) * true_widths)
+
+
 def test_scaled_zero_and_no_directions():
     case, _ = solved_by_oracle("logistic", 2, "both")
     members = case.restricted_class()

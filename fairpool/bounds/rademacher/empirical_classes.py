@@ -19,8 +19,8 @@ from .premises import Premises
 
 EVENTS_PER_GROUP = {"proved": 9, "published": 6}
 # Only upper values enter a bound, and they are valid at any tolerance. This one lets a width
-# exceed the true one by 2% at most, and by under 1% on average (bench/suprema.py, `tolerances`).
-# That is small beside the Monte-Carlo factor of about 1.2, and it halves the passes.
+# exceed the true one by 2% at most, and by under 1% on average (bench/speed.py tolerances).
+# That is small beside the Monte-Carlo factor of about 1.2, and it saves about half the passes.
 WIDTH_RTOL = 2e-2
 
 
