@@ -90,7 +90,7 @@ def certify(
             "method='anchored'."
         )
     question, rows = Question.checked(threshold, positive, target_range, n_threads), (X, y, groups)
-    subject = _subject(model, rows, question)
+    subject = Subject.checked(model, read_linear(model), rows, question)
     with progress_bar(progress, 1, "certify") as advance:
         if method == "anchored":
             found = _anchored(subject, rows, question, metric, delta, advance)
@@ -112,12 +112,6 @@ def certify(
     return dataclasses.replace(found, malfare_interval=_malfare_interval(subject, found))
 
 
-def _subject(model: Any, rows: Triple, question: Question) -> Subject:
-    linear = read_linear(model)
-    classify = question.would_classify(linear.classes)
-    return Subject.checked(model, linear, rows, classify, question.n_threads)
-
-
 def _anchored(
     subject: Subject, rows: Triple, question: Question, name: Any, delta: float, advance: Progress
 ) -> Certificate:
@@ -126,7 +120,7 @@ def _anchored(
         name = ERROR.name
     metric = certified_metric(name, anchored.NEEDS, subject, "anchored")
     question.require_suits(subject.linear.classes)
-    subject.require_anchors(question.threshold)
+    subject.require_anchors()
     train = Part(None, Given.of(subject.samples, rows), subject.outputs)
     (certificate,) = prove(gather(question, train, None, subject), [metric], delta, advance)
     return dataclasses.replace(certificate, source=None)
@@ -218,7 +212,7 @@ def empirical_class(
     """
     question, rows = Question.checked(None, None, target_range, n_threads), (X, y, groups)
     premises = _premises(
-        _subject(model, rows, question),
+        Subject.checked(model, read_linear(model), rows, question),
         rows,
         question,
         "restricted",
@@ -256,7 +250,7 @@ def theoretical_bound(
     """
     question, rows = Question.checked(None, None, target_range, n_threads), (X, y, groups)
     premises = _premises(
-        _subject(model, rows, question),
+        Subject.checked(model, read_linear(model), rows, question),
         rows,
         question,
         "theoretical",

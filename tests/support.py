@@ -14,7 +14,7 @@ needs_tables = pytest.mark.skipif(
     not tables.available(), reason=f"the public tables are not in {tables.FOLDER}"
 )
 # For tests of the solvers, whose tables are too small for a user's minimax fit.
-small_minimax = pytest.mark.filterwarnings("ignore:This minimax fit is decided")
+small_minimax = pytest.mark.filterwarnings("ignore:This .*fit .*is decided by")
 LOSSES = ["logistic", "squared"]
 TARGET_RANGE = (-4, 4)
 

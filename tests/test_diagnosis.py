@@ -103,6 +103,12 @@ def test_a_tiny_group_that_decides_a_minimax_fit_is_named():
     assert fp.fit(X, y, easy, **minimax).risks.argmin() == 2
 
 
+@pytest.mark.parametrize("p", [5, 10])
+def test_a_stray_row_that_steers_a_fit_with_a_moderate_p_is_named(p):
+    with pytest.warns(fp.FairpoolWarning, match=f"with p={p} is decided by 'mian'"):
+        fp.fit(X, y, with_a_stray_label()[1], loss="logistic", malfare=fp.PowerMean(p))
+
+
 def test_the_malfare_interval_uses_the_weights_of_the_groups_certified():
     other = (X[:, 0] > 0.8) * 1
     pooled = fp.fit(X, y, groups, loss="logistic", malfare=fp.PowerMean(1, "size"))

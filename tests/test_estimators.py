@@ -106,7 +106,7 @@ def test_other_steps_are_refused_with_a_way_out_that_keeps_the_guarantee(step):
     "estimator", [DecisionTreeClassifier().fit(X, y), LogisticRegression(), None]
 )
 def test_what_is_not_a_fitted_linear_model(estimator):
-    with pytest.raises(TypeError, match="must be a fitted linear model"):
+    with pytest.raises(TypeError, match="a fitted linear model"):
         fp.certify(estimator, X, y, groups)
 
 

@@ -149,7 +149,7 @@ def test_a_wrappers_threshold_moves_the_decisions_and_not_the_probabilities(opti
 
 def test_a_threshold_on_other_probabilities_is_refused():
     base = SGDClassifier(loss="modified_huber", random_state=0)
-    with pytest.raises(ValueError, match="cuts probabilities that are not the logistic"):
+    with pytest.raises(ValueError, match="are not the logistic"):
         ends(FixedThresholdClassifier(base, threshold=0.5).fit(X, y))
 
 

@@ -65,7 +65,9 @@ def certified_metric(name: Any, needs: type[_Kind], subject: Subject, method: st
         chosen = choose_from(known, name, f"With method={method!r} and {task}, metric")
     except ValueError as error:
         others = [each.name for each in offered(Metric, classifies)]
-        raise ValueError(f"{error}{_ELSEWHERE * (str(name) in others)}") from None
+        if str(name) not in others:
+            raise
+        raise ValueError(f"{error}{_ELSEWHERE}") from None
     if chosen.reads == "probabilities" and not is_logistic:
         raise ValueError(f"metric={name!r} needs {_LOGISTIC_PROBABILITIES}. Use metric='error'.")
     return chosen

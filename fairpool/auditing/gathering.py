@@ -49,7 +49,7 @@ def gather(
     if subject is not None and train is not None:
         trained = _trained(question, subject, _scored(question, train, classes), classes)
         if test is not None and held_out is not None and held_out.outcomes is not None:
-            trained = _joined(trained, subject, test, held_out)
+            trained = _joined(question, trained, subject, test, held_out)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     return Evidence(
@@ -133,13 +133,17 @@ def _trained(
     return Trained(bound, rows, len(rows.codes), places, score, cut, subject.is_logistic)
 
 
-def _joined(trained: Trained, subject: Subject, test: Part, held_out: ScoredRows) -> Trained:
+def _joined(
+    question: Question, trained: Trained, subject: Subject, test: Part, held_out: ScoredRows
+) -> Trained:
     """The anchored bound holds for any model, so it may count the held-out rows as well."""
     linear, samples, n_threads = subject.linear, trained.bound.training, trained.bound.n_threads
     assert test.outputs is not None
     with blaming(test.name):
         features = read_table(test.given.X, linear.layout, n_threads)
-    is_logistic = confirm(linear, test.outputs, features, samples.targets)
+    is_logistic = confirm(
+        linear, test.outputs, features, samples.targets, question.threshold is not None
+    )
     outcomes = held_out.outcomes
     targets: Floats = outcomes if samples.classes is None else np.where(outcomes, 1.0, -1.0)
     return trained._replace(

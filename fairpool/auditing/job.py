@@ -104,9 +104,6 @@ def _tables(model: Any, train: Any, test: Any) -> tuple[Triple | None, Triple | 
         )
     train = None if train is None else as_triple(train, "train")
     test = None if test is None else as_triple(test, "test")
-    # `hold_out` takes no row from a table of small groups.
-    if train is not None and test is not None and count_rows(test[0]) == 0:
-        return train, None
     return train, test
 
 
@@ -114,7 +111,9 @@ def _evidence(
     model: Any, train: Triple | None, test: Triple | None, question: Question
 ) -> tuple[Evidence, Provenance, str | None]:
     """The evidence, its provenance, and why the training rows are left out of it, if they are."""
-    held_out = None if test is None else _part("test", model, test, question)
+    # `hold_out` takes no row from a table of small groups.
+    is_empty = train is not None and test is not None and count_rows(test[0]) == 0
+    held_out = None if test is None or is_empty else _part("test", model, test, question)
 
     def gathered(seen: Part | None, subject: Subject | None) -> tuple[Evidence, Provenance]:
         # First, so that its temporaries do not add to a tall table's peak of memory.
@@ -127,11 +126,16 @@ def _evidence(
         linear = read_linear(model)
         question.require_suits(linear.classes)
         with blaming("train"):
-            subject = Subject.checked(model, linear, train, question.classifies, question.n_threads)
-        subject.require_anchors(question.threshold)
+            subject = Subject.checked(model, linear, train, question)
+        subject.require_anchors()
         seen = Part("train", Given.of(subject.samples, train), subject.outputs)
         return *gathered(seen, subject), None
     except NeedsHeldOutRowsError as refusal:
+        if is_empty:
+            raise ValueError(
+                f"{refusal.reason} So it needs held-out rows of every group, and test has none. "
+                "fairpool.hold_out takes no row from a group of under 1,000: split at random."
+            ) from None
         if held_out is None:
             raise
         seen = _part("train", model, train, question)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
@@ -71,13 +71,13 @@ class Audit(Result):
         """What the guarantee rests on, in plain words."""
         return wording.assumptions(self.method)
 
-    def __contains__(self, metric: object) -> bool:
-        return metric in self.metrics
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.metrics)
 
     def __getitem__(self, metric: str) -> Certificate:
         if metric in self:
             return self.certificates[self.metrics.index(metric)]
-        hint = f" {wording.CAP_WARNING}" * (f"{CAPPED}{metric}" in self)
+        hint = f" {wording.CAP_WARNING}" if f"{CAPPED}{metric}" in self else ""
         raise KeyError(f"This audit has no {metric!r}. It has {list(self.metrics)}.{hint}")
 
     def gaps(self, metric: str, reference: Any = None) -> Contrast:

@@ -12,6 +12,7 @@ from ..predictors.base import LinearModel
 from ..predictors.confirmation import confirm
 from ..predictors.outputs import Outputs, outputs_of
 from ..predictors.refusal import NeedsHeldOutRowsError
+from .question import Question
 
 
 class Subject(NamedTuple):
@@ -21,38 +22,26 @@ class Subject(NamedTuple):
     is_logistic: bool  # whether its probabilities are the logistic function of its score
 
     @classmethod
-    def checked(
-        cls,
-        model: Any,
-        linear: LinearModel,
-        rows: Triple,
-        classify: bool,
-        n_threads: int | None,
-    ) -> Subject:
+    def checked(cls, model: Any, linear: LinearModel, rows: Triple, question: Question) -> Subject:
+        classify, n_threads = question.would_classify(linear.classes), question.n_threads
         samples = as_samples(*rows, classify=classify, n_threads=n_threads, layout=linear.layout)
         if linear.classes is not None and samples.classes is not None:
             # An estimator may list its classes in another order than ours.
             targets = class_signs(samples.classes, linear.classes)[1] * samples.targets
             samples = dataclasses.replace(samples, targets=targets, classes=linear.classes)
         outputs = outputs_of(model, rows[0], samples.features)
-        is_logistic = confirm(linear, outputs, samples.features, samples.targets)
+        has_threshold = question.threshold is not None
+        is_logistic = confirm(linear, outputs, samples.features, samples.targets, has_threshold)
         return cls(linear, samples, outputs, is_logistic)
 
-    def require_anchors(self, threshold: float | None) -> None:
-        """Refuse what the anchored bound cannot take."""
-        if len(self.samples.sizes) < 2:
-            fit, is_fixed = self.linear.fit, self.linear.chosen_by is None
-            has_ball = (
-                fit is not None and fit.radius is not None and is_fixed and fit.levels is None
-            )
-            raise NeedsHeldOutRowsError(
-                "The training rows hold only one group, and the anchored bound needs two or more: "
-                "each is anchored by the others."
-                + " For one group, certify has method='uniform'."
-                * has_ball
-            )
-        if threshold is not None and self.outputs.has_probabilities and not self.is_logistic:
-            raise NeedsHeldOutRowsError(
-                f"The probabilities of this {self.outputs.name} are not the logistic function of "
-                "its score, so a threshold on them is not known to be one on that score."
-            )
+    def require_anchors(self) -> None:
+        if len(self.samples.sizes) >= 2:
+            return
+        reason = (
+            "The training rows hold only one group, and the anchored bound needs two or more: "
+            "each is anchored by the others."
+        )
+        fit, is_fixed = self.linear.fit, self.linear.chosen_by is None
+        if fit is not None and fit.radius is not None and fit.levels is None and is_fixed:
+            reason += " For one group, certify has method='uniform'."
+        raise NeedsHeldOutRowsError(reason)

@@ -159,4 +159,4 @@ def format_0_quantity(method: str, metric: str, metric_range: tuple[float, float
     """Results of format 0 stored no words for their metric."""
     title = next(each.title for each in METRICS if each.name == metric)
     capped = method == "anchored" and metric == "squared_error"
-    return title + f" (capped at {metric_range[1]:g})" * capped
+    return f"{title} (capped at {metric_range[1]:g})" if capped else title

@@ -10,12 +10,12 @@ from ..report.cells import label_text
 
 HELD_OUT, ANCHORED, BOTH = "held out", "anchored", "held out and anchored"
 
+_FEATURES = "features that were not learned from these rows outside the model"
 _NOT_LEARNED = {
     HELD_OUT: "a model, features and threshold that were not learned from these rows",
     BOTH: (
-        "features that were not learned from these rows. The held-out rows must come from the "
-        "same population as the training rows, and have played no part in the model or its "
-        "threshold"
+        f"{_FEATURES}. The held-out rows must come from the same population as the training rows, "
+        "and have played no part in the model or its threshold"
     ),
 }
 CAP_WARNING = (
@@ -30,7 +30,7 @@ CONTRADICTION = (
 
 
 def assumptions(method: str) -> str:
-    learned = _NOT_LEARNED.get(method, "features that were not learned from these rows")
+    learned = _NOT_LEARNED.get(method, _FEATURES)
     return f"Assumes independent rows, no oversampling, and {learned}."
 
 
@@ -44,7 +44,8 @@ def lead(claim: str, method: str, proved: bool) -> str:
 
 
 def plot_title(subject: str, delta: float, proved: bool = True) -> str:
-    return f"{subject}, δ = {delta:g}" + ", NOT PROVED" * (not proved)
+    title = f"{subject}, δ = {delta:g}"
+    return title if proved else f"{title}, NOT PROVED"
 
 
 def decision_rule(positive: Any, threshold: float | None) -> list[str]:
@@ -56,4 +57,4 @@ def decision_rule(positive: Any, threshold: float | None) -> list[str]:
 
 
 def cap_warning(metrics: Iterable[str]) -> list[str]:
-    return [CAP_WARNING] * any(metric.startswith(CAPPED) for metric in metrics)
+    return [CAP_WARNING] if any(metric.startswith(CAPPED) for metric in metrics) else []

@@ -71,7 +71,7 @@ class Bounded(Metric):
         if target_range is None:
             return self.title
         low, high = self.limits(target_range)
-        return f"{self.title} (capped at {'±' * (low < 0)}{high:g})"
+        return f"{self.title} (capped at {'±' if low < 0 else ''}{high:g})"
 
 
 class Majorised(Bounded):

@@ -45,7 +45,9 @@ def judge(
     freedom = np.maximum(sizes - 1, 1)
     variance = np.maximum(samples.group_means(held_out**2) - mean**2, 0)
     error = np.where(sizes > 1, np.sqrt(variance / freedom), unit)
-    optimism, n_parameters = mean - samples.group_means(in_sample), samples.n_features + 1
+    optimism = mean - samples.group_means(in_sample)
+    n_contrasts = sum(len(category.levels) - 1 for category in samples.features.categories)
+    n_parameters = 1 + samples.n_features + n_contrasts
     # The fits' own luck, which the rows' variance misses: the overfit of `d` parameters is a sum
     # of `d` squares. Without it, two models that happen to agree look sure of a tiny difference.
     luck = optimism / 2 / np.sqrt(n_parameters)

@@ -34,8 +34,14 @@ def _rounding_slack(
     return np.asarray(np.minimum(4e-6 * reach, harmless + 1e-13 * reach))
 
 
-def confirm(linear: LinearModel, outputs: Outputs, features: Features, targets: Floats) -> bool:
-    """Refuse a model that does not predict by its score.
+def confirm(
+    linear: LinearModel,
+    outputs: Outputs,
+    features: Features,
+    targets: Floats,
+    has_threshold: bool,
+) -> bool:
+    """Refuse a model that does not predict by its score, or whose score no threshold would cut.
 
     Returns whether it also gives probabilities that are the logistic function of that score.
     """
@@ -54,13 +60,23 @@ def confirm(linear: LinearModel, outputs: Outputs, features: Features, targets: 
             f"The predictions of this {outputs.name} are not those of its linear score, first in "
             f"row {agrees.argmin()}: it has a link function, a threshold or a non-linear part."
         )
-    if linear.classes is None or not outputs.has_probabilities:
+    if linear.classes is None:
+        return False
+    if not outputs.has_probabilities:
+        is_cut = has_threshold and outputs.has_scores
+        if is_cut and not np.all(np.abs(np.ravel(outputs.scores) - scores) <= slack):
+            raise _unknown_cut(f"The decision_function of this {outputs.name} is not")
         return False
     error = np.abs(outputs.probabilities[:, 1] - logistic(scores))
     is_logistic = bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))
-    if linear.cut_is_log_odds and not is_logistic:
-        raise NeedsHeldOutRowsError(
-            f"This {outputs.name} cuts probabilities that are not the logistic function of its "
-            "score, so its threshold is not known to be one on that score."
+    if (has_threshold or linear.cut_is_log_odds) and not is_logistic:
+        raise _unknown_cut(
+            f"The probabilities of this {outputs.name} are not the logistic function of"
         )
     return is_logistic
+
+
+def _unknown_cut(opening: str) -> NeedsHeldOutRowsError:
+    return NeedsHeldOutRowsError(
+        f"{opening} its score, so the threshold is not known to be one on that score."
+    )

@@ -91,6 +91,6 @@ def _not_linear(model: Any) -> TypeError:
     ):
         return TypeError(f"{wanted}, and this {name} is not fitted yet. Fit it first.")
     return NeedsHeldOutRowsError(
-        f"{wanted}, and this {name} has no coef_, so nothing shows that it is linear beyond these "
-        "rows."
+        f"Training rows can bound only a fitted linear model, and this {name} has no coef_ to show "
+        "that it is one."
     )

@@ -6,9 +6,12 @@ import dataclasses
 
 import numpy as np
 
+from .._arrays import Flags
 from .._inputs.samples import Samples
 from .._warnings import ConvergenceWarning, FairpoolWarning
+from ..malfare import normalised
 from ..model import Model
+from ..report.cells import counted
 from ..status import Status
 from .recipe import Recipe
 from .separation import separating_columns
@@ -32,12 +35,12 @@ def diagnosed(
     elif model.status != Status.CONVERGED:
         complaints.append(ConvergenceWarning(_shortfall(model, allowed_gap)))
     if groups := _small_deciding_groups(model):
-        complaints.append(FairpoolWarning(_small_minimax(groups)))
+        complaints.append(FairpoolWarning(_small_groups_decide(groups, model.malfare.p)))
     return model, complaints
 
 
 def listing(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED:,} more" * (len(names) > MAX_NAMED)
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
     return ", ".join(names[:MAX_NAMED]) + more
 
 
@@ -63,19 +66,31 @@ def _shortfall(model: Model, allowed_gap: float) -> str:
 
 
 def _small_deciding_groups(model: Model) -> list[str]:
-    """Those at the top of a minimax fit, where other groups have rows enough."""
+    """Those whose high risks steer the fit, where other groups have rows enough."""
     small = model.sizes < FEWEST_ROWS_TO_ESTIMATE
-    if model.malfare.p < NEARLY_MINIMAX or small.all():
+    if model.malfare.p == 1 or small.all() or not small.any() or not model.risks.max() > 0:
         return []
-    # Tied groups are level only as far as the solver went.
-    deciding = small & (model.risks >= (model.objective - model.penalty) * (1 - np.sqrt(model.tol)))
+    deciding = small & (_at_the_top(model) if model.malfare.p >= NEARLY_MINIMAX else _loud(model))
     pairs = zip(model.groups[deciding].tolist(), model.sizes[deciding].tolist(), strict=True)
-    return [f"{label!r} ({size} row{'s' * (size > 1)})" for label, size in pairs]
+    return [f"{label!r} ({counted(size, 'row')})" for label, size in pairs]
 
 
-def _small_minimax(groups: list[str]) -> str:
+def _at_the_top(model: Model) -> Flags:
+    # Tied groups are level only as far as the solver went.
+    return np.asarray(model.risks >= (model.objective - model.penalty) * (1 - np.sqrt(model.tol)))
+
+
+def _loud(model: Model) -> Flags:
+    """Groups whose risk has doubled their say, and which supply most of the fit's variance."""
+    weights = model.malfare.group_weights(model.groups, model.sizes)
+    say = normalised(weights * (model.risks / model.risks.max()) ** (model.malfare.p - 1))
+    return np.asarray((say > 2 * weights) & (normalised(say**2 / model.sizes) > 0.5))
+
+
+def _small_groups_decide(groups: list[str], p: float) -> str:
+    kind = "minimax fit" if p >= NEARLY_MINIMAX else f"fit with p={p:g}"
     return (
-        f"This minimax fit is decided by {listing(groups)}: too few rows to estimate a risk, so "
-        "the model follows their noise. Merge small groups, or use a lower p, such as 2, where the "
-        "tempered weights count."
+        f"This {kind} is decided by {listing(groups)}: too few rows to estimate a risk, so the "
+        "model follows their noise. Merge small groups, or use a lower p: at p=1, only the "
+        "weights count."
     )

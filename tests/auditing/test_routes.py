@@ -135,7 +135,10 @@ def test_small_groups_leave_no_held_out_rows():
     small = tuple(part[:600] for part in rows)
     mask = fp.hold_out(small[2])
     audit = fp.audit(model, train=small, test=tuple(part[mask] for part in small))
-    assert audit.method == "anchored"
+    assert (audit.method, list(audit)) == ("anchored", [*TRAINING_METRICS, "brier", "bias"])
+    forest = RandomForestClassifier(2).fit(*small[:2])
+    with pytest.raises(ValueError, match=r"test has none.*split at random"):
+        fp.audit(forest, train=small, test=tuple(part[mask] for part in small))
 
 
 def test_one_group_needs_held_out_rows():
@@ -159,6 +162,18 @@ def test_a_threshold_on_a_linear_score(scorer):
     np.testing.assert_allclose(found.empirical, pd.Series(scores >= 0.4).groupby(train[2]).mean())
     assert found.upper[0] - found.lower[0] < 0.25
     assert fp.audit(scorer, train=train, threshold=0.4).metrics == TRAINING_METRICS
+
+
+def test_a_threshold_on_a_rescaled_score_needs_held_out_rows():
+    class Distance(LinearSVC):
+        def decision_function(self, X):
+            return super().decision_function(X) / np.linalg.norm(self.coef_)
+
+    scorer = Distance().fit(*train[:2])
+    assert fp.certify(scorer, *train).metric == "error"
+    with pytest.raises(ValueError, match="decision_function of this Distance is not its score"):
+        fp.certify(scorer, *train, threshold=0.5)
+    assert fp.audit(scorer, train=train, test=test, threshold=0.5).method == "held out"
 
 
 def test_probabilities_that_are_not_logistic_come_from_held_out_rows():

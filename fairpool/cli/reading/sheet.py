@@ -24,7 +24,7 @@ class Sheet:
         row, others = int(rows.argmax()), int(rows.sum()) - 1
         value = self.columns[name][row].as_py()
         held = "is empty" if value is None else f"holds {value!r}"
-        more = f" The same goes for {counted(others, 'other row')}." * (others > 0)
+        more = f" The same goes for {counted(others, 'other row')}." if others else ""
         return ValueError(
             f"In row {row + 1:,} below the header, the column {name!r} {held}, {trouble}.{more} "
             f"{remedy}"
@@ -32,7 +32,7 @@ class Sheet:
 
 
 def listed(names: Sequence[Any], most: int = MOST_LISTED) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + more
 
 
