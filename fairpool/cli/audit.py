@@ -38,9 +38,9 @@ def run(options: argparse.Namespace) -> None:
     sheet = jobs.read(options, named, only_those=True)
     with ThreadPoolExecutor() as threads:  # pyarrow converts a column on one core
         converting = (
-            threads.submit(columns.as_predictions, sheet, options.prediction),
+            threads.submit(columns.read_predictions, sheet, options.prediction),
             threads.submit(jobs.outcomes, sheet, options),
-            threads.submit(columns.as_groups, sheet, options.groups),
+            threads.submit(columns.read_groups, sheet, options.groups),
         )
     predictions, outcomes, groups = (each.result() for each in converting)
     words = {

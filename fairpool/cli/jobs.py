@@ -42,9 +42,9 @@ def outcomes(sheet: Sheet, options: argparse.Namespace) -> Any:
     if options.outcome is None:
         return None
     if options.target_range is None:
-        return columns.as_classes(sheet, options.outcome)
+        return columns.read_classes(sheet, options.outcome)
     limits = as_interval(options.target_range, "--target-range")
-    return columns.as_targets(sheet, options.outcome, *limits)
+    return columns.read_targets(sheet, options.outcome, *limits)
 
 
 def settings(options: argparse.Namespace, labelled: Labels) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def predict(options: argparse.Namespace) -> None:
     names = list(map(str, model.feature_names))
     sheet = jobs.read(options, names, only_those=True)
     levels = zip(names, model.levels or [None] * len(names), strict=True)
-    X = columns.as_table({name: _as_trained(sheet, name, known) for name, known in levels})
+    X = columns.arrow_table({name: _as_trained(sheet, name, known) for name, known in levels})
     with in_terms_of_flags({"X": "the file"}):
         predicted = model.predict(X).tolist()
     cells: dict[str, Any] = {"row": range(1, len(X) + 1), "prediction": predicted}
@@ -40,8 +40,8 @@ def predict(options: argparse.Namespace) -> None:
 
 def _as_trained(sheet: Sheet, name: str, levels: tuple[Any, ...] | None) -> Any:
     if levels is None:
-        return columns.as_quantity(sheet, name)
-    column, known = columns.as_category(sheet, name), set(levels)
+        return columns.read_quantity(sheet, name)
+    column, known = columns.read_category(sheet, name), set(levels)
     if new := [level for level in column.unique().to_pylist() if level not in known]:
         sheet.remarks.append(f"New in {name!r}, and counted as its average level: {listed(new)}.")
     return column

@@ -15,15 +15,13 @@ from ..malfare import PowerMean
 from ..pooling import compare_pooling
 from ..report.cells import counted
 from ..training import fit
+from ..training.ridge import RIDGE_FOR_CATEGORIES
 from . import jobs
 from .messages import in_terms_of_flags
 from .options import seed_of
 from .pooling_section import with_pooling
 from .reading import columns
 from .reading.sheet import Sheet, listed
-
-# scikit-learn's default strength. Without one, a rare level or a small group often has no optimum.
-RIDGE = 1.0
 
 
 def train(options: argparse.Namespace) -> None:
@@ -32,7 +30,7 @@ def train(options: argparse.Namespace) -> None:
     )
     seed, unused = seed_of(options), [options.outcome, *options.groups, *options.ignore]
     sheet = jobs.read(options, unused + options.categories, only_those=False)
-    outcomes, groups = jobs.outcomes(sheet, options), columns.as_groups(sheet, options.groups)
+    outcomes, groups = jobs.outcomes(sheet, options), columns.read_groups(sheet, options.groups)
     if (groups == groups[0]).all():
         raise ValueError("All rows are in one group. Name columns in --groups that part them.")
     features = _features(sheet, unused, options.categories)
@@ -47,17 +45,17 @@ def train(options: argparse.Namespace) -> None:
         held = hold_out(groups, seed)
         (X, *labels), (X_held, *held_labels) = part(~held), part(held)
         imputation = Imputation.of(X)
-        filled = columns.as_table(imputation.columns), *labels
+        filled = columns.arrow_table(imputation.columns), *labels
         recipe: dict[str, Any] = {
             "loss": "logistic" if options.target_range is None else "squared",
             "malfare": PowerMean(options.p),
-            "ridge": RIDGE,
+            "ridge": RIDGE_FOR_CATEGORIES,  # for numbers too: a small group may be separable
         }
         model = imputation.folded(fit(*filled, **recipe))
         result = audit(
             model,
-            train=(columns.as_table(X), labels[0], labels[1]),
-            test=(columns.as_table(X_held), held_labels[0], held_labels[1]),
+            train=(columns.arrow_table(X), labels[0], labels[1]),
+            test=(columns.arrow_table(X_held), held_labels[0], held_labels[1]),
             **settings,
         )
         pooling = compare_pooling(
@@ -75,8 +73,8 @@ def _features(sheet: Sheet, unused: list[str], categories: list[str]) -> dict[st
     names = [name for name in sheet.columns if name not in unused]
     if not names:
         raise ValueError("No column is left to predict from, after the outcome and the groups.")
-    readers = dict.fromkeys(categories, columns.as_category)
-    features = {name: readers.get(name, columns.as_feature)(sheet, name) for name in names}
+    readers = dict.fromkeys(categories, columns.read_category)
+    features = {name: readers.get(name, columns.read_feature)(sheet, name) for name in names}
     numbers = [name for name in names if isinstance(features[name], np.ndarray)]
     texts = [name for name in names if name not in numbers]
     for kind, chosen in (("numbers", numbers), ("categories", texts)):

@@ -34,7 +34,7 @@ def label_text(label: Any) -> str:
 
 
 def counted(count: Any, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def confidence(delta: float) -> str:

@@ -77,8 +77,9 @@ def _measure(audit: Audited, values: Certificate, gaps: Contrast) -> Measure:
     metric = next(each for each in METRICS if (each.name, each.classifies) == (key, classifies))
     meaning = (_OF_DECISIONS if classifies else _OF_NUMBERS).get(key, metric.title)
     is_reference = np.arange(len(audit.groups)) == group_index(audit.groups, audit.reference)
+    title = "bias" if key == "bias" else metric.title
     return Measure(
-        name="capped " * (key != values.metric) + ("bias" if key == "bias" else metric.title),
+        name=title if key == values.metric else f"capped {title}",
         meaning=meaning.format(positive=quoted(audit.positive)),
         no_model=_NO_MODEL[metric.reads].format(positive=quoted(audit.positive)),
         scale=PERCENT if isinstance(metric, Rate) else Scale.suiting(values.empirical),

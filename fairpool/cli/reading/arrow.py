@@ -28,7 +28,7 @@ class Spelled(NamedTuple):
             raise ValueError(f"A column of type {column.type} cannot be used.") from None
         encoded = text.dictionary_encode(null_encoding="encode").combine_chunks()
         texts = [as_label(text or "") for text in encoded.dictionary.to_pylist()]
-        return cls(texts, as_array(encoded.indices))
+        return cls(texts, to_numpy(encoded.indices))
 
     def spread(self, values: Sequence[Any], dtype: Any) -> Labels:
         """From a value for each text, one for each row."""
@@ -38,7 +38,7 @@ class Spelled(NamedTuple):
         return self.spread(chosen, bool)
 
 
-def as_array(numbers: Any) -> Labels:
+def to_numpy(numbers: Any) -> Labels:
     # pyarrow's own conversion imports pandas, which takes as long as reading a million rows.
     return np.asarray(numbers) if numbers.null_count else np.from_dlpack(numbers)
 

@@ -13,9 +13,9 @@ import pyarrow
 from ..._arrays import Floats, Labels
 from ...report.cells import counted
 from .arrow import Spelled, first_texts
-from .numbers import as_numbers
+from .numbers import read_numbers
 from .sheet import Sheet, listed
-from .spelling import TRUTHS, as_class, could_be_number, is_missing, lookalikes
+from .spelling import TRUTHS, as_class, could_be_number, spells_missing, lookalikes
 
 BLANK_GROUP = "(blank)"
 _FILL_IN = "Fill it in, or remove such rows."
@@ -23,16 +23,16 @@ _MEND = "Mend it, or remove such rows."
 _CODE = re.compile(r"0\d+")
 
 
-def as_table(columns: dict[str, Any]) -> Any:
+def arrow_table(columns: dict[str, Any]) -> Any:
     return pyarrow.table(columns)
 
 
-def as_groups(sheet: Sheet, names: Sequence[str]) -> Labels:
-    parts = [_as_group_column(sheet, name) for name in names]
+def read_groups(sheet: Sheet, names: Sequence[str]) -> Labels:
+    parts = [_read_group_column(sheet, name) for name in names]
     return parts[0] if len(parts) == 1 else np.array(parts).T
 
 
-def _as_group_column(sheet: Sheet, name: str) -> Labels:
+def _read_group_column(sheet: Sheet, name: str) -> Labels:
     spelled = Spelled.of(sheet.columns[name])
     if "" in spelled.texts:
         blanks = counted(spelled.rows([not text for text in spelled.texts]).sum(), "row")
@@ -41,13 +41,13 @@ def _as_group_column(sheet: Sheet, name: str) -> Labels:
     return spelled.spread([text or BLANK_GROUP for text in spelled.texts], object)
 
 
-def as_classes(sheet: Sheet, name: str) -> Labels:
+def read_classes(sheet: Sheet, name: str) -> Labels:
     """Numbers or truth values if they all are such, and otherwise text."""
     spelled = Spelled.of(sheet.columns[name])
-    is_gap = list(map(is_missing, spelled.texts))
+    is_gap = list(map(spells_missing, spelled.texts))
     # "None" or "-" may be one of two words, but not a third, and not a number's partner.
     are_two_words = len(set(spelled.texts)) <= 2 and not any(
-        could_be_number(text) for text in spelled.texts if not is_missing(text)
+        could_be_number(text) for text in spelled.texts if not spells_missing(text)
     )
     if "" in spelled.texts or (any(is_gap) and not are_two_words):
         raise sheet.refusal(name, spelled.rows(is_gap), "so its value is missing", _FILL_IN)
@@ -65,8 +65,8 @@ def as_classes(sheet: Sheet, name: str) -> Labels:
     return spelled.spread(labels, object if is_text else None)
 
 
-def as_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
-    numbers = as_numbers(sheet, name, _MEND)
+def read_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
+    numbers = read_numbers(sheet, name, _MEND)
     if numbers is None:
         raise ValueError(f"The column {name!r} must hold numbers, since --target-range is given.")
     if (outside := (numbers < low) | (numbers > high)).any():
@@ -75,30 +75,30 @@ def as_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
     return _complete(sheet, name, numbers)
 
 
-def as_predictions(sheet: Sheet, name: str) -> Labels:
-    numbers = as_numbers(sheet, name, _MEND)
-    return as_classes(sheet, name) if numbers is None else _complete(sheet, name, numbers)
+def read_predictions(sheet: Sheet, name: str) -> Labels:
+    numbers = read_numbers(sheet, name, _MEND)
+    return read_classes(sheet, name) if numbers is None else _complete(sheet, name, numbers)
 
 
-def as_feature(sheet: Sheet, name: str) -> Any:
+def read_feature(sheet: Sheet, name: str) -> Any:
     """A NumPy array of numbers, with NaN where one is missing, or else a category."""
     if any(map(_CODE.fullmatch, first_texts(sheet.columns[name]))):
-        return as_category(sheet, name)
-    numbers = as_numbers(sheet, name, "Mend it, or name the column in --categories or --ignore.")
+        return read_category(sheet, name)
+    numbers = read_numbers(sheet, name, "Mend it, or name the column in --categories or --ignore.")
     if numbers is None:
-        numbers = _as_truths(sheet, name)
-    return as_category(sheet, name) if numbers is None else numbers
+        numbers = _read_truths(sheet, name)
+    return read_category(sheet, name) if numbers is None else numbers
 
 
-def as_quantity(sheet: Sheet, name: str) -> Floats:
+def read_quantity(sheet: Sheet, name: str) -> Floats:
     """A feature that a model reads as numbers."""
-    numbers = as_numbers(sheet, name, _MEND)
-    if numbers is None and (numbers := _as_truths(sheet, name)) is None:
+    numbers = read_numbers(sheet, name, _MEND)
+    if numbers is None and (numbers := _read_truths(sheet, name)) is None:
         raise ValueError(f"The column {name!r} holds words, and the model was trained on numbers.")
     return numbers
 
 
-def as_category(sheet: Sheet, name: str) -> Any:
+def read_category(sheet: Sheet, name: str) -> Any:
     """A dictionary array of pyarrow, with nulls for the empty cells."""
     spelled = Spelled.of(sheet.columns[name])
     _remark_on_lookalikes(sheet, name, spelled)
@@ -111,7 +111,7 @@ def _remark_on_lookalikes(sheet: Sheet, name: str, spelled: Spelled) -> None:
         sheet.remarks.append(f"In {name!r}, these look alike but are kept apart: {listed(alike)}.")
 
 
-def _as_truths(sheet: Sheet, name: str) -> Floats | None:
+def _read_truths(sheet: Sheet, name: str) -> Floats | None:
     spelled = Spelled.of(sheet.columns[name])
     truths = [TRUTHS.get(text.casefold()) if text else math.nan for text in spelled.texts]
     return None if None in truths else spelled.spread(truths, float)

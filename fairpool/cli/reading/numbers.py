@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow
 
 from ..._arrays import Floats
-from .arrow import Spelled, as_array, first_texts
+from .arrow import Spelled, to_numpy, first_texts
 from .sheet import Sheet
-from .spelling import as_number, could_be_number, is_missing
+from .spelling import as_number, could_be_number, spells_missing
 
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _BELOW_A_THOUSAND = re.compile(r"-?\d{1,3}")
 
 
-def as_numbers(sheet: Sheet, name: str, remedy: str) -> Floats | None:
+def read_numbers(sheet: Sheet, name: str, remedy: str) -> Floats | None:
     """None for a column that is mostly words. One with only a few words is refused."""
     numbers = _parsed(sheet, name, remedy)
     if numbers is not None and (infinite := np.isinf(numbers)).any():
@@ -28,21 +28,21 @@ def _parsed(sheet: Sheet, name: str, remedy: str) -> Floats | None:
     column = sheet.columns[name]
     if pyarrow.types.is_floating(column.type):
         # In its own width, so that a threshold parts it as it does for the user.
-        return as_array(column.combine_chunks())
+        return to_numpy(column.combine_chunks())
     if pyarrow.types.is_integer(column.type) or pyarrow.types.is_decimal(column.type):
-        return as_array(column.cast(pyarrow.float64(), safe=False).combine_chunks())
+        return to_numpy(column.cast(pyarrow.float64(), safe=False).combine_chunks())
     if sheet.decimal is None:
         _refuse_ambiguous_points(sheet, name)
     if sheet.decimal != "," and all(map(could_be_number, first_texts(column)[:1])):
         try:
-            return as_array(column.cast(pyarrow.float64()).combine_chunks())
+            return to_numpy(column.cast(pyarrow.float64()).combine_chunks())
         except pyarrow.ArrowException:
             pass  # not all are plain numbers
     spelled = Spelled.of(column)
     numbers = [as_number(text, sheet.decimal) for text in spelled.texts]
     if None not in numbers:
         return spelled.spread(numbers, float)
-    given = np.count_nonzero(~spelled.rows(list(map(is_missing, spelled.texts))))
+    given = np.count_nonzero(~spelled.rows(list(map(spells_missing, spelled.texts))))
     words = spelled.rows([not could_be_number(text) for text in spelled.texts])
     if 2 * np.count_nonzero(words) >= given:
         return None
@@ -58,7 +58,7 @@ def _parsed(sheet: Sheet, name: str, remedy: str) -> Floats | None:
 
 def _refuse_ambiguous_points(sheet: Sheet, name: str) -> None:
     """950 beside 1.200, with no other kind of number, is how much of Europe writes 1200."""
-    texts = [text for text in first_texts(sheet.columns[name]) if not is_missing(text)]
+    texts = [text for text in first_texts(sheet.columns[name]) if not spells_missing(text)]
     rest = [text for text in texts if not _BELOW_A_THOUSAND.fullmatch(text)]
     if 0 < len(rest) < len(texts) and all(map(_MAY_BE_THOUSANDS.fullmatch, rest)):
         raise ValueError(

@@ -33,13 +33,13 @@ def lookalikes(labels: Iterable[str]) -> list[str]:
     return [label for alike in spellings.values() if len(alike) > 1 for label in sorted(alike)]
 
 
-def is_missing(text: str) -> bool:
+def spells_missing(text: str) -> bool:
     return text.casefold() in MISSING
 
 
 def as_number(text: str, decimal: str | None) -> float | None:
     """NaN if it is missing, and None if it is no number. A comma alone needs `decimal`."""
-    if is_missing(text):
+    if spells_missing(text):
         return math.nan
     text = _ORNAMENTS.sub("", text).replace("−", "-")
     if owed := _AS_IN_ACCOUNTS.fullmatch(text):

@@ -15,7 +15,7 @@ from ..base import is_from
 from ..refusal import NeedsHeldOutRowsError
 from .encoders import ENCODERS, encoder_lookups
 from .reading import Reading
-from .terms import Affine, Coded, NotFoldableError, Raw, Term
+from .terms import Affine, ByLevel, NotFoldableError, Raw, Term
 
 SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
 _SELECTORS = (
@@ -140,15 +140,15 @@ def _filled(term: Term, markers: list[Level], fill: Level) -> Term:
     return term.filled(fill)
 
 
-def _indicator(term: Term, markers: list[Level]) -> Coded:
-    if isinstance(term, Coded):
+def _indicator(term: Term, markers: list[Level]) -> ByLevel:
+    if isinstance(term, ByLevel):
         return term.mapped(lambda value: float(math.isnan(value)))
     if isinstance(term, Affine):
-        return Coded(term.source, Lookup({NAN: float(math.isnan(term.missing))}, 0.0))
+        return ByLevel(term.source, Lookup({NAN: float(math.isnan(term.missing))}, 0.0))
     flags = {
         level: float(term.fills.get(level, level) in markers) for level in [*markers, *term.fills]
     }
-    return Coded(term.source, Lookup(flags, 0.0))
+    return ByLevel(term.source, Lookup(flags, 0.0))
 
 
 _FOLDS: dict[str, Callable[[Any, list[Term], Reading], list[Term]]] = {

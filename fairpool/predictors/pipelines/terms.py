@@ -31,24 +31,24 @@ class Affine(NamedTuple):
         return self._replace(missing=value) if math.isnan(self.missing) else self
 
 
-class Coded(NamedTuple):
+class ByLevel(NamedTuple):
     """An encoder's output, or an indicator that the raw value is missing."""
 
     source: int
     lookup: Lookup
 
-    def mapped(self, function: Callable[[float], float]) -> Coded:
+    def mapped(self, function: Callable[[float], float]) -> ByLevel:
         known = {level: function(value) for level, value in self.lookup.known.items()}
-        return Coded(self.source, Lookup(known, function(self.lookup.unknown)))
+        return ByLevel(self.source, Lookup(known, function(self.lookup.unknown)))
 
-    def scaled(self, factor: float, shift: float = 0.0) -> Coded:
+    def scaled(self, factor: float, shift: float = 0.0) -> ByLevel:
         return self.mapped(lambda value: factor * value + shift)
 
-    def filled(self, value: float) -> Coded:
+    def filled(self, value: float) -> ByLevel:
         return self.mapped(lambda own: value if math.isnan(own) else own)
 
 
-Numeric: TypeAlias = Affine | Coded
+Numeric: TypeAlias = Affine | ByLevel
 Term: TypeAlias = Raw | Numeric
 
 
