@@ -73,6 +73,7 @@ FORMS = {
     "backslashes": ("rows.csv", CLEAN.replace("nurse, night", r"nurse, \"night\""), ""),
     "an index": ("rows.csv", TABLE.to_csv(), ""),
     "stray spaces": ("rows.csv", CLEAN.replace("NA,", " NA\xa0,", 9), ""),
+    "notes of two lines": ("rows.csv", TABLE.assign(note="Called,\nno answer"), ""),
     "1.0 for 1": ("rows.csv", TABLE.astype({"repaid": float}), ""),
     "percentages": ("rows.csv", TABLE.assign(score=TABLE["score"].map("{:.2%}".format)), ""),
     "decimal commas": ("rows.csv", TABLE.to_csv(index=False, sep=";", decimal=","), "--decimal ,"),
@@ -119,6 +120,42 @@ def test_no_row_is_left_out_in_silence(capsys):
     assert "The group (blank) has the 1 row where 'region' is empty." in printed
 
 
+def test_line_breaks_in_cells_are_pointed_out():
+    write(changed("job", 5, "night\nnurse"))
+    assert any("2 lines as 1 row" in remark for remark in audit_from(AUDIT).provenance.remarks)
+
+
+@pytest.mark.parametrize("name", ["rows.parquet", "rows.csv"])
+def test_an_index_that_pandas_saved_is_no_feature(name):
+    shuffled = TABLE.sample(frac=1, random_state=0)
+    write(
+        shuffled.to_parquet() if "parquet" in name else shuffled.reset_index(names="Unnamed: 0"),
+        name,
+    )
+    audit = audit_from(f"{TRAIN.replace('rows.csv', name)} --model model.json")
+    assert fp.load("model.json").feature_names == ("income", "job", "owner")
+    assert any("the rows' index" in remark for remark in audit.provenance.remarks)
+
+
+def test_common_codes_make_a_category():
+    write(TABLE.assign(branch=np.resize(["007", "12", "30"], len(TABLE))))
+    main(shlex.split(f"{TRAIN} --model model.json"))
+    assert fp.load("model.json").levels[-1] == ("007", "12", "30")
+
+
+@pytest.mark.parametrize("kind", [int, str])
+@pytest.mark.parametrize("spelling", [int, float])
+def test_predict_knows_a_level_by_its_value(kind, spelling):
+    branches = pd.Series(np.resize([10, 20, 30], len(TABLE)))
+    X = pd.DataFrame({"branch": branches.astype(kind).astype("category")})
+    model = fp.fit(X, TABLE["repaid"], TABLE["region"], loss="logistic")
+    model.save("model.json")
+    write(pd.DataFrame({"branch": branches.astype(spelling)}))
+    main(shlex.split("predict rows.csv --model model.json --out decisions.csv"))
+    chances = pd.read_csv("decisions.csv")["probability of 1"]
+    np.testing.assert_allclose(chances, model.predict_proba(X)[:, 1])
+
+
 def test_labels_that_look_alike_are_pointed_out(capsys):
     write(changed("region", 5, "na"))
     assert len(audit_from(AUDIT).groups) == 4
@@ -137,7 +174,31 @@ def test_a_number_may_be_spelled_as_in_a_spreadsheet(spelled, flags):
 
 
 THOUSANDS = TABLE.assign(income=[f"{x:,.0f}".replace(",", ".") for x in TABLE["income"] / 3])
+POINTED = TABLE.assign(score=[f"{x:,.0f} €".replace(",", ".") for x in TABLE["income"] + 9000])
+DITTOS = TABLE.assign(note=np.where(TABLE.index % 150 == 10, "ditto", "ok")).to_csv(index=False)
+WIDER = TABLE.assign(more=1).to_csv(index=False)
 REFUSALS = [
+    (POINTED.to_csv(index=False, sep=";"), f"{AUDIT} --threshold 12000", "--decimal , if it does"),
+    (
+        DITTOS.replace('"nurse, night"', "nurse").replace("ditto", '"'),
+        AUDIT,
+        'quotation mark (") in row 11 below the header',
+    ),
+    (DITTOS.replace("ditto", '"open', 1), AUDIT, 'quotation mark (") in line 12'),
+    (CLEAN + WIDER, AUDIT, "7 fields in line 302, where"),
+    ("".join(LINES[:10]) + WIDER, AUDIT, "keep one table to a file"),
+    ("Title\n" * 31 + CLEAN, AUDIT, "31 lines above its table"),
+    (TABLE.to_csv(index_label=False), AUDIT, "such as R's row names"),
+    (CLEAN.replace("\n", ",\n", 1), AUDIT, "7 fields in its header, and 6 in its rows"),
+    (b"PK\x03\x04\0\0", AUDIT, "is a zip archive"),
+    (CLEAN, f"{AUDIT} --groups income", "'income' in --groups looks continuous"),
+    (
+        TABLE.assign(score=["low", "medium", "high"] * 100),
+        AUDIT,
+        "column of numeric scores, with --threshold",
+    ),
+    (changed("income", 4, "030"), TRAIN, "holds '030', which is a code"),
+    (changed("income", 4, "2 3 4"), TRAIN, "holds '2 3 4', where other rows hold numbers"),
     (CLEAN, AUDIT.replace("score", "Scor"), "no column 'Scor'. Did you mean 'score'?"),
     (CLEAN, AUDIT.replace("rows.csv", "absent.csv"), "no file absent.csv"),
     (CLEAN, f"{AUDIT} --out rows.csv", "would be overwritten"),

@@ -51,7 +51,7 @@ def _group_columns(groups: Any) -> tuple[list[Column], tuple[Hashable, ...] | No
 
 def _encode_group_column(column: Column, name: str) -> Coded:
     groups = encode_column(column, name, keep_own_order=True)
-    if _is_measurement(groups) and not column.is_categorical():
+    if is_measurement(groups.labels, len(column)) and not column.is_categorical():
         raise ValueError(
             f"{name} looks continuous: {len(groups.labels):,} different numbers in "
             f"{len(column):,} rows. Bin it into a few ranges chosen beforehand, as with pandas.cut "
@@ -60,8 +60,9 @@ def _encode_group_column(column: Column, name: str) -> Coded:
     return groups
 
 
-def _is_measurement(groups: Coded) -> bool:
-    labels, rows_per_label = groups.labels, len(groups.codes) / len(groups.labels)
+def is_measurement(labels: Labels, n_rows: int) -> bool:
+    """Whether a column with these distinct labels is too fine to name groups."""
+    rows_per_label = n_rows / len(labels)
     if labels.dtype.kind == "f" and (labels != np.round(labels)).any():
         return len(labels) > _FRACTIONAL_GROUPS and rows_per_label < _FRACTIONAL_ROWS
     return (

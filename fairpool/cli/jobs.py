@@ -34,8 +34,14 @@ def check_destinations(source: Path, *destinations: tuple[Path | None, Sequence[
         taken.append(destination)
 
 
-def read(options: argparse.Namespace, named: Sequence[str], only_those: bool) -> Sheet:
-    return read_sheet(options.file, named, only_those, options.encoding, options.decimal)
+def read(options: argparse.Namespace, named: Sequence[str], *, only_those: bool) -> Sheet:
+    return read_sheet(
+        options.file,
+        named,
+        only_those=only_those,
+        encoding=options.encoding,
+        decimal=options.decimal,
+    )
 
 
 def outcomes(sheet: Sheet, options: argparse.Namespace) -> Any:

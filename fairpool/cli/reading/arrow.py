@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow
+import pyarrow.compute as compute
 
 from ..._arrays import Flags, Labels
 from .spelling import as_label
@@ -41,6 +42,15 @@ class Spelled(NamedTuple):
 def to_numpy(numbers: Any) -> Labels:
     # pyarrow's own conversion imports pandas, which takes as long as reading a million rows.
     return np.asarray(numbers) if numbers.null_count else np.from_dlpack(numbers)
+
+
+def rows_matching(column: Any, pattern: str) -> Flags:
+    """None match, unless the file left this column as text."""
+    flags = np.zeros(len(column), bool)
+    if pyarrow.types.is_string(column.type):
+        matches = compute.match_substring_regex(column, pattern).combine_chunks()
+        flags[to_numpy(compute.indices_nonzero(matches))] = True
+    return flags
 
 
 def first_texts(column: Any) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,16 +10,29 @@ import numpy as np
 import pyarrow
 
 from ..._arrays import Floats, Labels
+from ..._inputs.categories import Level
+from ..._inputs.labels import is_measurement
 from ...report.cells import counted
-from .arrow import Spelled, first_texts
+from .arrow import Spelled, rows_matching
 from .numbers import read_numbers
 from .sheet import Sheet, listed
-from .spelling import TRUTHS, as_class, could_be_number, spells_missing, lookalikes
+from .spelling import (
+    TRUTHS,
+    as_class,
+    as_number_by_either_mark,
+    could_be_number,
+    lookalikes,
+    respelled,
+    spells_missing,
+)
 
 BLANK_GROUP = "(blank)"
 _FILL_IN = "Fill it in, or remove such rows."
 _MEND = "Mend it, or remove such rows."
-_CODE = re.compile(r"0\d+")
+_FOR_AN_OUTCOME = "To predict a number, pass --target-range LOW HIGH."
+_CODE = r"^\s*0\d+\s*$"
+# In a smaller share of the rows, a leading zero is as likely a slip as a sign of codes.
+_LEAST_SHARE_OF_CODES = 0.05
 
 
 def arrow_table(columns: dict[str, Any]) -> Any:
@@ -34,6 +46,7 @@ def read_groups(sheet: Sheet, names: Sequence[str]) -> Labels:
 
 def _read_group_column(sheet: Sheet, name: str) -> Labels:
     spelled = Spelled.of(sheet.columns[name])
+    _refuse_measurement(name, spelled)
     if "" in spelled.texts:
         blanks = counted(spelled.rows([not text for text in spelled.texts]).sum(), "row")
         sheet.remarks.append(f"The group {BLANK_GROUP} has the {blanks} where {name!r} is empty.")
@@ -41,7 +54,17 @@ def _read_group_column(sheet: Sheet, name: str) -> Labels:
     return spelled.spread([text or BLANK_GROUP for text in spelled.texts], object)
 
 
-def read_classes(sheet: Sheet, name: str) -> Labels:
+def _refuse_measurement(name: str, spelled: Spelled) -> None:
+    numbers = [as_number_by_either_mark(text) for text in spelled.texts if not spells_missing(text)]
+    if numbers and None not in numbers and is_measurement(np.array(numbers), len(spelled.codes)):
+        raise ValueError(
+            f"The column {name!r} in --groups looks continuous: {len(numbers):,} different numbers "
+            f"in {len(spelled.codes):,} rows. Bin it into a few ranges chosen beforehand. If each "
+            "number does name a group, put a letter in front of it."
+        )
+
+
+def read_classes(sheet: Sheet, name: str, instead: str = _FOR_AN_OUTCOME) -> Labels:
     """Numbers or truth values if they all are such, and otherwise text."""
     spelled = Spelled.of(sheet.columns[name])
     is_gap = list(map(spells_missing, spelled.texts))
@@ -59,7 +82,7 @@ def read_classes(sheet: Sheet, name: str) -> Labels:
         trouble = f"one of {len(set(labels)):,} different values where there must be two"
         remedy = (
             f"They are {listed(sorted(set(labels)))}. Merge them into two, or remove any row of "
-            "totals. To predict a number, pass --target-range LOW HIGH."
+            f"totals. {instead}"
         )
         raise sheet.refusal(name, spelled.codes == rarest, trouble, remedy)
     return spelled.spread(labels, object if is_text else None)
@@ -77,16 +100,22 @@ def read_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
 
 def read_predictions(sheet: Sheet, name: str) -> Labels:
     numbers = read_numbers(sheet, name, _MEND)
-    return read_classes(sheet, name) if numbers is None else _complete(sheet, name, numbers)
+    if numbers is None:
+        return read_classes(sheet, name, "Or name a column of numeric scores, with --threshold.")
+    return _complete(sheet, name, numbers)
 
 
 def read_feature(sheet: Sheet, name: str) -> Any:
     """A NumPy array of numbers, with NaN where one is missing, or else a category."""
-    if any(map(_CODE.fullmatch, first_texts(sheet.columns[name]))):
+    column, remedy = sheet.columns[name], "Mend it, or name the column in --categories or --ignore."
+    codes = rows_matching(column, _CODE)
+    if codes.mean() >= _LEAST_SHARE_OF_CODES:
         return read_category(sheet, name)
-    numbers = read_numbers(sheet, name, "Mend it, or name the column in --categories or --ignore.")
+    numbers = read_numbers(sheet, name, remedy)
     if numbers is None:
         numbers = _read_truths(sheet, name)
+    elif codes.any():
+        raise sheet.refusal(name, codes, "which is a code, where other rows hold numbers", remedy)
     return read_category(sheet, name) if numbers is None else numbers
 
 
@@ -98,11 +127,12 @@ def read_quantity(sheet: Sheet, name: str) -> Floats:
     return numbers
 
 
-def read_category(sheet: Sheet, name: str) -> Any:
-    """A dictionary array of pyarrow, with nulls for the empty cells."""
+def read_category(sheet: Sheet, name: str, known: Sequence[Level] = ()) -> Any:
+    """A dictionary array of text, with nulls for the empty cells. `known` are a model's levels."""
     spelled = Spelled.of(sheet.columns[name])
     _remark_on_lookalikes(sheet, name, spelled)
-    levels = pyarrow.array([text or None for text in spelled.texts], pyarrow.string())
+    texts = respelled(spelled.texts, known, sheet.decimal)
+    levels = pyarrow.array([text or None for text in texts], pyarrow.string())
     return levels.dictionary_encode().take(spelled.codes)
 
 

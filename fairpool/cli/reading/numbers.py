@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow
 
 from ..._arrays import Floats
-from .arrow import Spelled, to_numpy, first_texts
+from .arrow import Spelled, first_texts, to_numpy
 from .sheet import Sheet
-from .spelling import as_number, could_be_number, spells_missing
+from .spelling import as_number, could_be_number, spells_missing, unadorned
 
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _BELOW_A_THOUSAND = re.compile(r"-?\d{1,3}")
@@ -57,10 +57,11 @@ def _parsed(sheet: Sheet, name: str, remedy: str) -> Floats | None:
 
 
 def _refuse_ambiguous_points(sheet: Sheet, name: str) -> None:
-    """950 beside 1.200, with no other kind of number, is how much of Europe writes 1200."""
+    """Much of Europe writes 1200 as 1.200. The signs are a 950 beside it, or the separator."""
     texts = [text for text in first_texts(sheet.columns[name]) if not spells_missing(text)]
-    rest = [text for text in texts if not _BELOW_A_THOUSAND.fullmatch(text)]
-    if 0 < len(rest) < len(texts) and all(map(_MAY_BE_THOUSANDS.fullmatch, rest)):
+    rest = [text for text in texts if not _BELOW_A_THOUSAND.fullmatch(unadorned(text))]
+    is_suspect = len(rest) < len(texts) or not sheet.is_comma_separated
+    if rest and is_suspect and all(_MAY_BE_THOUSANDS.fullmatch(unadorned(text)) for text in rest):
         raise ValueError(
             f"The column {name!r} holds {rest[0]!r}, whose point may separate thousands. Pass "
             "--decimal , if it does, or --decimal . if it is a decimal point."

@@ -18,6 +18,7 @@ class Sheet:
     columns: dict[str, Any]  # of pyarrow, by name
     decimal: str | None
     remarks: list[str]  # all that the user should know of how it was read
+    is_comma_separated: bool = False  # which a file with decimal commas seldom is
 
     def refusal(self, name: str, rows: Flags, trouble: str, remedy: str) -> ValueError:
         """About the first of `rows`."""
