@@ -14,14 +14,15 @@ from .imputing import ImputingModel
 from .malfare import PowerMean
 from .model import Model
 from .pooling import PoolingReport
+from .scorecard import Scorecard
 from .storage.document import from_json
 
 _RESULTS = (Audit, Certificate, Contrast, PoolingReport)
-_CLASSES = (*_RESULTS, ImputingModel, Model, PowerMean, Provenance)
+_CLASSES = (*_RESULTS, ImputingModel, Model, PowerMean, Provenance, Scorecard)
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The `Audit`, `Certificate`, `Contrast`, `PoolingReport` or `Model` in a `.json` file.
+    """The result, `Model` or `Scorecard` in a `.json` file.
 
     It equals the one that was saved. Unlike unpickling, this runs nothing that the file names.
     A damaged file, or one of a newer format, raises `ValueError`.

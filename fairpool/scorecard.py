@@ -13,16 +13,16 @@ from ._arrays import Labels
 from ._inputs.categories import as_level
 from ._inputs.coding import label_array
 from ._inputs.columns import Column
-from ._inputs.numeric import Layout, as_numbers
+from ._inputs.numeric import Features, Layout, as_numbers
 from ._inputs.settings import as_finite
 from ._inputs.tables import table_columns
 from ._predictor import Predictor
 from ._score import LinearScore, Lookup
-from ._stored import Stored
+from .storage.saved import Saved
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class Scorecard(Stored, Predictor):
+class Scorecard(Saved, Predictor):
     """The score `intercept + Σ points`, for `certify` and `audit`.
 
     Args:
@@ -71,6 +71,19 @@ class Scorecard(Stored, Predictor):
         slopes = np.array([each for each in entries if not isinstance(each, dict)], dtype=float)
         lookups = tuple(Lookup(each, 0.0) for each in entries if isinstance(each, dict))
         return LinearScore(slopes, self.intercept, lookups)
+
+    def _require_listed_levels(self, features: Features) -> None:
+        """For the rows of a bound. A few rows to predict may well show no listed level."""
+        layout = self._layout
+        columns = zip(layout.categories, features.categories, self._score.lookups, strict=True)
+        for position, category, lookup in columns:
+            listed = [level for level in lookup.known if level is not None]
+            if listed and set(listed).isdisjoint(category.levels):
+                raise ValueError(
+                    f"{layout.name_of(position)} has none of the scorecard's levels, such as "
+                    f"{listed[0]!r}, so it would add no points. Spell them as the column does, as "
+                    f"in {category.levels[0]!r}, or list one of its levels with 0 points."
+                )
 
 
 def _as_points(name: Hashable, entry: Any) -> float | Mapping[Any, float]:

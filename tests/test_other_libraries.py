@@ -153,6 +153,28 @@ def test_a_threshold_on_other_probabilities_is_refused():
         ends(FixedThresholdClassifier(base, threshold=0.5).fit(X, y))
 
 
+def test_statsmodels_needs_its_columns_in_order_on_held_out_rows_too():
+    logit = sm.Logit(y, X).fit(disp=0)
+    with pytest.raises(ValueError, match="another order"):
+        fp.audit(logit, test=(X[["debt", "age"]], y, groups))
+
+
+def test_statsmodels_without_its_data_keeps_its_intercept():
+    rows = sm.add_constant(X)
+    logit = sm.Logit(y, rows).fit(disp=0)
+    losses = (logit.predict(rows) - y) ** 2
+    logit.remove_data()
+    np.testing.assert_allclose(ends(logit, rows)[0], losses.groupby(groups).mean())
+
+
+def test_a_scorecard_whose_levels_never_occur_is_refused():
+    card = fp.Scorecard({"job": {"Nurse": 1, None: 2}})
+    with pytest.raises(ValueError, match="none of the scorecard's levels, such as 'Nurse'"):
+        ends(card, TABLE)
+    with pytest.raises(ValueError, match="none of the scorecard's levels"):
+        fp.audit(card, test=(TABLE, y, groups))
+
+
 def test_a_scorecard_adds_up_its_points():
     card = fp.Scorecard({"job": {"nurse": 20, "cook": -5}, "age": 0.5}, -30, ("bad", "good"))
     points = TABLE["job"].map({"nurse": 20, "cook": -5}).fillna(0) + TABLE["age"] / 2

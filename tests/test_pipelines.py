@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -160,6 +160,21 @@ def test_a_search_over_layouts_pays_for_each():
         fp.certify(search, TABLE, y, groups, delta=0.1).upper,
         fp.certify(search.best_estimator_, TABLE, y, groups, delta=0.05).upper,
     )
+
+
+def test_layouts_are_counted_through_a_wrapper():
+    grid = {
+        "estimator__columntransformer__pipeline-2": ["drop", pipeline_of()[0].transformers[1][1]]
+    }
+    search = GridSearchCV(FixedThresholdClassifier(pipeline_of()), grid, cv=2).fit(TABLE, y)
+    assert read_linear(search).n_layouts == 2
+
+
+def test_an_imputer_of_a_code_is_blamed_itself():
+    X = TABLE[["age", "debt"]]
+    pipeline = make_pipeline(SimpleImputer(missing_values=-1), LogisticRegression()).fit(X, y)
+    with pytest.raises(ValueError, match="SimpleImputer has replaced -1"):
+        fp.certify(pipeline, X, y, groups)
 
 
 def test_a_gap_that_no_imputer_fills_is_named():

@@ -182,6 +182,19 @@ def test_a_csv_holds_the_numbers_and_keeps_labels_as_text(tmp_path):
     assert [float(row["upper"]) for row in rows] == saved.to_frame()["upper"].tolist()
 
 
+@pytest.mark.parametrize("coef", [[0.5, -1], {"age": 0.5, "job": {"cook": 1, 7: 2, None: 3}}])
+def test_a_scorecard_is_saved_too(coef, tmp_path):
+    card = fp.Scorecard(coef, -1, ("no", "yes"))
+    assert reloaded(card, tmp_path) == card != fp.Scorecard(coef, 1, ("no", "yes"))
+
+
+def test_a_csv_guards_dates_and_sums_of_money(tmp_path):
+    for labels, guard in [(["$5", "(5)", "Jan-5"], "'"), (["18 to 25", "E1", "May"], "")]:
+        audit_by(labels).save(tmp_path / "audit.csv")
+        written = [row["group"] for row in read_csv(tmp_path / "audit.csv")[:3]]
+        assert written == [guard + label for label in labels]
+
+
 def test_an_unproved_audit_says_so_first(tmp_path):
     unproved = dataclasses.replace(audit, proved=False, method="held out and anchored")
     for name in ("audit.csv", "audit.json", "audit.html"):

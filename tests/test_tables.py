@@ -112,3 +112,15 @@ def test_what_needs_fixed_features_refuses_levels_read_off_the_rows():
 def test_columns_that_a_fit_refuses(column, message):
     with pytest.raises((TypeError, ValueError), match=message):
         fp.fit(TABLE.assign(age=column), y, groups, loss="logistic")
+
+
+@pytest.mark.parametrize(
+    "frame_of",
+    [pd.DataFrame, lambda cells: pd.DataFrame(cells, dtype="boolean"), pl.DataFrame, pa.table],
+)
+def test_truth_values_with_gaps_are_a_category(frame_of):
+    owns = [True, False, None] * 500
+    words = pd.DataFrame({"owns": ["yes", "no", None] * 500})
+    model, oracle = (fp.fit(X, y, groups, **SETTINGS) for X in (frame_of({"owns": owns}), words))
+    assert model.levels == ((False, True, None),)
+    np.testing.assert_allclose(model.coef, oracle.coef)

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .categories import Category
-from .columns import Column
+from .columns import Column, is_missing
 from .frames import as_frame, frame_columns
 from .limits import MAX_MAGNITUDE
 from .numeric import (
@@ -116,6 +116,8 @@ def _as_category(column: Column, what: str) -> Category | None:
     elif column.holds_text():
         category = Category.of(column)
         _refuse_numbers_as_text(category, what)
+    elif _holds_truths_and_gaps(column):
+        return Category.of(column)
     else:
         return None
     n_levels, n_rows = len(category.levels), len(column)
@@ -125,6 +127,13 @@ def _as_category(column: Column, what: str) -> Category | None:
             "text, so a model could only memorise it. Drop the column."
         )
     return category
+
+
+def _holds_truths_and_gaps(column: Column) -> bool:
+    if (items := column.to_numpy()).dtype != object:
+        return False
+    gaps = [item for item in items if not isinstance(item, bool | np.bool_)]
+    return 0 < len(gaps) < len(items) and all(map(is_missing, gaps))
 
 
 def _refuse_numbers_as_text(category: Category, what: str) -> None:

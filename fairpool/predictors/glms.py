@@ -9,7 +9,8 @@ import numpy as np
 
 from .._arrays import Labels
 from .._inputs.categories import Level, as_level
-from .._inputs.numeric import Layout
+from .._inputs.frames import as_frame
+from .._inputs.numeric import Layout, require_same_columns
 from .._score import LinearScore, Lookup
 from .base import LinearModel, as_coefficients, is_from
 from .formulas import read_formula
@@ -40,7 +41,8 @@ def glm_classes(model: Any) -> Labels | None:
     if not (type(inner).__name__ in _BINARY_MODELS or _is_binomial(getattr(inner, "family", None))):
         return None
     # A formula turns text or booleans into two columns, and the fit is of the first.
-    names = inner.endog_names if isinstance(inner.endog_names, list) else []
+    outcomes = None if inner.data.orig_endog is None else inner.endog_names  # see `remove_data`
+    names = outcomes if isinstance(outcomes, list) else []
     levels = [found[1] for name in names if (found := _LEVEL_IN_NAME.fullmatch(str(name)))]
     if len(levels) != 2:
         return np.array([0, 1])
@@ -62,6 +64,24 @@ def refuse_offset(model: Any) -> None:
                 f"out. Predict with the {name} on held-out rows, and audit that column: "
                 "fairpool.audit(test=(predictions, y_test, groups_test))."
             )
+
+
+def require_fitted_columns(model: Any, X: Any) -> None:
+    """Without a formula, statsmodels reads a frame by position, whatever its columns' names."""
+    if not is_statsmodels(model) or hasattr(model.model, "formula"):
+        return
+    if (frame := as_frame(X, "X")) is not None and (names := _column_names(model)) is not None:
+        require_same_columns(frame.names, len(frame.names), Layout.of_matrix(names, len(names)))
+
+
+def _column_names(results: Any) -> tuple[Any, ...] | None:
+    """Those of the frame that it was fitted on, if it was."""
+    data = results.model.data
+    if data.orig_exog is None and type(data).__name__ == "PandasData":
+        names = data.xnames  # which may outlast `remove_data`
+    else:
+        names = getattr(data.orig_exog, "columns", None)
+    return None if names is None else tuple(names)
 
 
 def _require_link(link: Any, classes: Labels | None) -> None:
@@ -88,13 +108,13 @@ def read_statsmodels(results: Any) -> LinearModel:
     if hasattr(inner, "formula"):
         score, layout = read_formula(inner.data, params)
         return LinearModel(score, classes, layout)
-    names = getattr(inner.data.orig_exog, "columns", None)
-    layout = Layout.of_matrix(None if names is None else tuple(names), len(params))
+    layout = Layout.of_matrix(_column_names(results), len(params))
     constant = inner.data.const_idx
-    if constant is None or inner.exog_names[constant] != "const":
+    # After `remove_data`, the constant's value is unknown, so it is read from X like any feature.
+    if constant is None or inner.exog is None or inner.exog_names[constant] != "const":
         return LinearModel(LinearScore(params, 0.0), classes, layout)
     # The column of `add_constant` is the intercept, and no feature.
-    intercept = float(params[constant] * inner.exog[0, constant]) if inner.exog is not None else 0.0
+    intercept = float(params[constant] * inner.exog[0, constant])
     numbers = tuple(k for k in layout.numbers if k != constant)
     score = LinearScore(np.delete(params, constant), intercept)
     return LinearModel(score, classes, layout._replace(numbers=numbers))

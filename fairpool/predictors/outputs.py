@@ -10,9 +10,11 @@ import numpy as np
 
 from .._arrays import Floats, Labels, logistic
 from .._inputs.numeric import Features, as_numbers
+from .._inputs.tables import read_table
 from .._predictor import Predictor
+from ..scorecard import Scorecard
 from .base import is_from
-from .glms import glm_classes, refuse_offset
+from .glms import glm_classes, refuse_offset, require_fitted_columns
 
 
 class Outputs:
@@ -99,9 +101,13 @@ class _OwnOutputs(Outputs):
 
     @cached_property
     def scores(self) -> Floats:
-        if isinstance(self._X, Features):
-            return self.model._scores_of(self._X)
-        return self.model.decision_function(self._X)
+        features = self._X
+        if not isinstance(features, Features):
+            features = read_table(features, self.model._layout, n_threads=1)
+        scores = self.model._scores_of(features)
+        if isinstance(self.model, Scorecard):
+            self.model._require_listed_levels(features)
+        return scores
 
 
 class _BinomialOutputs(Outputs):
@@ -141,5 +147,6 @@ def outputs_of(model: Any, X: Any, checked: Features | None = None) -> Outputs:
     if isinstance(model, Predictor):
         return _OwnOutputs(model, X if checked is None else checked)
     refuse_offset(_last_step(model))
+    require_fitted_columns(model, X)
     classes = glm_classes(_last_step(model))
     return Outputs(model, X) if classes is None else _BinomialOutputs(model, X, classes)

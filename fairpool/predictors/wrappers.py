@@ -20,8 +20,6 @@ def after_search(search: Any, best: LinearModel) -> LinearModel:
 
 def _count_layouts(search: Any) -> int:
     """At least the number of ways in which the search's candidates read the table."""
-    if not hasattr(search.best_estimator_, "steps"):
-        return 1
     candidates = getattr(search, "cv_results_", {}).get("params", [{}])
     keys = {key for each in candidates for key, value in each.items() if _may_reroute(value)}
     return len(
@@ -30,12 +28,15 @@ def _count_layouts(search: Any) -> int:
 
 
 def _may_reroute(value: Any) -> bool:
-    """Whether a setting is a transformer, a list of them, or a word that stands for one."""
+    """Whether a setting is a transformer, holds one, or is a word that stands for one."""
     if isinstance(value, str):
         return value in ("drop", "passthrough")
     if isinstance(value, list | tuple):
         return any(map(_may_reroute, value))
-    return hasattr(value, "transform")
+    if hasattr(value, "transform"):
+        return True
+    is_estimator = hasattr(value, "get_params") and not isinstance(value, type)
+    return is_estimator and _may_reroute(list(value.get_params(deep=False).values()))
 
 
 def _identity(value: Any) -> object:

@@ -14,7 +14,14 @@ from .table import Table
 
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads accents
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_NUMBER_OR_DATE = re.compile(r"[\d.][\d.,:/%eE+\- ]*")
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
+    "oct(ober)?|nov(ember)?|dec(ember)?"
+)
+# A digit, and nothing but what numbers, sums of money, dates and times are written with.
+_NUMBER_OR_DATE = re.compile(
+    rf"(?=.*\d)([\d.,:/%+\-\s()$€£¥]|(?<=[\d.])e|{_MONTH}|[ap]m)+", re.IGNORECASE
+)
 _SHOWN_AS_TYPED = re.compile(r"0|[1-9]\d{0,10}")
 
 

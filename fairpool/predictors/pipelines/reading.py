@@ -10,6 +10,7 @@ import numpy as np
 from ..._inputs.categories import NAN, Level, as_exact_level
 from ..._inputs.numeric import Layout
 from ..._score import LinearScore, Lookup
+from ..refusal import NeedsHeldOutRowsError
 from .terms import Affine, ByLevel, NotFoldableError, Numeric, Raw, Term
 
 
@@ -27,13 +28,16 @@ class Reading:
         if not isinstance(term, Raw):
             return term
         if codes := [level for level in term.fills if level not in (NAN, None)]:
-            raise NotFoldableError(
-                f"reads a number in which an imputer replaced {codes[0]!r}, and that is not affine "
-                "(mark missing numbers as NaN)"
+            raise NeedsHeldOutRowsError(
+                f"The pipeline's SimpleImputer has replaced {codes[0]!r} in a column of numbers. "
+                "That is not affine, so it cannot be folded into the coefficients (mark missing "
+                "numbers as NaN)."
             )
         fill = term.fills.get(NAN, NAN)
         if not isinstance(fill, int | float):
-            raise NotFoldableError(f"reads a number in which an imputer put {fill!r}")
+            raise NeedsHeldOutRowsError(
+                f"The pipeline's SimpleImputer puts {fill!r} in a column of numbers."
+            )
         self._numbers.add(term.source)
         return Affine(term.source, 1.0, 0.0, float(fill))
 
