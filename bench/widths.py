@@ -1,4 +1,4 @@
-"""Print each method's width (upper end minus empirical value) beside a 30% hold-out.
+"""Print the bounds' widths (upper end minus empirical value) beside those of a 30% hold-out.
 
     python bench/widths.py [--anchored-only]
 
@@ -10,56 +10,72 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import NamedTuple
+import warnings
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-import scipy.stats
-from oracles import tables
+from oracles import hold_outs, tables
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fairpool as fp
 
 
-class Audited(NamedTuple):
-    table: str
-    metric: str
-    group_is_feature: bool = False
+def pooled(*scalers: Any, **settings: Any) -> Callable[..., Any]:
+    return lambda X, y, groups: make_pipeline(*scalers, LogisticRegression(**settings)).fit(X, y)
 
 
-AUDITS = [
-    Audited("poster", "brier"),
-    Audited("compas", "brier"),
-    Audited("compas", "brier", True),
-    Audited("compas", "error"),
-    Audited("adult", "brier"),
-    Audited("adult", "brier", True),
-    Audited("adult", "error"),
-    Audited("law_gpa", "squared_error"),
-    Audited("communities", "squared_error"),
-]
+def tempered(*rows: Any) -> fp.Model:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", fp.ConvergenceWarning)  # Adult's rare levels separate
+        return fp.fit(*rows, loss="logistic")
 
 
-def load(audit: Audited) -> tables.Table:
-    if audit.table == "poster":
-        return tables.poster()
-    return tables.load(audit.table, audit.group_is_feature)
+# Each with whether the group is a feature.
+RECIPES = {
+    "`LogisticRegression()`": (pooled(), False),
+    "behind a `StandardScaler`": (pooled(StandardScaler()), False),
+    "balanced classes": (pooled(class_weight="balanced"), False),
+    "ridge, `C=0.01`": (pooled(C=0.01), False),
+    "lasso, `C=0.1`": (pooled(C=0.1, l1_ratio=1, solver="liblinear", random_state=0), False),
+    "the group as a feature": (pooled(), True),
+    "`fit`, with tempered weights": (tempered, False),
+}
 
 
-def fitted(audit: Audited, weights: str) -> fp.Model:
-    table, malfare = load(audit), fp.PowerMean(1, weights)
-    intercept = audit.table != "poster"
+def print_row(*cells: Any) -> None:
+    print("|", " | ".join(map(str, cells)), "|")
+
+
+def print_heading(*names: str) -> None:
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_rates() -> None:
+    print_heading("model", "small groups", "at threshold 0.3", "large groups", "at threshold 0.3")
+    for name, (train, group_is_feature) in RECIPES.items():
+        ratios = hold_outs.median_ratios(train, tables.LAYOUTS, group_is_feature)
+        print_row(name, *(f"{ratio:.2f}" for ratio in ratios.values()))
+    print()
+
+
+def fitted(table: tables.Table, weights: str, intercept: bool) -> fp.Model:
+    malfare = fp.PowerMean(1, weights)
     return fp.fit(
         *table[:3], loss=table.loss, malfare=malfare, radius=table.radius, fit_intercept=intercept
     )
 
 
-def widths(audit: Audited, model: fp.Model, method: str = "anchored") -> np.ndarray:
+def widths(table: tables.Table, model: fp.Model, method: str = "anchored") -> np.ndarray:
     """Before any cut to the metric's range, in units of the target's range squared."""
-    table = load(audit)
     certificate = fp.certify(
         model,
         *table[:3],
         method=method,
-        metric=audit.metric,
+        metric="squared_error" if table.target_range else "brier",
         feature_bound=1,
         target_range=table.target_range,
         random_state=0,
@@ -69,25 +85,18 @@ def widths(audit: Audited, model: fp.Model, method: str = "anchored") -> np.ndar
     return (above if method == "anchored" else certificate.deviation) / unit
 
 
-def hold_out_widths(audit: Audited, model: fp.Model) -> np.ndarray:
+def hold_out_widths(table: tables.Table, model: fp.Model) -> np.ndarray:
     """The best that 30% of the rows could prove, if their losses were like these."""
-    X, y, groups, _, _, target_range = load(audit)
+    X, y, groups, _, _, target_range = table
     if target_range:
         losses = np.minimum(((model.predict(X) - y) / np.ptp(target_range)) ** 2, 1)
-    elif audit.metric == "brier":
-        losses = (model.predict_proba(X)[:, 1] - (y == model.classes[1])) ** 2
     else:
-        losses = model.predict(X) != y
-    alpha = 0.05 / (2 * len(model.groups))
-    upper_end = exact_upper_end if audit.metric == "error" else betting_upper_end
+        losses = (model.predict_proba(X)[:, 1] - (y == model.classes[1])) ** 2
+    alpha = hold_outs.DELTA / (2 * len(model.groups))
     owns = [losses[groups == group] for group in model.groups]
-    return np.array([upper_end(own, 0.3 * len(own), alpha) - own.mean() for own in owns])
-
-
-def exact_upper_end(losses: np.ndarray, rows: float, alpha: float) -> float:
-    """Clopper and Pearson's."""
-    count = rows * losses.mean()
-    return float(scipy.stats.beta.isf(alpha, count + 1, rows - count))
+    return np.array(
+        [betting_upper_end(own, hold_outs.SHARE * len(own), alpha) - own.mean() for own in owns]
+    )
 
 
 def betting_upper_end(losses: np.ndarray, rows: float, alpha: float) -> float:
@@ -97,30 +106,32 @@ def betting_upper_end(losses: np.ndarray, rows: float, alpha: float) -> float:
     return min(np.min(-np.expm1(-terms + np.log(alpha) / rows) / slopes), 1)
 
 
+def print_losses(slow_methods: tuple[str, ...]) -> float:
+    """Returns the least gain over the first of the slow methods."""
+    print_heading(
+        "data", "group", "rows", "anchored", "tempered weights", "hold-out", *slow_methods
+    )
+    least_gain = np.inf
+    for name in ["poster", *(tables.LAYOUTS if tables.available() else ())]:
+        table = tables.poster() if name == "poster" else tables.load(name)
+        model, own = (fitted(table, weights, name != "poster") for weights in ("size", "tempered"))
+        columns = [widths(table, model), widths(table, own), hold_out_widths(table, model)]
+        columns += [widths(table, model, method) for method in slow_methods]
+        for group, size, *row in zip(model.groups, model.sizes, *columns, strict=True):
+            if 200 <= size <= 5000:
+                print_row(name, group, f"{size:,}", *(f"{width:.3f}" for width in row))
+            if slow_methods and not table.target_range and 300 <= size <= 5000:
+                least_gain = min(least_gain, row[3] / row[0])
+    return least_gain
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--anchored-only", action="store_true")
     slow_methods = () if parser.parse_args().anchored_only else ("restricted", "uniform")
-    print("| data | metric | group | rows | anchored | tempered weights | hold-out |", end="")
-    print(*(f" {method} |" for method in slow_methods), sep="")
-    print("|---" * (7 + len(slow_methods)) + "|")
-    least_gain = np.inf
-    for audit in AUDITS if tables.available() else AUDITS[:1]:
-        model = fitted(audit, "size")
-        columns = [
-            widths(audit, model),
-            widths(audit, fitted(audit, "tempered")),
-            hold_out_widths(audit, model),
-        ]
-        if audit.metric != "error":
-            columns += [widths(audit, model, method) for method in slow_methods]
-        name = audit.table + ", race a feature" * audit.group_is_feature
-        for group, size, *row in zip(model.groups, model.sizes, *columns, strict=True):
-            cells = [f"{width:.3f}" for width in row] + [""] * (3 + len(slow_methods) - len(row))
-            if 200 <= size <= 5000:
-                print(f"| {name} | {audit.metric} | {group} | {size:,} |", " | ".join(cells), "|")
-            if slow_methods and audit.metric == "brier" and 300 <= size <= 5000:
-                least_gain = min(least_gain, row[3] / row[0])
+    if tables.available():
+        print_rates()
+    least_gain = print_losses(slow_methods)
     if slow_methods:
         print(f"\nBrier score: anchored is at least {least_gain:.1f}x narrower than restricted.")
     return int(least_gain < 4)

@@ -79,7 +79,9 @@ def test_without_logistic_probabilities_only_the_error_rate_is_certified(estimat
         [make_pipeline(MinMaxScaler((-1, 2)), StandardScaler())],
     ],
 )
-def test_scalers_are_folded_into_the_coefficients(scalers):
+def test_scalers_are_folded_into_the_coefficients(scalers, monkeypatch):
+    # A scaler also names a recipe, and so other anchors. Here both models get the same ones.
+    monkeypatch.setattr("fairpool.auditing.gathering.read_recipe", lambda *_: None)
     frame = pd.DataFrame(RAW, columns=list("abcd"))
     pipeline = make_pipeline(*scalers, LogisticRegression()).fit(frame, y)
     scores = pipeline.decision_function(frame)

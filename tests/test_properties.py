@@ -61,7 +61,9 @@ def test_intervals_hold_the_empirical_value_and_widen(loss, method, metric, seed
     low, high = narrow.metric_range
     ends = [low, wide.lower, narrow.lower, narrow.empirical, narrow.upper, wide.upper, high]
     assert np.all(np.diff(np.broadcast_arrays(*ends), axis=0) >= 0)
-    assert np.all(wide.deviation > narrow.deviation)
+    # An exact binomial end can reach the metric's limit, and then has nowhere to go.
+    at_a_limit = (metric == "error") & ((narrow.lower == low) | (narrow.upper == high))
+    assert np.all((wide.deviation > narrow.deviation) | at_a_limit)
     assert np.all(narrow.upper > narrow.lower)
 
 

@@ -4,7 +4,8 @@ import functools
 
 import numpy as np
 import pytest
-from oracles import tables
+from oracles import hold_outs, tables
+from sklearn.linear_model import LogisticRegression
 from support import needs_tables, small_minimax
 
 import fairpool as fp
@@ -114,3 +115,10 @@ def anchored_widths(weights, name, metric, group_is_feature=False):
 def test_anchored_is_at_least_as_narrow_as_the_prototype(audit, group, size_weights, equal_weights):
     assert anchored_widths("size", *audit)[group] <= size_weights
     assert anchored_widths("equal", *audit)[group] <= equal_weights
+
+
+@needs_tables
+def test_rates_from_training_rows_beside_a_hold_out():
+    ratios = hold_outs.median_ratios(lambda X, y, _: LogisticRegression().fit(X, y), tables.LAYOUTS)
+    limits = {("small", 0.5): 1.15, ("small", 0.3): 1.3, ("large", 0.5): 2.4, ("large", 0.3): 2.4}
+    assert {key: ratios[key] for key in limits if ratios[key] > limits[key]} == {}

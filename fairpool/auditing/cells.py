@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +40,8 @@ def prove(
     evidence: Evidence, metrics: Sequence[Bounded], delta: float, progress: Progress
 ) -> list[Certificate]:
     """A certificate for each metric. With probability `1 - delta`, they all hold at once."""
-    alpha = budget.event_probability(delta, len(metrics) * len(evidence.groups), budget.ENDS)
-    cells = [_lay_out(evidence, metric, alpha) for metric in metrics]
+    total = budget.event_probability(delta, len(metrics), budget.ENDS)
+    cells = [_lay_out(evidence, metric, total) for metric in metrics]
     held = [_held_out_route(evidence.held_out, each) for each in cells]
     if evidence.trained is None:
         return _certificates(evidence, metrics, held, delta, wording.HELD_OUT)
@@ -55,17 +55,18 @@ def prove(
     )
 
 
-def _lay_out(evidence: Evidence, metric: Bounded, alpha: float) -> _Cells:
+def _lay_out(evidence: Evidence, metric: Bounded, total: float) -> _Cells:
+    """`total` is split by the groups' sizes alone, and so an empty cell wastes its part."""
     limits, count = metric.limits(evidence.target_range), len(evidence.groups)
     held_tally = trained_tally = Tally(np.zeros(count, np.intp), np.zeros(count))
+    is_held = is_trained = np.zeros(count, bool)
     if evidence.held_out is not None and evidence.held_out.give(metric):
-        held_tally = evidence.held_out.tally(metric, limits)
-    has_training_rows = np.zeros(count, bool)
+        held_tally, is_held = evidence.held_out.tally(metric, limits), evidence.held_out.sizes > 0
     if (trained := evidence.trained) is not None and trained.give(metric):
-        trained_tally = trained.rows.tally(metric, limits)
-        has_training_rows = trained.rows.first(trained.n_training).tally(metric, limits).sizes > 0
-    alphas = budget.split_between_routes(alpha, held_tally.sizes > 0, has_training_rows)
-    return _Cells(metric, limits, held_tally, trained_tally, *alphas)
+        trained_tally, is_trained = trained.rows.tally(metric, limits), trained.places >= 0
+    held_alphas, anchored_alphas = budget.split_between_routes(total, is_held, is_trained)
+    anchored_alphas *= trained_tally.sizes > 0
+    return _Cells(metric, limits, held_tally, trained_tally, held_alphas, anchored_alphas)
 
 
 def _held_out_route(rows: ScoredRows | None, cells: _Cells) -> _Route:
@@ -78,23 +79,23 @@ def _held_out_route(rows: ScoredRows | None, cells: _Cells) -> _Route:
     return _Route(tally, intervals, np.where(tally.sizes > 0, "held out", "none"))
 
 
-def _claims(trained: Trained, cells: _Cells) -> Iterator[anchored.Claim]:
-    metric, rows = cells.metric, trained.rows
-    if not (isinstance(metric, anchored.NEEDS) and cells.anchored_alphas.any()):
-        return
-    counted = metric.among(metric.read(rows.predictions), rows.outcomes)
-    cut = trained.cut if metric.reads == "decisions" else 0.0
-    for group in np.flatnonzero(cells.anchored_alphas).tolist():
-        own, alpha = rows.of_group(group), cells.anchored_alphas[group]
-        place = trained.places[group]
-        yield anchored.Claim(place, own[counted[own]], metric, trained.score, alpha, cut)
+def _claim(trained: Trained, group: int, cells: list[_Cells]) -> anchored.Claim:
+    alphas = {
+        each.metric: float(each.anchored_alphas[group])
+        for each in cells
+        if each.anchored_alphas[group] and isinstance(each.metric, anchored.NEEDS)
+    }
+    place, rows = int(trained.places[group]), trained.rows.of_group(group)
+    return anchored.Claim(place, rows, trained.score, alphas, trained.recipe, trained.cut)
 
 
 def _anchored_routes(trained: Trained, cells: list[_Cells], progress: Progress) -> list[_Route]:
-    claims = [claim for each in cells for claim in _claims(trained, each)]
     ends = np.array([[each.limits] * len(trained.places) for each in cells], dtype=float)
     is_open = np.array([each.anchored_alphas > 0 for each in cells])
-    ends[is_open] = trained.bound.intervals(claims, progress)
+    groups = np.flatnonzero(is_open.any(axis=0)).tolist()
+    claims = [_claim(trained, group, cells) for group in groups]
+    for group, found in zip(groups, trained.bound.intervals(claims, progress), strict=True):
+        ends[is_open[:, group], group] = found
     return [_anchored_route(trained, *parts) for parts in zip(cells, ends, is_open, strict=True)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from .._arrays import Indices, Labels
+from .._recipe import Recipe
 from .._score import LinearScore
 from ..bounds import anchored
 from ..bounds.scored import ScoredRows
@@ -23,6 +24,7 @@ class Trained(NamedTuple):
     score: LinearScore  # rises towards the positive label
     cut: float  # the score at which the decision changes
     is_logistic: bool
+    recipe: Recipe | None  # how the model says that it was trained
 
     def give(self, metric: Metric) -> bool:
         follows_score = metric.reads != "probabilities" or self.is_logistic

@@ -22,6 +22,7 @@ from ..predictors import decisions
 from ..predictors.classes import Classes, classes_of
 from ..predictors.confirmation import confirm
 from ..predictors.outputs import Outputs
+from ..predictors.recipes import read_recipe
 from .evidence import Evidence, Trained
 from .question import Question
 from .subject import Subject
@@ -130,7 +131,8 @@ def _trained(
     )
     if question.threshold is not None:
         cut = decisions.cut_for(question.threshold, subject.is_logistic)
-    return Trained(bound, rows, len(rows.codes), places, score, cut, subject.is_logistic)
+    recipe = read_recipe(subject.outputs.model, classes)
+    return Trained(bound, rows, len(rows.codes), places, score, cut, subject.is_logistic, recipe)
 
 
 def _joined(

@@ -12,8 +12,8 @@ from .._inputs.labels import encode_groups
 from .._inputs.settings import Seed, as_generator
 
 TEST_SHARE = 0.3
-# Near 500 rows, the anchored bound on them all is about as narrow as a hold-out of that share.
-# By 1,500 it is clearly wider. `bench/widths.py` prints both.
+# Up to about 500 rows, a rate's anchored bound on them all is as narrow as a hold-out of that
+# share. From 1,000 it is clearly wider. docs/methods.md compares them.
 FEWEST_ROWS_TO_SPARE = 1000
 
 

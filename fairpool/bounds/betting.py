@@ -17,7 +17,7 @@ def log_sum_exp(values: Floats, axis: int) -> Floats:
     return np.asarray(np.log(terms.sum(axis=axis)) + top.squeeze(axis))
 
 
-def slope_of(rate: Floats, ceiling: float) -> Floats:
+def slope_of(rate: Floats, ceiling: float | Floats) -> Floats:
     """The λ of the theory page."""
     return -np.expm1(-rate) / ceiling
 

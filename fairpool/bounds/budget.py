@@ -7,9 +7,11 @@ import numpy as np
 from .._arrays import Flags, Floats
 
 ENDS = 2  # of an interval
-# Where a cell has both routes. Giving up a quarter widens an exact binomial interval by under 7%
-# at delta = 0.05, and a quarter costs the anchored bound 1.4 nats.
-HELD_OUT_SHARE = 0.75
+# A held-out bound keeps `(3α)^0.09` of the `α` that it would have with no training rows. At worst,
+# a width grows as `ln(1/α)` does, so by under 9%. The 3 does as much for a very large `α`.
+CEDING_POWER, CEDING_FACTOR = 0.09, 3
+# Of what is ceded, a group with held-out rows gets this times another's part: it needs it less.
+SECOND_ROUTE_WEIGHT = 0.25
 
 
 def event_probability(delta: float, n_cells: int, events_per_cell: int) -> float:
@@ -17,7 +19,14 @@ def event_probability(delta: float, n_cells: int, events_per_cell: int) -> float
     return delta / (events_per_cell * n_cells)
 
 
-def split_between_routes(alpha: float, held_out: Flags, trained: Flags) -> tuple[Floats, Floats]:
-    """Each cell's part for the held-out bound and for the anchored, from which rows it has."""
-    held_share = held_out * np.where(trained, HELD_OUT_SHARE, 1.0)
-    return alpha * held_share, alpha * (1 - held_share) * trained
+def split_between_routes(total: float, held_out: Flags, trained: Flags) -> tuple[Floats, Floats]:
+    """Each group's part for the held-out bound and for the anchored, from which rows it has.
+
+    `total`, which is under a half, is for one end of one metric in all the groups.
+    """
+    alone = total / max(held_out.sum(), 1)
+    if not trained.any():
+        return alone * held_out, np.zeros(len(trained))
+    held_alphas = held_out * alone * min(CEDING_FACTOR * alone, 0.99) ** CEDING_POWER
+    weights = trained * np.where(held_out, SECOND_ROUTE_WEIGHT, 1.0)
+    return held_alphas, (total - held_alphas.sum()) * weights / weights.sum()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Indices
-from .._core.labels import sort_rows
+from .._core.labels import count_codes, sort_rows
 from ..metrics.base import Limits, Metric, Predictions
 from ..metrics.rates import Rate
 
@@ -45,11 +45,9 @@ class ScoredRows:
         known = self.outcomes is not None or not metric.needs_outcomes
         return known and metric.read(self.predictions) is not None
 
-    def first(self, count: int) -> ScoredRows:
-        predictions = (None if part is None else part[:count] for part in self.predictions)
-        return ScoredRows(
-            Predictions._make(predictions), self.outcomes[:count], self.codes[:count], self.n_groups
-        )
+    @cached_property
+    def sizes(self) -> Indices:
+        return count_codes(self.codes, self.n_groups)
 
     def followed_by(self, more: ScoredRows) -> ScoredRows:
         predictions = (

@@ -75,16 +75,25 @@ class Bounded(Metric):
 
 
 class Majorised(Bounded):
-    """A metric with majorants under Gaussian noise in the score, as the anchored bound needs."""
+    """A metric with majorants under Gaussian noise in the score, as the anchored bound needs.
 
-    def plan(self, complement: bool) -> Plan:
-        """For the metric scaled to `[0, 1]`, or for one minus that."""
-        raise NotImplementedError
+    It is either `Smooth` or a `DecisionRate`, whose majorants are all alike.
+    """
 
     @final
     def among(self, predicted: Any, outcomes: Any) -> Flags:
         """On training rows, a cell that the model picked would not be a fair sample."""
         return super().among(predicted, outcomes)
+
+
+class Smooth(Majorised):
+    """A metric of all of a group's rows, with majorants of its own."""
+
+    only_outcome: ClassVar[None] = None
+
+    def plan(self, complement: bool) -> Plan:
+        """For the metric scaled to `[0, 1]`, or for one minus that."""
+        raise NotImplementedError
 
 
 class Extent(NamedTuple):

@@ -1,8 +1,7 @@
 """What the metrics' majorants share. docs/theory.md defines them and proves each one.
 
-A majorant sees a metric scaled to `[0, 1]`. A classifier's scores are measured from its
-threshold where the metric is a rate, and its targets are -1 and 1. A regression's scores and
-targets are in units of the target's range.
+A majorant sees a metric scaled to `[0, 1]`. A classifier's targets are -1 and 1. A regression's
+scores and targets are in units of the target's range.
 """
 
 from __future__ import annotations
@@ -20,7 +19,7 @@ class Moments(NamedTuple):
 
     floor: Floats
     mean: Floats
-    variance: Floats | None  # None where only the ceiling bounds it
+    variance: Floats
 
 
 class Majorant(NamedTuple):
@@ -29,13 +28,22 @@ class Majorant(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """How one end of one metric spreads its part of delta. Only the width depends on it."""
+    """How one end of one metric spreads its part of delta. Only the width depends on it.
+
+    `python bench/shares.py` finds the shares, rates and noises, on simulated tables.
+    """
 
     majorants: dict[Majorant, float]  # each with its share
     usual_rate: float  # times the square root of the cell's size
     usual_noise: float  # `s` times the number of features
     noise_octaves: float
-    cap_shares: tuple[float, ...] = (0.08, 0.1, 0.2, 0.24, 0.22, 0.16)
+    # This one is a rule: a quarter of the largest noise at which the majorants still work, so
+    # that a row with a few rare levels does not give up.
+    usual_cap: float
+
+
+def at_odds(first: Majorant, second: Majorant, odds: float) -> dict[Majorant, float]:
+    return {first: odds / (1 + odds), second: 1 / (1 + odds)}
 
 
 def normal_cdf(x: Floats) -> Floats:

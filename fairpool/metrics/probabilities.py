@@ -8,14 +8,13 @@ from functools import partial
 import numpy as np
 
 from .._arrays import Flags, Floats, logistic
-from .base import Extent, Limits, Lipschitz, Majorised
-from .majorants import Majorant, Moments, Plan, giving_up
+from .base import Extent, Limits, Lipschitz, Smooth
+from .majorants import Majorant, Moments, Plan, at_odds, giving_up
 
 MOST_UNDONE = 0.5  # of the noise's variance, whose smoothing a majorant undoes
 # Bounds on the derivatives of the Brier score f, and on that of its majorant F.
 BRIER_FOURTH, BRIER_SECOND, BRIER_SLOPE = 0.2782, 0.1541, 0.3462
 LOGISTIC_FOURTH, LOGISTIC_SECOND = 0.1277, 0.0963  # the same for the logistic function
-CAP_SHARES = (0.06, 0.28, 0.42, 0.21, 0.02, 0.01)
 
 
 class LogLoss(Lipschitz):
@@ -30,7 +29,7 @@ class LogLoss(Lipschitz):
         return Extent(low, low + score_bound, 1 / (1 + math.exp(-score_bound)))
 
 
-class Brier(Majorised, Lipschitz):
+class Brier(Smooth, Lipschitz):
     name, title = "brier", "Brier score"
     classifies, reads, is_loss = True, "probabilities", True
     needs_score_bound = False
@@ -45,14 +44,15 @@ class Brier(Majorised, Lipschitz):
         return Extent(0, 1, 8 / 27)
 
     def plan(self, complement: bool) -> Plan:
-        shares = {
-            Majorant(1 + spare, partial(_brier_moments, complement, spare)): share
-            for spare, share in {0.1: 0.85, 0.01: 0.15}.items()
-        }
-        return Plan(shares, 35 if complement else 42, 0.011, 1, CAP_SHARES)
+        wide, narrow = (
+            Majorant(1 + spare, partial(_brier_moments, complement, spare)) for spare in (0.1, 0.01)
+        )
+        if complement:
+            return Plan(at_odds(wide, narrow, 16), 32, 0.011, 0.7, 0.4)
+        return Plan(at_odds(wide, narrow, 16), 32, 0.016, 0.7, 0.4)
 
 
-class ProbabilityBias(Majorised):
+class ProbabilityBias(Smooth):
     name, title = "bias", "mean of probability minus outcome"
     classifies, reads = True, "probabilities"
 
@@ -63,9 +63,9 @@ class ProbabilityBias(Majorised):
         return -1.0, 1.0
 
     def plan(self, complement: bool) -> Plan:
-        """The Brier score's shares. The values sit far from the ceiling: one majorant will do."""
+        """The values sit far from the ceiling: one majorant will do."""
         majorant = Majorant(1.1, partial(_bias_moments, complement, 0.1))
-        return BRIER.plan(True)._replace(majorants={majorant: 1.0})
+        return Plan({majorant: 1.0}, 32, 0.023, 0.7, 1.1)
 
 
 def _smoothing_error(fourth: float, second: float, noise: Floats) -> Floats:

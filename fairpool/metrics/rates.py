@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Flags, Floats
 from .base import Bounded, Limits, Majorised
-from .majorants import Majorant, Moments, Plan, normal_cdf
 
 
 class Rate(Bounded):
@@ -31,23 +29,6 @@ class DecisionRate(Rate, Majorised):
 
     def of_rows(self, predicted: Flags, outcomes: Any) -> Floats:
         return np.asarray(predicted == self.counted_decision(outcomes), dtype=float)
-
-    def plan(self, complement: bool) -> Plan:
-        reaches = {2.5: 0.4, 3: 0.6} if complement else {1.5: 0.2, 2: 0.4, 2.5: 0.4}
-        shares = {self.step(complement, reach): share for reach, share in reaches.items()}
-        return Plan(shares, 23 if complement else 19, 5e-4, 2.3)
-
-    def step(self, complement: bool, reach: float) -> Majorant:
-        """A step that stays up until `reach` deviations past the boundary: the `γ` of the proof."""
-        ceiling = 1 / float(normal_cdf(np.asarray(reach)))
-        return Majorant(ceiling, partial(self._step_moments, complement, reach))
-
-    def _step_moments(
-        self, complement: bool, reach: float, scores: Floats, targets: Floats, noise: Floats
-    ) -> Moments:
-        margins = np.where(self.counted_decision(targets > 0) != complement, -scores, scores)
-        mean = normal_cdf(reach - margins / np.sqrt(noise)) / normal_cdf(np.asarray(reach))
-        return Moments((margins <= 0).astype(float), mean, None)
 
 
 class SelectionRate(DecisionRate):

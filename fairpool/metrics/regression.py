@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 
 from .._arrays import Floats
-from .base import Extent, Limits, Lipschitz, Majorised
-from .majorants import Majorant, Moments, Plan, giving_up, normal_cdf
+from .base import Extent, Limits, Lipschitz, Smooth
+from .majorants import Majorant, Moments, Plan, at_odds, giving_up, normal_cdf
 
 # The noise can push a residual past the cap. A majorant leaves it some headroom there, gives up
 # where the noise's deviation is over half of that, and then loses at most this share of it.
 OVERFLOW = 0.0043
 BUMP_HEIGHT = 2 / math.sqrt(math.pi)  # makes up for the noise's rounding of |e| at 0
+USUAL_CAP = 0.01
 
 
 def _width(target_range: Limits | None) -> float:
@@ -22,7 +23,7 @@ def _width(target_range: Limits | None) -> float:
     return float(target_range[1] - target_range[0])
 
 
-class SquaredError(Majorised, Lipschitz):
+class SquaredError(Smooth, Lipschitz):
     name, title = "squared_error", "squared error"
     classifies, reads, is_loss = False, "scores", True
 
@@ -38,12 +39,12 @@ class SquaredError(Majorised, Lipschitz):
     def plan(self, complement: bool) -> Plan:
         if complement:
             wide, narrow = map(square_complement, (0.04, 0.002))
-            return Plan({wide: 0.3, narrow: 0.7}, 110, 3e-4, 1.6)
+            return Plan(at_odds(wide, narrow, 11), 91, 0.0005, 0.7, USUAL_CAP)
         wide, narrow = capped_square(1.5, 0.04), capped_square(1.1, 0.0006)
-        return Plan({wide: 0.65, narrow: 0.35}, 150, 8e-4, 1.8)
+        return Plan(at_odds(wide, narrow, 16), 720, 0.0014, 0.7, USUAL_CAP)
 
 
-class AbsoluteError(Majorised):
+class AbsoluteError(Smooth):
     name, title = "absolute_error", "absolute error"
     classifies, reads, is_loss = False, "scores", True
 
@@ -55,11 +56,13 @@ class AbsoluteError(Majorised):
 
     def plan(self, complement: bool) -> Plan:
         if complement:
-            return _first_order_plan(*map(absolute_complement, (0.04, 0.002)))
-        return _first_order_plan(*map(capped_absolute, (0.4, 0.1)))
+            wide, narrow = map(absolute_complement, (0.04, 0.002))
+            return Plan(at_odds(wide, narrow, 0.062), 45, 9.2e-05, 0.7, USUAL_CAP)
+        wide, narrow = map(capped_absolute, (0.4, 0.1))
+        return Plan(at_odds(wide, narrow, 0.062), 180, 0.00025, 0.7, USUAL_CAP)
 
 
-class ResidualBias(Majorised):
+class ResidualBias(Smooth):
     name, title = "bias", "mean of prediction minus target"
     classifies, reads = False, "scores"
 
@@ -70,12 +73,8 @@ class ResidualBias(Majorised):
         return -_width(target_range), _width(target_range)
 
     def plan(self, complement: bool) -> Plan:
-        return _first_order_plan(*(capped_residual(complement, room) for room in (0.4, 0.1)))
-
-
-def _first_order_plan(wide: Majorant, narrow: Majorant) -> Plan:
-    """The rates and noises of the squared error's lower end, whose values vary about as much."""
-    return SQUARED_ERROR.plan(True)._replace(majorants={wide: 0.5, narrow: 0.5})
+        wide, narrow = (capped_residual(complement, room) for room in (0.4, 0.1))
+        return Plan(at_odds(wide, narrow, 16), 92, 0.0014, 0.7, USUAL_CAP)
 
 
 def capped_square(cap: float, max_noise: float) -> Majorant:

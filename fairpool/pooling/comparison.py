@@ -22,6 +22,7 @@ from ..malfare import PowerMean
 from ..metrics import choose_from, offered
 from ..metrics.base import CAPPED, Limits, Majorised
 from ..model import Model
+from ..predictors.recipes import read_recipe
 from ..status import Status
 from ..training.diagnosis import diagnosed, listing
 from ..training.recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
@@ -178,7 +179,7 @@ def _final_models(study: _Study, delta: float) -> _FinalModels:
     # Only upper ends are wanted, and a group's one event covers every model at once.
     alpha = budget.event_probability(delta, n_groups, events_per_cell=1)
     separate, claims, losses = [], [], np.empty((2, len(samples.order)))
-    troubles = {}
+    troubles, recipe = {}, read_recipe(pooled, None)
     for group, is_judged in enumerate(can_be_judged(samples)):
         alone, rows = samples.only(group), samples.rows_of(group)
         model, own_complaints = diagnosed(study.recipe_for(alone), alone, study.n_threads)
@@ -186,7 +187,7 @@ def _final_models(study: _Study, delta: float) -> _FinalModels:
             troubles[repr(alone.groups.tolist()[0])] = own_complaints[0]
         scores = pooled._score, model._score
         claims += [
-            anchored.Claim(group, rows, study.metric, score, alpha, upper_only=True)
+            anchored.Claim(group, rows, score, {study.metric: alpha}, recipe, upper_only=True)
             for score in scores
         ]
         losses[:, rows] = study.losses(rows, *scores)
@@ -199,5 +200,5 @@ def _final_models(study: _Study, delta: float) -> _FinalModels:
             )
         )
     bound = anchored.AnchoredBound(samples, study.target_range, study.n_threads)
-    uppers = bound.intervals(claims, lambda share: checkpoint())[:, 1].reshape(-1, 2).T
+    uppers = np.vstack(bound.intervals(claims, lambda share: checkpoint()))[:, 1].reshape(-1, 2).T
     return _FinalModels(pooled, separate, losses, uppers, complaints)

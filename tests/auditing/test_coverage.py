@@ -13,13 +13,14 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import fairpool as fp
 from fairpool.bounds import anchored, budget, held_out
+from fairpool.bounds.anchored import steps
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import CAPPED, Predictions
 from fairpool.metrics.majorants import Moments
 
 DELTA, MODELS = 0.4, 12
 # Held-out intervals can be nearly exact, and are cheap: each model meets this many test tables.
-TEST_TABLES = 15
+TEST_TABLES = {"train": 1, "test": 15, "train and test": 4}
 TARGET_RANGE = (-8, 8)
 COEFS = np.outer([1, 0.4], np.ones(30)) / 5
 ROUTES = {"train": anchored.NEEDS, "test": held_out.NEEDS, "train and test": held_out.NEEDS}
@@ -64,7 +65,7 @@ def true_values(metric, seed):
 
 def share_missed(metric, route):
     missed, rng = [], np.random.default_rng(2)
-    for seed in np.repeat(range(MODELS), TEST_TABLES if route == "test" else 1):
+    for seed in np.repeat(range(MODELS), TEST_TABLES[route]):
         model, threshold, train = experiment(metric.classifies, seed)
         audit = fp.audit(
             model,
@@ -112,9 +113,14 @@ def test_it_fails_for_a_metric_with_anothers_majorants(monkeypatch):
     assert share_missed(named("bias"), "train") > DELTA
 
 
-@pytest.mark.parametrize("name", ["error", "brier"])
-def test_it_fails_for_a_majorant_that_is_too_low(name, monkeypatch):
-    true_plan = named(name).plan
+def test_it_fails_for_a_step_that_is_too_low(monkeypatch):
+    halved = steps.chances() / 2
+    monkeypatch.setattr(steps, "chances", lambda: halved)
+    assert share_missed(named("error"), "train") > DELTA
+
+
+def test_it_fails_for_a_majorant_that_is_too_low(monkeypatch):
+    true_plan = named("brier").plan
 
     def lowered(majorant):
         def moments(*rows):
@@ -127,8 +133,8 @@ def test_it_fails_for_a_majorant_that_is_too_low(name, monkeypatch):
         plan = true_plan(complement)
         return plan._replace(majorants={lowered(m): s for m, s in plan.majorants.items()})
 
-    monkeypatch.setattr(named(name), "plan", wrong_plan, raising=False)
-    assert share_missed(named(name), "train") > DELTA
+    monkeypatch.setattr(named("brier"), "plan", wrong_plan, raising=False)
+    assert share_missed(named("brier"), "train") > DELTA
 
 
 def test_it_fails_for_held_out_intervals_that_spend_too_much(monkeypatch):

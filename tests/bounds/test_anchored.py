@@ -9,73 +9,16 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore
 from fairpool.bounds import betting
-from fairpool.bounds.anchored import AnchoredBound, Claim, bound, candidates, fitting, shortlist
-from fairpool.metrics import METRICS
-from fairpool.metrics.base import Majorised
-
-PLANS = [
-    metric.plan(side)
-    for metric in METRICS
-    if isinstance(metric, Majorised)
-    for side in (False, True)
-]
-
-
-def anchors_for(X, y, groups, loss, group, steps):
-    """Those of one group, when models with l1 norms at these radius steps are certified."""
-    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
-    anchored = AnchoredBound(samples, TARGET_RANGE if loss == "squared" else None, None)
-    scores = [LinearScore(np.zeros(X.shape[1]), 2 ** (step / 4)) for step in steps]
-    return next(anchored.with_anchors([Claim(group, None, None, each, 0.01) for each in scores]))[1]
-
-
-def everything_in_the_candidates(*arguments):
-    """The shapes, rates and majorants are functions of these and of the sizes."""
-    found = anchors_for(*arguments)
-    return [*found.basis, *found.near(2)]
-
-
-@pytest.mark.parametrize("sizes", [(300, 80, 40), (25,) * 20])
-@pytest.mark.parametrize("loss", LOSSES)
-def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, sizes):
-    X, y, groups = make_rows(loss, sizes)
-    X[:, 3] = groups == 1
-    before = [everything_in_the_candidates(X, y, groups, loss, k, {2}) for k in (1, 0)]
-    own = groups == 1
-    X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6
-    y[own] = 1 - y[own] if loss == "logistic" else -y[own]
-    # Another model would ask for other radius steps.
-    after = [everything_in_the_candidates(X, y, groups, loss, k, {-3, 2, 9}) for k in (1, 0)]
-    np.testing.assert_equal(after[0], before[0])
-    assert not np.array_equal(after[1][-2], before[1][-2])  # the change does reach other groups
-
-
-@pytest.mark.parametrize("plan", PLANS)
-def test_shares_sum_to_at_most_one(plan):
-    totals = [sum(plan.majorants.values()), candidates.WIDENING_SHARES.sum()]
-    totals += [candidates.rates_for(plan, size)[1].sum() for size in (1, 30, 10**7)]
-    for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
-        shares = candidates.shape_shares(plan, curvatures)
-        assert len(shares) == len(candidates.posterior_variances(curvatures))
-        totals.append(shares.sum())
-    assert np.all(np.abs(np.array(totals) - 1) < 1e-12)
-
-
-def test_the_prior_over_all_anchors_sums_to_one():
-    steps = set(fitting.STEPS.tolist())
-    found = anchors_for(*make_rows(), "logistic", 0, steps)
-    shares = [found.near(step)[1] for step in steps]
-    ridges = found.ridge.shape[1]
-    assert shares[0][:ridges].sum() + sum(each[ridges:].sum() for each in shares) == pytest.approx(
-        1
-    )
+from fairpool.bounds.anchored import AnchoredBound, candidates, shortlist, smooth
 
 
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_basis_keeps_the_scores(loss):
     X, y, groups = make_rows(loss)
     X = X * [1, 1e3, 0, 1e-3] + [0, 1e5, 7, 0]
-    found = anchors_for(X, y, groups, loss, 0, {0})
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
+    bound = AnchoredBound(samples, declared(loss)["target_range"], None)
+    found, _ = bound.anchors_without(np.arange(3) == 0, [])
     coef = np.array([0.3, 1e-3, 0.5, 200])
     scores = found.basis.of_rows(X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)
@@ -123,7 +66,7 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
             )
         ]
 
-    monkeypatch.setattr(bound, "shortlists", only)
+    monkeypatch.setattr(smooth, "shortlists", only)
     certificate = fp.certify(model, X, y, groups, delta=0.04)
     brier = (model.predict_proba(X)[:, 1] - y)[groups == 1] ** 2
     slope = (1 - np.exp(-1.5)) / 1.1

@@ -9,7 +9,7 @@ import fairpool as fp
 from fairpool._inputs.numeric import Layout
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore, Lookup
-from fairpool.bounds.anchored import AnchoredBound, Claim, candidates
+from fairpool.bounds.anchored import AnchoredBound, candidates, menu
 
 LAYOUT = Layout(None, 6, numbers=(0, 1, 2), categories=(3, 4, 5), may_be_missing=(0, 1, 2))
 SCORE = LinearScore(
@@ -47,8 +47,8 @@ def with_novelties(table, own):
 
 def prepared(table, y, labels, group=1):
     samples = as_samples(table, y, labels, classify=True, n_threads=1, layout=LAYOUT)
-    claim = Claim(group, None, None, SCORE, 0.01)
-    _, anchors, encoding = next(AnchoredBound(samples, None, 1).with_anchors([claim]))
+    bound, absent = AnchoredBound(samples, None, 1), np.arange(3) == group
+    anchors, encoding = bound.anchors_without(absent, [menu.USUAL])
     return samples, anchors, encoding
 
 
@@ -60,7 +60,7 @@ def test_what_only_the_group_has_changes_no_candidate_or_share(others_have_gaps)
     def candidates_of(table):
         _, anchors, encoding = prepared(table, y, labels)
         columns = [block[:2] for block in encoding.blocks]
-        return [*anchors.basis, anchors.ridge, anchors.balls, *encoding[:2], columns]
+        return [*anchors.basis, anchors.fitted, *encoding[:2], columns]
 
     np.testing.assert_equal(
         candidates_of(with_novelties(table, labels == "g1")), candidates_of(table)

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.special import expit, ndtr
+from scipy.special import expit
 from scipy.stats import norm
 
 from fairpool.bounds.anchored.terms import row_terms
 from fairpool.metrics import METRICS, probabilities, regression
-from fairpool.metrics.base import Majorised
+from fairpool.metrics.base import Majorised, Smooth
+from fairpool.metrics.rates import DecisionRate
 
 RATES = [0.01, 0.3, 2, 8, 20]
 NODES = np.linspace(-9, 9, 3601)
@@ -34,8 +35,7 @@ def check(majorant, scores, target, v, metric, F, weights=WEIGHTS, error=1e-12):
     assert np.all(moments.floor <= mean + error)
     assert np.all(mean <= moments.mean + error)
     assert np.all(moments.mean <= majorant.ceiling + 1e-15)
-    if moments.variance is not None:
-        assert np.all(((F - mean[:, None]) ** 2 * weights).sum(axis=1) <= moments.variance + 1e-15)
+    assert np.all(((F - mean[:, None]) ** 2 * weights).sum(axis=1) <= moments.variance + 1e-15)
     for rate in RATES:
         share = F / majorant.ceiling
         expected = (-np.log(1 - share + share * np.exp(-rate)) * weights).sum(axis=1)
@@ -107,35 +107,6 @@ def test_the_constants_bound_the_derivatives_of_the_logistic_function():
         assert np.abs(first - c / 2 * third).max() <= (1 + c / 4) / 4 + 1e-15
 
 
-# For each rate, and each outcome in its cell, the decision that it counts.
-COUNTED = {
-    "selection_rate": {-1: 1, 1: 1},
-    "false_positive_rate": {-1: 1},
-    "false_negative_rate": {1: -1},
-    "error": {-1: 1, 1: -1},
-}
-
-
-@pytest.mark.parametrize(
-    ("complement", "majorant", "target", "decision"),
-    [
-        (*end, *outcome)
-        for name, outcomes in COUNTED.items()
-        for end in listed(name, True)
-        for outcome in outcomes.items()
-    ],
-)
-def test_rates(complement, majorant, target, decision):
-    (gamma,) = [x for x in np.arange(0.5, 5, 0.5) if np.isclose(ndtr(x) * majorant.ceiling, 1)]
-    for v in [1e-8, 1e-3, 0.3, 40]:
-        u = np.sqrt(v) * np.linspace(-8, 8, 161)
-        margins = decision * u if complement else -decision * u
-        # F takes two values, so its law is exact: the chance that the noisy margin is below γ√v.
-        chance = ndtr((gamma * np.sqrt(v) - margins) / np.sqrt(v))
-        F = np.tile([majorant.ceiling, 0], (len(u), 1))
-        check(majorant, u, target, v, margins <= 0, F, np.c_[chance, 1 - chance])
-
-
 @pytest.mark.parametrize(("complement", "majorant"), listed("squared_error", False))
 def test_squared_error(complement, majorant):
     limit = majorant.ceiling - 1 if complement else {1.5: 0.04, 1.1: 0.0006}[majorant.ceiling]
@@ -188,7 +159,9 @@ def test_the_bias_of_a_regression(complement, majorant):
 
 
 def test_every_majorant_in_the_registry_is_checked():
-    assert {(m.name, m.classifies) for m in METRICS if isinstance(m, Majorised)} == CHECKED
+    assert {(m.name, m.classifies) for m in METRICS if isinstance(m, Smooth)} == CHECKED
+    # The rates share theirs, which tests/bounds/test_rates.py checks.
+    assert all(isinstance(m, Smooth | DecisionRate) for m in METRICS if isinstance(m, Majorised))
 
 
 def test_the_check_notices_a_majorant_used_past_its_limit():

@@ -40,6 +40,11 @@ class Basis(NamedTuple):
     target_middle: float
     target_width: float
 
+    @property
+    def constant(self) -> Floats:
+        """The model whose score is 1 in every row."""
+        return np.asarray(self.axes[-1])
+
     def of_rows(self, X: Floats) -> Floats:
         return np.asarray(
             (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]

@@ -7,18 +7,23 @@ groups' rows and the cell's size; only `divergences` and `spare_choices` see the
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from ..._arrays import Floats
+from ...malfare import normalised
 from ...metrics.majorants import Plan
 from ..betting import log_sum_exp
 
-MAX_RATE = 20.0
+MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
+CAP_OCTAVES = 3.3  # one step of that grid
 # The prior's covariance is the posterior's times one of these.
 WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
-WIDENING_SHARES = np.array([6, 3, 2, 2, 1.5, 1, 1, 1, 1, 0.5, 0.5, 0.5]) / 20
+# Their shares fall with rank: a small group seldom needs a wide prior, and a large one can pay.
+WIDENING_SHARES = normalised(np.arange(1, len(WIDENINGS) + 1) ** -1.5)
 # The spare axes' variance is one of CAPS. Most cells have few rows there, and can give those up.
 SPARE_SHARES = np.array([0.75, 0.05, 0.05, 0.05, 0.05, 0.05])
 FEW_SPARE_ROWS = 0.002  # of a cell: too few for the ranking's sample to weigh smaller variances
@@ -30,11 +35,12 @@ def bell(grid: Floats, usual: float, octaves: float) -> Floats:
     return np.asarray(0.9 * near / max(near.sum(), 1e-300) + 0.1 / len(grid))
 
 
-def rates_for(plan: Plan, size: int) -> tuple[Floats, Floats]:
+@functools.lru_cache(maxsize=256)
+def rates_for(usual_rate: float, size: int) -> tuple[Floats, Floats]:
     """The rates θ, and their shares."""
     grid = 2 ** np.arange(1.5, 10, 0.5)
     rates, which = np.unique(np.minimum(grid / np.sqrt(size), MAX_RATE), return_inverse=True)
-    return rates, np.bincount(which, bell(grid, plan.usual_rate, 0.5)).astype(float)
+    return rates, np.bincount(which, bell(grid, usual_rate, 0.5)).astype(float)
 
 
 def posterior_variances(curvatures: Floats) -> Floats:
@@ -50,8 +56,10 @@ def posterior_variances(curvatures: Floats) -> Floats:
 def shape_shares(plan: Plan, curvatures: Floats) -> Floats:
     """The share of each row of `posterior_variances`."""
     usual = plan.usual_noise / max(int(np.count_nonzero(curvatures)), 1)
-    shares = np.outer(bell(NOISES, usual, plan.noise_octaves), np.array(plan.cap_shares))
-    return np.outer([1.0] if curvatures.all() else [0.4, 0.4, 0.2], shares).ravel()
+    shares = np.outer(
+        bell(NOISES, usual, plan.noise_octaves), bell(CAPS, plan.usual_cap, CAP_OCTAVES)
+    )
+    return np.outer([1.0] if curvatures.all() else [1 / 3] * 3, shares).ravel()
 
 
 def spare_choices(distance: float, share_of_rows: float) -> tuple[Floats, Floats]:

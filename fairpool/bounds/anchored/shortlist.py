@@ -13,22 +13,12 @@ from ..._arrays import Floats, Indices
 from ...metrics.majorants import Majorant, Moments, Plan
 from ..betting import slope_of
 from .candidates import rates_for
+from .placing import Projected
 from .terms import row_terms
 
-SCOUTED_ROWS = 512  # the sample on which candidates are ranked
-FINALISTS = 32  # shapes that a first look at a few rows lets through
+SCOUTED_ROWS = 256  # the sample on which candidates are ranked
+FINALISTS = 20  # shapes that a first look at a few rows lets through
 USUAL_BUDGET = 5.0  # stands for ln(1/α), so that the choice does not depend on δ
-
-
-class Projected(NamedTuple):
-    """Rows of a cell, as the majorants see them."""
-
-    squares: Floats  # of their coordinates in the basis, and last of their length on the spare axes
-    scores: Floats
-    targets: Floats
-
-    def every(self, step: int) -> Projected:
-        return Projected(*(part[::step] for part in self))
 
 
 class Shortlist(NamedTuple):
@@ -47,7 +37,7 @@ class Shortlist(NamedTuple):
         moments = Moments(
             np.broadcast_to(floor, mean.shape)[self.shapes],
             mean[self.shapes],
-            None if variance is None else variance[self.shapes],
+            variance[self.shapes],
         )
         return np.asarray(
             row_terms(moments, self.majorant.ceiling, self.rates[:, None]).sum(axis=1)
@@ -58,8 +48,6 @@ def _rough_terms(moments: Moments, ceiling: float, rates: Floats) -> Floats:
     """An estimate of the mean row term, shapes by rates, from two typical rows a shape."""
     floor, mean, variance = moments
     average = mean.mean(axis=1, keepdims=True)
-    if variance is None:
-        return np.asarray(average * rates / ceiling)
     # Two values with the rows' mean, variance and skew.
     centred = mean - average
     squares = centred * centred
@@ -90,7 +78,7 @@ def shortlists(
     plan: Plan, variances: Floats, shape_costs: Floats, sample: Projected, size: int
 ) -> list[Shortlist]:
     """The most promising candidates for a cell of `size` rows, judged on a sample of them."""
-    rates, rate_shares = rates_for(plan, size)
+    rates, rate_shares = rates_for(plan.usual_rate, size)
     shares = np.outer(list(plan.majorants.values()), rate_shares)
     costs = shape_costs[:, None] - np.log(shares)[:, None, :]
     # A cost of several times the rows, or far above the others, cannot win.

@@ -13,8 +13,6 @@ def row_terms(moments: Moments, ceiling: float, rate: Floats) -> Floats:
     """The `T` of the theory page: at least `E -ln(1 - λF)`."""
     floor, mean, variance = moments
     chord = rate / ceiling * mean
-    if variance is None:
-        return chord
     slope = slope_of(rate, ceiling)
     # 1 - λG, written so that it keeps its digits when λa is within 1e-9 of 1.
     least = np.exp(-rate)

@@ -1,0 +1,96 @@
+"""An anchor that follows a model's recipe on the model's own rows is that model."""
+
+import numpy as np
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import (
+    Lasso,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+    RidgeCV,
+    SGDClassifier,
+)
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from support import declared, make_rows
+
+import fairpool as fp
+from fairpool._inputs.samples import as_samples
+from fairpool._recipe import Recipe
+from fairpool.bounds.anchored import menu
+from fairpool.bounds.anchored.following import Follower, Target
+from fairpool.predictors.classes import Classes
+from fairpool.predictors.recipes import read_recipe
+
+
+def logistic(**settings):
+    return LogisticRegression(tol=1e-8, max_iter=10_000, **settings)
+
+
+def numbers_standardised():
+    return make_column_transformer((StandardScaler(), [0, 1, 2, 3]), remainder="passthrough")
+
+
+MODELS = [
+    ("logistic", logistic(C=0.01)),
+    ("logistic", logistic(C=np.inf)),
+    ("logistic", logistic(C=0.1, fit_intercept=False)),
+    ("logistic", logistic(C=0.02, class_weight="balanced")),
+    ("logistic", logistic(C=0.01, class_weight={1: 3})),
+    ("logistic", logistic(C=0.01, class_weight={0: 5})),
+    ("logistic", logistic(C=0.03, l1_ratio=1, solver="liblinear")),
+    ("logistic", make_pipeline(StandardScaler(), logistic(C=0.01, solver="liblinear"))),
+    ("logistic", make_pipeline(StandardScaler(), logistic(C=0.02, l1_ratio=1, solver="saga"))),
+    ("logistic", make_pipeline(MinMaxScaler(), logistic(C=0.05))),
+    ("logistic", make_pipeline(numbers_standardised(), logistic(C=0.01))),
+    ("logistic", GridSearchCV(logistic(), {"C": [0.005]}, cv=2)),
+    ("logistic", {}),
+    ("logistic", {"radius": 1.5}),
+    ("logistic", {"ridge": 50}),
+    ("squared", LinearRegression(fit_intercept=False)),
+    ("squared", Ridge(500)),
+    ("squared", RidgeCV([300])),
+    ("squared", make_pipeline(StandardScaler(), Lasso(0.2, tol=1e-10))),
+    ("squared", {"radius": 1, "fit_intercept": False}),
+    ("squared", {"ridge": 200}),
+]
+
+
+@pytest.mark.parametrize(("loss", "model"), MODELS)
+def test_following_a_recipe_gives_the_model(loss, model):
+    X, y, groups = make_rows(loss, sizes=(700, 200, 100))
+    X = np.c_[X * [1, 3, 0.5, 1] + [0, 1, 0, 9], X[:, 0] > 0.8]
+    model = fp.fit(X, y, groups, loss=loss, **model) if isinstance(model, dict) else model.fit(X, y)
+    classifies = loss == "logistic"
+    recipe = menu.worth_fitting(
+        read_recipe(model, Classes.among([0, 1], None) if classifies else None)
+    )[1]
+
+    samples = as_samples(X, y, groups, classify=classifies, n_threads=1)
+    target = Target.of(declared(loss)["target_range"])
+    follower = Follower(samples, samples.summary(1), np.array([1]), target, 1)
+    usual = follower.fit(menu.USUAL, None)
+    scores = model.decision_function(X) if classifies else model.predict(X)
+    np.testing.assert_allclose(follower.fit(recipe, usual).of(X), scores, atol=0.01)
+    assert np.abs(usual.of(X) - scores).max() > 0.01
+
+
+def test_class_weights_are_read_for_the_positive_label():
+    model = LogisticRegression(class_weight={"no": 1, "yes": 4})
+    ratios = [
+        read_recipe(model, Classes.among(["no", "yes"], each)).weighting for each in ("yes", "no")
+    ]
+    assert ratios == [4, 0.25]
+
+
+def test_an_unknown_model_gets_the_usual_anchor():
+    assert menu.worth_fitting(read_recipe(SGDClassifier(), Classes.among([0, 1], None))) == [
+        menu.USUAL
+    ]
+
+
+def test_a_number_that_is_not_listed_gets_its_neighbour():
+    stated = Recipe(2.9, "ridge", 0.2731, "all", "free")
+    assert menu.worth_fitting(stated)[1] == (3, "ridge", pytest.approx(0.3), "all", "free")

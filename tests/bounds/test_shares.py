@@ -1,0 +1,163 @@
+"""The two conditions of the anchored bound: fixed candidates, and shares that sum to at most 1."""
+
+import itertools
+
+import numpy as np
+import pytest
+from support import LOSSES, declared, make_rows
+
+from fairpool._inputs.samples import as_samples
+from fairpool._recipe import Recipe
+from fairpool._score import LinearScore
+from fairpool.bounds import budget, held_out
+from fairpool.bounds.anchored import AnchoredBound, Claim, boundary, candidates, menu, rates, smooth
+from fairpool.metrics import METRICS
+from fairpool.metrics.base import Smooth
+from fairpool.metrics.rates import ERROR
+
+PLANS = [m.plan(side) for m in METRICS if isinstance(m, Smooth) for side in (False, True)]
+RECIPES = {
+    "squared": [
+        Recipe("size", "ridge", 0.01, "all", "free"),
+        Recipe("size", "lasso", 0.02, "range", "free"),
+        Recipe("tempered", "ball", 1.5, "none", "absent"),
+    ],
+    "logistic": [
+        Recipe("balanced", "ridge", 1.0, "none", "free"),
+        Recipe(3.0, "lasso", 0.5, "all", "penalised"),
+        Recipe("equal", "ball", 2.0, "none", "free"),
+    ],
+}
+
+
+def placed_for(X, y, groups, loss, group, recipes, seed=0):
+    """Of a random model with the first recipe, while models with the others are certified too."""
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
+    score = LinearScore(np.random.default_rng(seed).normal(size=X.shape[1]), seed)
+    claims = [Claim(group, samples.rows_of(group), score, {}, each) for each in recipes[::-1]]
+    bound = AnchoredBound(samples, declared(loss)["target_range"], None)
+    return list(bound.placed(claims))[-1][1]
+
+
+def everything_in_the_candidates(placed):
+    """All else in them is a constant, or a function of these and the cell's size."""
+    shapes = smooth.Shapes(placed).variances, smooth.mixture(placed), boundary.shapes_for(placed)
+    return [*placed.basis, placed.anchor_rows, placed.size, *shapes, placed.anchors]
+
+
+@pytest.mark.parametrize("is_wild", [False, True])
+@pytest.mark.parametrize("sizes", [(300, 80, 40), (25,) * 20])
+@pytest.mark.parametrize(("loss", "first"), list(itertools.product(LOSSES, range(3))))
+def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first, sizes, is_wild):
+    X, y, groups = make_rows(loss, sizes)
+    X[:, 3], own, recipes = groups == 1, groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
+    X[np.argmax(groups == 2), 0] = 1e5 if is_wild else 0
+    before = [placed_for(X, y, groups, loss, k, recipes[:1]) for k in (1, 0)]
+    X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6
+    y[own] = 1 if loss == "logistic" else -y[own]
+    after = [placed_for(X, y, groups, loss, k, recipes, seed=1) for k in (1, 0)]
+
+    np.testing.assert_equal(*map(everything_in_the_candidates, (after[0], before[0])))
+    assert not np.array_equal(after[1].centres, before[1].centres)  # it does reach other groups
+
+
+@pytest.mark.parametrize("usual_norm", [0, 0.3, 40, 1e9])
+@pytest.mark.parametrize("shares", [menu.FOR_RATES, menu.FOR_SMOOTH])
+def test_the_shares_of_all_recipes(shares, usual_norm):
+    listed = {
+        Recipe(weighting, penalty, *details)
+        for weighting, penalties in shares.kinds.items()
+        for penalty in penalties
+        for details in itertools.product(*menu.OPTIONS[penalty])
+    }
+    assert sum(shares.share_of(recipe, usual_norm) for recipe in listed) == pytest.approx(
+        1, abs=1e-12
+    )
+    assert listed >= set(shares.favourites)
+    for stated in itertools.product(
+        ["size", "tempered", "equal", "balanced", 0.0, 1.1, 2.7, np.inf],
+        menu.OPTIONS,
+        [0, 0.37, np.inf, np.nan],
+        ["none", "numbers", "all", "range"],
+        ["free", "penalised", "absent"],
+    ):
+        assert listed >= set(menu.worth_fitting(Recipe(*stated)))
+
+
+def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
+    X, y, groups = make_rows(sizes=(300, 80, 40))
+    X[np.argmax(groups == 2), 0] = 1e5
+    placed = placed_for(X, y, groups, "logistic", 1, [None])
+    halves = tuple(each.share_of(menu.USUAL, 1) / 2 for each in (menu.FOR_RATES, menu.FOR_SMOOTH))
+    assert [(each.rate_share, each.smooth_share) for each in placed.anchors] == [halves] * 2
+    assert smooth.mixture(placed)[1].sum() == pytest.approx(2 * halves[1])
+
+
+@pytest.mark.parametrize("plan", PLANS)
+def test_the_shares_of_a_smooth_metric(plan):
+    totals = [sum(plan.majorants.values()), candidates.WIDENING_SHARES.sum()]
+    totals += [candidates.rates_for(plan.usual_rate, size)[1].sum() for size in (1, 30, 10**7)]
+    for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
+        shares = candidates.shape_shares(plan, curvatures)
+        assert len(shares) == len(candidates.posterior_variances(curvatures))
+        totals.append(shares.sum())
+    np.testing.assert_allclose(totals, 1, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("has_null_axis", [False, True])
+@pytest.mark.parametrize("sizes", [(3000, 20), (100, 3000)])
+def test_a_rate_spends_what_its_anchor_and_threshold_have(monkeypatch, sizes, has_null_axis):
+    X, y, groups = make_rows(sizes=sizes)
+    X[:, 3] *= not has_null_axis
+    placed, spent, alpha = placed_for(X, y, groups, "logistic", 1, [None]), [], 0.01
+    placed.share_of_spare_rows = 0.1  # so that every shape is tried
+
+    def binomial(counts, size, alphas):
+        spent.append(np.sum(alphas))
+        return held_out.binomial_at_most(counts, size, alphas)
+
+    def bets(slopes, exponents, size):
+        spent.append(np.exp(-size * exponents).sum())
+        return [1.0]
+
+    # With no divergence and nothing to count, a bet's exponent is its `ln(1/απ)` alone.
+    monkeypatch.setattr(boundary, "divergences", lambda variances, *_: np.zeros(len(variances)))
+    monkeypatch.setattr(rates, "binomial_at_most", binomial)
+    monkeypatch.setattr(rates, "mean_at_most", bets)
+    monkeypatch.setattr(rates, "SUMMED_BETS", 10**6)
+    near = boundary.Boundary(placed, 0.0)
+    near.add(placed.sample(placed.size))
+    counts = near.counts()
+    nothing = counts._replace(
+        anchor=0 * counts.anchor, others=counts.anchor + counts.others, chances=0 * counts.chances
+    )
+    rates.rate_at_most(ERROR, False, near, nothing, alpha)
+
+    assert len(spent) == 4
+    assert sum(spent) == pytest.approx(alpha * near.pairing.share, rel=1e-9)
+    assert near.pairing.share in placed.anchors[0].rate_share * menu.CUT_SHARES
+    assert menu.CUT_SHARES.sum() == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("total", [0.499, 0.025, 1e-12])
+def test_the_two_routes_spend_the_total(total):
+    for flags in itertools.product([False, True], repeat=6):
+        is_held, is_trained = np.reshape(flags, (2, 3))
+        held, anchored = budget.split_between_routes(total, is_held, is_trained)
+        assert held.sum() + anchored.sum() == pytest.approx(total * any(flags), rel=1e-12)
+        np.testing.assert_array_equal([held > 0, anchored > 0], [is_held, is_trained])
+
+
+@pytest.mark.parametrize("delta", [0.99, 0.5, 0.05, 1e-9])
+@pytest.mark.parametrize(("n_held", "n_groups"), [(1, 2), (2, 2), (2, 50), (50, 50)])
+def test_training_rows_cost_a_held_out_interval_under_a_tenth(delta, n_held, n_groups):
+    is_held, total = np.arange(n_groups) < n_held, delta / 2
+    shared = budget.split_between_routes(total, is_held, np.ones(n_groups, bool))[0][0]
+    for size in (1, 7, 100, 10**6):
+        counts = np.unique(np.r_[0, 1, np.linspace(0, size, 9)].round())
+        ends = [
+            held_out.binomial_at_most(np.array([counts, size - counts]), size, alpha)
+            for alpha in (shared, total / n_held)
+        ]
+        both, alone = np.sum(ends, axis=1) - 1
+        assert np.all(both <= 1.1 * alone)

@@ -1,0 +1,63 @@
+"""What giving up 30% of a group's rows would prove, and the rates from training rows beside it."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.stats
+
+import fairpool as fp
+
+from . import tables
+
+RATES = ["selection_rate", "false_positive_rate", "false_negative_rate", "error"]
+SHARE, DELTA, FEWEST_ROWS = 0.3, 0.05, 250
+
+
+def exact_upper_end(rate: Any, rows: Any, alpha: float) -> Any:
+    """Clopper and Pearson's."""
+    return scipy.stats.beta.isf(alpha, rate * rows + 1, (1 - rate) * rows)
+
+
+@functools.cache
+def standardised(name: str, group_is_feature: bool = False) -> tuple[Any, Any, Any]:
+    """Standardised numbers and one-hot text. A regression's target is cut at its median."""
+    layout, frame = tables.LAYOUTS[name], pd.read_csv(tables.path_of(name))
+    y, groups = frame[layout.target], frame[layout.group].to_numpy()
+    y = y > y.median() if layout.target_range else y == y.max()
+    X = frame.drop(
+        columns=[layout.target, *layout.dropped, *[layout.group] * (not group_is_feature)]
+    )
+    numbers = X.select_dtypes("number")
+    X[numbers.columns] = (numbers - numbers.mean()) / numbers.std()
+    return pd.get_dummies(X).to_numpy(float), y.to_numpy(int), groups
+
+
+def median_ratios(
+    train: Callable[..., Any], names: Iterable[str], group_is_feature: bool = False
+) -> dict[tuple[str, float], float]:
+    """Upper end minus rate, over the hold-out's, for small or large groups at each threshold.
+
+    Each rate has a `DELTA` of its own. A small group has under a tenth of its table's rows.
+    """
+    ratios = collections.defaultdict(list)
+    for name in names:
+        rows = standardised(name, group_is_feature)
+        model = train(*rows)
+        for threshold in (0.5, 0.3):
+            audit = fp.audit(
+                model, train=rows, metrics=RATES, threshold=threshold, delta=DELTA * len(RATES)
+            )
+            alpha, is_small = DELTA / (2 * len(audit.groups)), audit.sizes < audit.sizes.sum() / 10
+            for found in audit.certificates:
+                held = exact_upper_end(found.empirical, SHARE * found.sizes, alpha)
+                ratio = (found.upper - found.empirical) / (held - found.empirical)
+                is_wanted = (audit.sizes >= FEWEST_ROWS) & (found.empirical < 1)
+                for kind, chosen in [("small", is_small), ("large", ~is_small)]:
+                    ratios[kind, threshold] += ratio[chosen & is_wanted].tolist()
+    return {key: float(np.median(ratios[key])) for key in sorted(ratios, reverse=True)}
