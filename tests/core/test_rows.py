@@ -91,6 +91,14 @@ def test_unpacking_gives_back_the_rows(loss, sizes, d):
     np.testing.assert_equal(repack(*rows.unpacked()).unpacked(), rows.unpacked())
 
 
+@pytest.mark.parametrize("d", [3, 8, 19])
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray, np.flip])
+def test_packing_reads_any_layout_and_keeps_tiny_entries(d, layout):
+    X = layout(np.random.default_rng(3).normal(size=(75, d)) * np.geomspace(1, 1e-300, d))
+    packed, *_ = repack(X, np.ones(75), np.array([70, 5]), "squared").unpacked()
+    np.testing.assert_array_equal(packed, X)
+
+
 def test_compacting_sorts_rows_within_their_groups():
     rng = np.random.default_rng(4)
     X, sizes = np.eye(20)[rng.integers(20, size=500)], np.array([300, 200])
