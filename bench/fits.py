@@ -13,17 +13,23 @@ from workloads import Workload, poster_workload, real_workloads, simulated_workl
 import fairpool as fp
 
 TOLERANCES = 10.0 ** -np.arange(2, 11)
+HOPELESS = 10  # times the best peer's time, which is more than one run's noise
 
 
-def time_to_reach(fit: Callable[[float], np.ndarray], good: Callable[[np.ndarray], bool]) -> float:
-    """Infinite for a peer that fails or never gets there."""
+def time_to_reach(
+    fit: Callable[[float], np.ndarray], good: Callable[[np.ndarray], bool], to_beat: float
+) -> float:
+    """Infinite for a peer that fails, never gets there, or is too slow to be the fastest."""
     for tol in TOLERANCES:
         try:
             seconds, coef = timed(lambda tol=tol: fit(tol), most=1, rest=0)
         except (ValueError, np.linalg.LinAlgError):
             break
+        # The first run may include a compilation.
+        if tol < TOLERANCES[0] and seconds > HOPELESS * to_beat:
+            break
         if good(coef):
-            return timed(lambda tol=tol: fit(tol))[0]
+            return timed(lambda tol=tol: fit(tol), seconds=0.3)[0]
         if seconds > 20:
             break
     return np.inf
@@ -60,7 +66,9 @@ def measure(workload: Workload, p: float, shrink: float | None) -> dict:
         assert excess >= -2 * allowed, "a peer found a better optimum"
         return excess <= allowed
 
-    peers = {name: time_to_reach(fit, reaches) for name, fit in fitters.items()}
+    peers: dict[str, float] = {}
+    for name, fit in reversed(fitters.items()):  # the last are usually the fastest
+        peers[name] = time_to_reach(fit, reaches, min(peers.values(), default=np.inf))
     fastest = min(peers, key=peers.__getitem__)
     assert peers[fastest] < np.inf, "no peer reaches our objective"
     return {
