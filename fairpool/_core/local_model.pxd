@@ -24,8 +24,8 @@ cdef class LocalModel:
     # The malfare's own curvature.
     cdef bint curved            # whether it has any
     cdef double *hessian        # the risks' Hessian with it added
-    cdef double *spreads        # a row a group: its gradient, less its share of the tangent's,
-    cdef double *stiffness      # times this root of the curvature along it
+    cdef double *spreads        # a row a group: its gradient less its share of the tangent's
+    cdef double *stiffness      # the root of the curvature along each, by which it is scaled
     cdef double *bends          # how far the step moves each group's multiplier
 
     cdef void solve(self, const Point *point, const double *hessian, Goal goal,

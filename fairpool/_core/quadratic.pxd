@@ -60,8 +60,8 @@ cdef class QuadraticSolver:
 
     # Jumps, and the one on trial.
     cdef int jumps                    # made in this solve
-    cdef int refusals                 # since the last
-    cdef int walk                     # obstacles met since the last attempt
+    cdef Py_ssize_t walk              # obstacles met since the last attempt
+    cdef Py_ssize_t due_walk          # how many the next attempt waits for
     cdef double *landing              # where it ends
     cdef double *landing_levels       # `levels` there
     cdef double landing_quadratic     # `quadratic` there

@@ -94,7 +94,7 @@ cdef class QuadraticSolver:
         cdef Py_ssize_t budget = tuning.BASE_ITERATIONS + (
             tuning.ITERATIONS_PER_CONSTRAINT * (self.n_features + self.max_working)
         )
-        self.jumps = self.refusals = self.walk = 0
+        self.jumps, self.walk, self.due_walk = 0, 0, 1
         for iteration in range(budget):
             if (iteration + 1) % tuning.ITERATIONS_PER_POLL == 0 and self.interrupted():
                 break
@@ -218,13 +218,14 @@ cdef class QuadraticSolver:
         return obstacle
 
     cdef bint jump_if_due(self) noexcept nogil:
-        """Each refusal in a row doubles the walk before the next attempt."""
+        """Each refusal in a row lengthens the walk before the next attempt."""
         self.walk += 1
-        if self.jumps == tuning.MAX_JUMPS or self.walk < 1 << self.refusals:
+        if self.jumps == tuning.MAX_JUMPS or self.walk < self.due_walk:
             return False
         cdef bint jumped = self.jump()
         self.jumps += jumped
-        self.refusals, self.walk = 0 if jumped else self.refusals + 1, 0
+        self.due_walk = 1 if jumped else tuning.WALK_GROWTH * self.due_walk
+        self.walk = 0
         return jumped
 
     cdef bint jump(self) noexcept nogil:

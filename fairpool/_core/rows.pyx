@@ -216,7 +216,8 @@ cdef class Rows:
         Tiles then leave out far more columns. The sorting repays only hundreds of passes.
         """
         if self.compact is None:
-            if self.zero_share() < tuning.COMPACTING_ZERO_SHARE:
+            if (self.n_rows * self.n_features > tuning.MAX_COMPACTED_ENTRIES
+                    or self.zero_share() < tuning.COMPACTING_ZERO_SHARE):
                 return self
             X, targets, sizes, loss = self.unpacked()
             self.compact = Rows(X, targets, order_by_zeros(X, sizes), sizes, loss,

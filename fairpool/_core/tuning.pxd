@@ -144,6 +144,8 @@ cdef extern from * nogil:
     const double REFACTORISING_SHARE "0.15"
     # Jumps can cycle, since each changes the tilt, so a solve makes at most this many.
     const int MAX_JUMPS "8"
+    # Among collinear features most jumps are refused, so each refusal multiplies the wait by this.
+    const Py_ssize_t WALK_GROWTH "4"
 
     # ---- A fit's Hessians (bench/speed.py fits) ----
 
@@ -181,6 +183,9 @@ cdef extern from * nogil:
     # Rows are sorted by their zeros if this share of the tiles' entries is zero. With fewer, the
     # narrower tiles would not repay a second copy.
     const double COMPACTING_ZERO_SHARE "0.4"
+    # Sorting goes through a dense copy, and cannot notice Ctrl-C. Up to this size, that copy is an
+    # eighth of a gigabyte and takes under a second.
+    const Py_ssize_t MAX_COMPACTED_ENTRIES "(1 << 24)"
     # The doubles that one thread's searches may hold together.
     const Py_ssize_t LANE_DOUBLES "(1 << 24)"
 
