@@ -20,11 +20,11 @@ from ._runtime import import_extra
 from ._stored import Stored, unversioned, versioned
 from ._warnings import FairpoolWarning
 from .malfare import DEFAULT_WEIGHTS, PowerMean, as_malfare
-from .metrics import METRICS, choose_from
+from .metrics import METRICS, choose_from, finest_first
 from .model import Model
 from .predictors.outputs import Outputs
 from .training.job import train_and_warn
-from .training.recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
+from .training.trainer import DEFAULT_MALFARE, DEFAULT_TOL, Trainer
 
 import_extra("sklearn", "sklearn")
 
@@ -36,9 +36,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 __all__ = ["MalfareClassifier", "MalfareRegressor", "MalfareScorer"]
 
-_LOSSES = sorted(
-    (each for each in METRICS if each.is_loss), key=lambda each: each.reads != "scores"
-)
+_LOSSES = finest_first(each for each in METRICS if each.is_loss)
 _Self = TypeVar("_Self", bound="_MalfareEstimator")
 
 
@@ -86,7 +84,7 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
     def fit(self: _Self, X: Any, y: Any, sensitive_features: Any = None) -> _Self:
         """Fit, with `sensitive_features` as the groups; without them, all rows are one group."""
         malfare, n_threads = PowerMean(self.p, self.weights), as_thread_count(self.n_threads)
-        recipe = Recipe.checked(
+        trainer = Trainer.checked(
             self._loss, malfare, self.radius, self.fit_intercept, self.tol, self.ridge
         )
         with _also_in_sklearn_terms(lambda: self._check_as_sklearn(X, y)):
@@ -107,8 +105,8 @@ class _MalfareEstimator(BaseEstimator):  # type: ignore[misc]
                 stacklevel=2,
             )
         # A fold may lack a group that has a weight.
-        recipe = recipe._replace(malfare=malfare.among(samples.groups))
-        self.model_ = train_and_warn(recipe, samples, n_threads)
+        trainer = trainer._replace(malfare=malfare.among(samples.groups))
+        self.model_ = train_and_warn(trainer, samples, n_threads)
         self.coef_, self.intercept_ = self.model_.coef, self.model_.intercept
         self.n_features_in_ = samples.features.layout.width
         self.__dict__.pop("feature_names_in_", None)

@@ -13,7 +13,7 @@ from ..bounds import anchored, budget, held_out, wording
 from ..bounds.certificate import Certificate
 from ..bounds.intervals import Intervals
 from ..bounds.scored import ScoredRows, Tally
-from ..metrics.base import CAPPED, Bounded, Limits
+from ..metrics.base import Bounded, Limits
 from .evidence import Evidence, Trained
 
 
@@ -119,11 +119,18 @@ def _narrower(held: _Route, trained: _Route) -> _Route:
     def chosen(of_trained: Labels, of_held: Labels) -> Labels:
         return np.where(take_trained, of_trained, of_held)
 
-    sizes, totals = map(chosen, trained.tally[:2], held.tally[:2])
-    empirical, lower, upper = map(chosen, trained.intervals[:3], held.intervals[:3])
     return _Route(
-        Tally(sizes, totals, held.tally.capped or trained.tally.capped),
-        Intervals(empirical, lower, upper, held.intervals.metric_range),
+        Tally(
+            chosen(trained.tally.sizes, held.tally.sizes),
+            chosen(trained.tally.totals, held.tally.totals),
+            held.tally.capped or trained.tally.capped,
+        ),
+        Intervals(
+            chosen(trained.intervals.empirical, held.intervals.empirical),
+            chosen(trained.intervals.lower, held.intervals.lower),
+            chosen(trained.intervals.upper, held.intervals.upper),
+            held.intervals.metric_range,
+        ),
         chosen(trained.source, held.source),
     )
 
@@ -144,7 +151,7 @@ def _certificates(
             sizes=route.tally.sizes,
             source=route.source,
             method=method,
-            metric=CAPPED * route.tally.capped + metric.name,
+            metric=metric.reported_name(route.tally.capped),
             quantity=metric.quantity(evidence.target_range),
             delta=delta,
             proved=proved,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from ..bounds import anchored, held_out
-from ..metrics import choose_from, offered
+from ..metrics import choose_from, finest_first, offered
 from ..metrics.base import Bounded, Metric
 from .evidence import Evidence
 from .subject import Subject
@@ -56,8 +56,7 @@ def _lacking(metric: Metric, evidence: Evidence) -> str:
 def certified_metric(name: Any, needs: type[_Kind], subject: Subject, method: str) -> _Kind:
     """The one metric of a certificate: by default, the finest loss that the model gives."""
     classifies, is_logistic = subject.samples.classes is not None, subject.is_logistic
-    known = offered(needs, classifies)
-    known.sort(key=lambda metric: (not metric.is_loss, metric.reads == "decisions"))
+    known = finest_first(offered(needs, classifies))
     if name is None:
         return next(each for each in known if is_logistic or each.reads != "probabilities")
     task = "a classifier" if classifies else "regression"

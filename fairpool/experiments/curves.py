@@ -7,7 +7,7 @@ import numpy as np
 from .._inputs.samples import as_samples
 from ..datasets import GROUPS, LogisticExperiment
 from ..malfare import PowerMean
-from ..training.recipe import DEFAULT_TOL, Recipe
+from ..training.trainer import DEFAULT_TOL, Trainer
 from .study import BOUNDS, Study
 from .sweep import Record
 
@@ -18,11 +18,13 @@ def pooled_and_separate(seed: int, n_rows: int, repetition: int) -> list[Record]
     rows = experiment.sample(n_rows, np.random.default_rng([seed, 2, n_rows, repetition]))
     # Through the samples, not `fit`, because five rows alone may hold a single class.
     samples = as_samples(*rows, classify=True, n_threads=1)
-    recipe = Recipe.checked("logistic", PowerMean(1, "size"), experiment.radius, False, DEFAULT_TOL)
-    pooled = experiment.true_risks(recipe.train(samples, 1)[0])
+    trainer = Trainer.checked(
+        "logistic", PowerMean(1, "size"), experiment.radius, False, DEFAULT_TOL
+    )
+    pooled = experiment.true_risks(trainer.train(samples, 1)[0])
     records = []
     for k, group in enumerate(GROUPS):
-        own = experiment.true_risks(recipe.train(samples.only(k), 1)[0])
+        own = experiment.true_risks(trainer.train(samples.only(k), 1)[0])
         common = {"rows": n_rows, "repetition": repetition, "group": group}
         records.append(common | {"model": "pooled", "true_risk": float(pooled[k])})
         records.append(common | {"model": "separate", "true_risk": float(own[k])})

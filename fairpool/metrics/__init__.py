@@ -25,3 +25,9 @@ _Chosen = TypeVar("_Chosen", bound=Metric)
 def choose_from(metrics: Iterable[_Chosen], name: Any, argument: str) -> _Chosen:
     by_name = {metric.name: metric for metric in metrics}
     return by_name[as_choice(name, argument, by_name)]
+
+
+def finest_first(metrics: Iterable[_Chosen]) -> list[_Chosen]:
+    """The order in which a default is sought: losses first, from scores down to decisions."""
+    fineness = ["scores", "probabilities", "decisions"]
+    return sorted(metrics, key=lambda metric: (not metric.is_loss, fineness.index(metric.reads)))

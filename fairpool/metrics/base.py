@@ -66,6 +66,9 @@ class Bounded(Metric):
         """A regression's values are capped at these."""
         raise NotImplementedError
 
+    def reported_name(self, is_capped: bool) -> str:
+        return CAPPED + self.name if is_capped else self.name
+
     def quantity(self, target_range: Limits | None) -> str:
         """In words, what a bound on this metric is a bound on."""
         if target_range is None:

@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-import warnings
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Indices
-from .._inputs.given import refuse_copied_rows
+from .._arrays import Floats
 from .._inputs.limits import MAX_THREADS
-from .._inputs.ranges import declared_target_range
-from .._inputs.samples import Samples, as_samples
 from .._inputs.settings import Seed, as_count, as_generator, as_probability
-from .._runtime import checkpoint, progress_bar, run_tasks
-from .._score import LinearScore, Lookup
-from .._warnings import ConvergenceWarning, FairpoolWarning
+from .._runtime import Progress, progress_bar
 from ..bounds import anchored, budget
 from ..malfare import PowerMean
-from ..metrics import choose_from, offered
-from ..metrics.base import CAPPED, Limits, Majorised
-from ..model import Model
 from ..predictors.recipes import read_recipe
-from ..status import Status
-from ..training.diagnosis import diagnosed, listing
-from ..training.recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
+from ..training.trainer import DEFAULT_MALFARE, DEFAULT_TOL, Trainer
+from .estimates import DEFAULT_FOLDS, FinalModels, estimate
 from .result import PoolingReport
-from .verdicts import can_be_judged, judge
+from .study import Study
 
 MAX_FOLDS = 1000
 
@@ -44,7 +33,7 @@ def compare_pooling(
     metric: str | None = None,
     delta: float = 0.05,
     target_range: tuple[float, float] | None = None,
-    cv: int = 5,
+    cv: int = DEFAULT_FOLDS,
     random_state: Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -59,146 +48,47 @@ def compare_pooling(
     It gives `fit`'s warnings for the shared model, and for a group's own where that group has
     rows enough for a verdict.
     """
-    recipe = Recipe.checked(loss, malfare, radius, True, DEFAULT_TOL, ridge)
+    trainer = Trainer.checked(loss, malfare, radius, True, DEFAULT_TOL, ridge)
     delta, cv = as_probability(delta, "delta"), as_count(cv, "cv", 2, MAX_FOLDS)
-    chosen, rng = _compared_metric(metric, recipe.loss.classifies), as_generator(random_state)
+    rng = as_generator(random_state)
     n_jobs = None if n_jobs is None else as_count(n_jobs, "n_jobs", -MAX_THREADS, MAX_THREADS)
     n_threads = None if n_jobs is None else 1  # n_jobs, where given, is the whole budget
-    samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
-    # This checks the weights' labels: each fold keeps only those of the groups that it has.
-    weights = recipe.malfare.group_weights(samples.groups, samples.sizes)
-    study = _Study(samples, recipe, chosen, declared_target_range(samples, target_range), n_threads)
-    if len(samples.sizes) < 2:
-        raise ValueError("groups holds only one group, so there is nothing to pool it with.")
-    refuse_copied_rows(samples, (X, y, groups))
-
-    folds = _deal_folds(samples, cv, rng)
-    tasks: list[Any] = [partial(_final_models, study, delta)]
-    tasks += [partial(_held_out_losses, study, folds == k) for k in range(cv)]
-    with progress_bar(progress, len(tasks), "compare_pooling") as advance:
-        final, *parts = run_tasks(tasks, n_jobs, advance)
-    for complaint in final.complaints:
-        warnings.warn(complaint, stacklevel=2)
-    uncapped = np.empty((2, len(folds)))
-    for k, part in enumerate(parts):
-        uncapped[:, samples.order[folds == k]] = part
-
-    low, high = chosen.limits(study.target_range)
-    held_out, in_sample = np.minimum([uncapped, final.losses], high)
-    differences = held_out[0] - held_out[1], in_sample[0] - in_sample[1]
-    error, verdict = judge(samples, *differences, cv, delta, high - low)
+    study = Study.checked((X, y, groups), trainer, metric, target_range, n_threads)
+    with progress_bar(progress, 2, "compare_pooling") as advance:
+        found = estimate(study, cv, delta, rng, n_jobs, advance)
+        uppers = _upper_ends(study, found.final, delta, lambda share: advance(1 + share))
+    samples, (low, high) = study.samples, study.metric.limits(study.target_range)
     return PoolingReport(
         groups=samples.groups,
         sizes=samples.sizes,
-        pooled_risk=samples.group_means(held_out[0]),
-        separate_risk=samples.group_means(held_out[1]),
-        difference_error=error,
-        verdict=verdict,
-        pooled_upper=np.minimum(final.uppers[0], high),
-        separate_upper=np.minimum(final.uppers[1], high),
-        metric=CAPPED * bool(max(uncapped.max(), final.losses.max()) > high) + chosen.name,
-        quantity=chosen.quantity(study.target_range),
+        pooled_risk=found.pooled_risk,
+        separate_risk=found.separate_risk,
+        difference_error=found.difference_error,
+        verdict=found.verdict,
+        pooled_upper=np.minimum(uppers[0], high),
+        separate_upper=np.minimum(uppers[1], high),
+        metric=study.metric.reported_name(found.is_capped),
+        quantity=study.metric.quantity(study.target_range),
         metric_range=(low, high),
         delta=delta,
         cv=cv,
         group_names=samples.group_names,
-        pooled_status=final.pooled.status,
-        separate_status=np.array([model.status for model in final.separate], dtype=np.intp),
-        malfare=recipe.malfare,
-        weights=weights,
+        pooled_status=found.final.pooled.status,
+        separate_status=np.array([model.status for model in found.final.separate], dtype=np.intp),
+        malfare=trainer.malfare,
+        weights=trainer.malfare.group_weights(samples.groups, samples.sizes),
     )
 
 
-def _compared_metric(name: Any, classifies: bool) -> Majorised:
-    losses = [each for each in offered(anchored.NEEDS, classifies) if each.is_loss]
-    losses.sort(key=lambda metric: metric.reads == "decisions")
-    return losses[0] if name is None else choose_from(losses, name, "metric")
-
-
-class _Study(NamedTuple):
-    """What every task needs. It may be sent to another process."""
-
-    samples: Samples
-    recipe: Recipe
-    metric: Majorised
-    target_range: Limits | None
-    n_threads: int | None
-
-    def recipe_for(self, samples: Samples) -> Recipe:
-        checkpoint()
-        return self.recipe._replace(malfare=self.recipe.malfare.among(samples.groups))
-
-    def train(self, samples: Samples) -> LinearScore:
-        if len(samples.order) == 0:  # a group of one row has nothing left to train on
-            lookups = (Lookup({}, 0.0),) * len(samples.features.categories)
-            middle = float(np.mean(self.target_range or 0))
-            return LinearScore(np.zeros(samples.n_features), middle, lookups)
-        return self.recipe_for(samples).train(samples, self.n_threads).model._score
-
-    def losses(self, rows: Indices, *scores: LinearScore) -> Floats:
-        """The metric on these rows, before any cap, under each score."""
-        features, targets = self.samples.features, self.samples.targets[rows]
-        return np.array(
-            [self.metric.of_scores(score.of_table(features, rows), targets) for score in scores]
-        )
-
-
-class _FinalModels(NamedTuple):
-    """Those trained on all their rows. The arrays have the pooled model's row first."""
-
-    pooled: Model
-    separate: list[Model]
-    losses: Floats
-    uppers: Floats
-    complaints: list[FairpoolWarning]
-
-
-def _deal_folds(samples: Samples, cv: int, rng: np.random.Generator) -> Indices:
-    """A fold for each of `samples.order`, dealing each group's rows out evenly."""
-    group = np.repeat(np.arange(len(samples.sizes)), samples.sizes)
-    shuffled = rng.permutation(len(group))
-    folds = np.empty(len(group), dtype=np.intp)
-    folds[shuffled[np.argsort(group[shuffled], kind="stable")]] = np.arange(len(group)) % cv
-    return folds
-
-
-def _held_out_losses(study: _Study, held_out: Flags) -> Floats:
-    """The metric on the held-out rows, under the pooled model and under each group's own."""
-    samples = study.samples
-    pooled = study.train(samples.keep_rows(~held_out))
-    parts = []
-    for group, held in enumerate(np.split(held_out, samples.starts[1:])):
-        own = study.train(samples.only(group).keep_rows(~held)) if held.any() else pooled
-        parts.append(study.losses(samples.rows_of(group)[held], pooled, own))
-    return np.concatenate(parts, axis=1)
-
-
-def _final_models(study: _Study, delta: float) -> _FinalModels:
-    samples, n_groups = study.samples, len(study.samples.sizes)
-    pooled, complaints = diagnosed(study.recipe, samples, study.n_threads)
+def _upper_ends(study: Study, final: FinalModels, delta: float, progress: Progress) -> Floats:
+    """A row for the pooled model, and one for the groups' own."""
+    samples, recipe = study.samples, read_recipe(final.pooled, None)
     # Only upper ends are wanted, and a group's one event covers every model at once.
-    alpha = budget.event_probability(delta, n_groups, events_per_cell=1)
-    separate, claims, losses = [], [], np.empty((2, len(samples.order)))
-    troubles, recipe = {}, read_recipe(pooled, None)
-    for group, is_judged in enumerate(can_be_judged(samples)):
-        alone, rows = samples.only(group), samples.rows_of(group)
-        model, own_complaints = diagnosed(study.recipe_for(alone), alone, study.n_threads)
-        if is_judged and model.status != Status.CONVERGED:
-            troubles[repr(alone.groups.tolist()[0])] = own_complaints[0]
-        scores = pooled._score, model._score
-        claims += [
-            anchored.Claim(group, rows, score, {study.metric: alpha}, recipe, upper_only=True)
-            for score in scores
-        ]
-        losses[:, rows] = study.losses(rows, *scores)
-        separate.append(model)
-    if troubles:
-        complaints.append(
-            ConvergenceWarning(
-                f"The separate fit did not converge for {listing(list(troubles))}. "
-                f"For the first: {next(iter(troubles.values()))}"
-            )
-        )
+    alphas = {study.metric: budget.event_probability(delta, len(samples.sizes), events_per_cell=1)}
+    claims = [
+        anchored.Claim(group, samples.rows_of(group), model._score, alphas, recipe, upper_only=True)
+        for group, own in enumerate(final.separate)
+        for model in (final.pooled, own)
+    ]
     bound = anchored.AnchoredBound(samples, study.target_range, study.n_threads)
-    uppers = np.vstack(bound.intervals(claims, lambda share: checkpoint()))[:, 1].reshape(-1, 2).T
-    return _FinalModels(pooled, separate, losses, uppers, complaints)
+    return np.vstack(bound.intervals(claims, progress))[:, 1].reshape(-1, 2).T

@@ -13,8 +13,8 @@ from ..malfare import normalised
 from ..model import Model
 from ..report.cells import counted
 from ..status import Status
-from .recipe import Recipe
 from .separation import separating_columns
+from .trainer import Trainer
 
 MAX_NAMED = 5  # columns or groups, in one message
 NEARLY_MINIMAX = 16  # from this p on, a weight w counts only as w^(1/16)
@@ -24,10 +24,10 @@ FEWEST_ROWS_TO_ESTIMATE = 50
 
 
 def diagnosed(
-    recipe: Recipe, samples: Samples, n_threads: int | None
+    trainer: Trainer, samples: Samples, n_threads: int | None
 ) -> tuple[Model, list[FairpoolWarning]]:
     """The model with its final status, and the warnings that go with it."""
-    model, allowed_gap, design = recipe.train(samples, n_threads)
+    model, allowed_gap, design = trainer.train(samples, n_threads)
     complaints: list[FairpoolWarning] = []
     if (columns := separating_columns(model, design, n_threads)) is not None:
         model = dataclasses.replace(model, status=Status.SEPARABLE)

@@ -10,7 +10,7 @@ from .._inputs.settings import as_thread_count
 from ..malfare import PowerMean
 from ..model import Model
 from .diagnosis import diagnosed
-from .recipe import DEFAULT_MALFARE, DEFAULT_TOL, Recipe
+from .trainer import DEFAULT_MALFARE, DEFAULT_TOL, Trainer
 
 
 def fit(
@@ -49,15 +49,15 @@ def fit(
     there is no ridge or radius. A `FairpoolWarning` names a very small group that decides a
     minimax fit.
     """
-    recipe = Recipe.checked(loss, malfare, radius, fit_intercept, tol, ridge)
+    trainer = Trainer.checked(loss, malfare, radius, fit_intercept, tol, ridge)
     n_threads = as_thread_count(n_threads)
-    samples = as_samples(X, y, groups, classify=recipe.loss.classifies, n_threads=n_threads)
-    return train_and_warn(recipe, samples, n_threads)
+    samples = as_samples(X, y, groups, classify=trainer.loss.classifies, n_threads=n_threads)
+    return train_and_warn(trainer, samples, n_threads)
 
 
-def train_and_warn(recipe: Recipe, samples: Samples, n_threads: int | None) -> Model:
+def train_and_warn(trainer: Trainer, samples: Samples, n_threads: int | None) -> Model:
     """Warnings point at the caller's caller."""
-    model, complaints = diagnosed(recipe, samples, n_threads)
+    model, complaints = diagnosed(trainer, samples, n_threads)
     for complaint in complaints:
         warnings.warn(complaint, stacklevel=3)
     return model

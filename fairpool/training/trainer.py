@@ -29,7 +29,7 @@ class Fitted(NamedTuple):
     design: Samples  # with a column for each of the model's coefficients
 
 
-class Recipe(NamedTuple):
+class Trainer(NamedTuple):
     """The checked settings of a fit."""
 
     loss: Loss
@@ -42,7 +42,7 @@ class Recipe(NamedTuple):
     @classmethod
     def checked(
         cls, loss: Any, malfare: Any, radius: Any, fit_intercept: Any, tol: Any, ridge: Any = None
-    ) -> Recipe:
+    ) -> Trainer:
         return cls(
             as_loss(loss),
             as_malfare(malfare),
