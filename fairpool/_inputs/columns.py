@@ -82,6 +82,26 @@ class Column:
         return array[firsts], codes
 
 
+class Factorised(Column):
+    """A column that its reader has numbered already. Some row shows each of its levels."""
+
+    def __init__(self, levels: Labels, codes: Labels) -> None:
+        super().__init__(codes)
+        self.levels = levels
+
+    def __getitem__(self, rows: slice | Indices) -> Column:
+        return Factorised(self.levels, self.values[rows])
+
+    def to_numpy(self) -> Labels:
+        return np.asarray(self.levels[self.values])
+
+    def holds_numbers(self) -> bool:
+        return self.levels.dtype.kind in "biuf"
+
+    def factorise(self) -> tuple[Labels, Labels]:
+        return self.levels, self.values
+
+
 class _PandasColumn(Column):
     """An extension array."""
 
@@ -163,7 +183,9 @@ class _ArrowColumn(Column):
 
 
 def library_column(value: Any) -> Column | None:
-    """`value` as a column, or None unless it is one of pandas, Polars or pyarrow."""
+    """`value` as a column, or None unless it is one of pandas, Polars or pyarrow, or ours."""
+    if isinstance(value, Column):
+        return value
     pandas, polars, arrow = map(sys.modules.get, ("pandas", "polars", "pyarrow"))
     if pandas and isinstance(value, pandas.Series | pandas.Index):
         if isinstance(value.dtype, np.dtype):

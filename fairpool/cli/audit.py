@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -35,8 +36,9 @@ def run(options: argparse.Namespace) -> None:
 
     jobs.check_destinations(options.file, (options.out, jobs.AUDIT_SUFFIXES))
     named = [options.prediction, *filter(None, [options.outcome]), *options.groups]
-    sheet = jobs.read(options, named, only_those=True)
     with ThreadPoolExecutor() as threads:  # pyarrow converts a column on one core
+        threads.submit(importlib.import_module, "scipy.special")  # slow, and needed by the bounds
+        sheet = jobs.read(options, named, only_those=True)
         converting = (
             threads.submit(columns.read_predictions, sheet, options.prediction),
             threads.submit(jobs.outcomes, sheet, options),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .._arrays import Labels
+from .._inputs.columns import Factorised
 from .._inputs.settings import as_interval
 from ..auditing.result import Audit
 from ..report.page import Page
@@ -53,10 +54,10 @@ def outcomes(sheet: Sheet, options: argparse.Namespace) -> Any:
     return columns.read_targets(sheet, options.outcome, *limits)
 
 
-def settings(options: argparse.Namespace, labelled: Labels) -> dict[str, Any]:
+def settings(options: argparse.Namespace, labelled: Factorised | Labels) -> dict[str, Any]:
     """The arguments of `audit`. Labels are read as those in the column `labelled` were."""
     labels = {name: getattr(options, name) for name in ("positive", "desired")}
-    is_text = labelled.dtype == object
+    is_text = isinstance(labelled, Factorised) and not labelled.holds_numbers()
     typed = {
         name: as_label(text) if is_text else as_class(text, options.decimal)
         for name, text in labels.items()

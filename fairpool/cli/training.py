@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Flags
+from .._inputs.numeric import as_array
 from ..auditing.job import audit
 from ..auditing.splitting import hold_out
 from ..imputing import Imputation
@@ -30,11 +31,13 @@ def train(options: argparse.Namespace) -> None:
     )
     seed, unused = seed_of(options), [options.outcome, *options.groups, *options.ignore]
     sheet = jobs.read(options, unused + options.categories, only_those=False)
-    outcomes, groups = jobs.outcomes(sheet, options), columns.read_groups(sheet, options.groups)
+    labelled = jobs.outcomes(sheet, options)
+    outcomes = as_array(labelled, "y")
+    groups = as_array(columns.read_groups(sheet, options.groups), "groups")
     if (groups == groups[0]).all():
         raise ValueError("All rows are in one group. Name columns in --groups that part them.")
     features = _features(sheet, unused, options.categories)
-    settings = jobs.settings(options, outcomes)
+    settings = jobs.settings(options, labelled)
 
     def part(rows: Flags) -> tuple[dict[str, Any], Any, Any]:
         places = np.flatnonzero(rows)

@@ -10,6 +10,7 @@ import pyarrow
 import pyarrow.compute as compute
 
 from ..._arrays import Flags, Labels
+from ..._inputs.columns import Factorised
 from .spelling import as_label
 
 SAMPLED_ROWS = 1000
@@ -31,9 +32,13 @@ class Spelled(NamedTuple):
         texts = [as_label(text or "") for text in encoded.dictionary.to_pylist()]
         return cls(texts, to_numpy(encoded.indices))
 
+    def column(self, values: Sequence[Any], dtype: Any) -> Factorised:
+        """From a value for each text, a column that the library reads without spreading it."""
+        return Factorised(np.array(values, dtype), self.codes)
+
     def spread(self, values: Sequence[Any], dtype: Any) -> Labels:
         """From a value for each text, one for each row."""
-        return np.array(values, dtype).take(self.codes)
+        return self.column(values, dtype).to_numpy()
 
     def rows(self, chosen: Sequence[bool]) -> Flags:
         return self.spread(chosen, bool)

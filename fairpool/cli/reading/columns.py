@@ -11,6 +11,7 @@ import pyarrow
 
 from ..._arrays import Floats, Labels
 from ..._inputs.categories import Level
+from ..._inputs.columns import Factorised
 from ..._inputs.labels import is_measurement
 from ...report.cells import counted
 from .arrow import Spelled, rows_matching
@@ -39,19 +40,19 @@ def arrow_table(columns: dict[str, Any]) -> Any:
     return pyarrow.table(columns)
 
 
-def read_groups(sheet: Sheet, names: Sequence[str]) -> Labels:
+def read_groups(sheet: Sheet, names: Sequence[str]) -> Factorised | Labels:
     parts = [_read_group_column(sheet, name) for name in names]
-    return parts[0] if len(parts) == 1 else np.array(parts).T
+    return parts[0] if len(parts) == 1 else np.array([part.to_numpy() for part in parts]).T
 
 
-def _read_group_column(sheet: Sheet, name: str) -> Labels:
+def _read_group_column(sheet: Sheet, name: str) -> Factorised:
     spelled = Spelled.of(sheet.columns[name])
     _refuse_measurement(name, spelled)
     if "" in spelled.texts:
         blanks = counted(spelled.rows([not text for text in spelled.texts]).sum(), "row")
         sheet.remarks.append(f"The group {BLANK_GROUP} has the {blanks} where {name!r} is empty.")
     _remark_on_lookalikes(sheet, name, spelled)
-    return spelled.spread([text or BLANK_GROUP for text in spelled.texts], object)
+    return spelled.column([text or BLANK_GROUP for text in spelled.texts], object)
 
 
 def _refuse_measurement(name: str, spelled: Spelled) -> None:
@@ -64,7 +65,7 @@ def _refuse_measurement(name: str, spelled: Spelled) -> None:
         )
 
 
-def read_classes(sheet: Sheet, name: str, instead: str = _FOR_AN_OUTCOME) -> Labels:
+def read_classes(sheet: Sheet, name: str, instead: str = _FOR_AN_OUTCOME) -> Factorised:
     """Numbers or truth values if they all are such, and otherwise text."""
     spelled = Spelled.of(sheet.columns[name])
     is_gap = list(map(spells_missing, spelled.texts))
@@ -85,7 +86,7 @@ def read_classes(sheet: Sheet, name: str, instead: str = _FOR_AN_OUTCOME) -> Lab
             f"totals. {instead}"
         )
         raise sheet.refusal(name, spelled.codes == rarest, trouble, remedy)
-    return spelled.spread(labels, object if is_text else None)
+    return spelled.column(labels, object if is_text else None)
 
 
 def read_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
@@ -98,7 +99,7 @@ def read_targets(sheet: Sheet, name: str, low: float, high: float) -> Floats:
     return _complete(sheet, name, numbers)
 
 
-def read_predictions(sheet: Sheet, name: str) -> Labels:
+def read_predictions(sheet: Sheet, name: str) -> Factorised | Floats:
     numbers = read_numbers(sheet, name, _MEND)
     if numbers is None:
         return read_classes(sheet, name, "Or name a column of numeric scores, with --threshold.")

@@ -146,11 +146,11 @@ def _fetch(path: Path, source: Source, places: list[int], first_row: int) -> tup
     """Those columns as a table of pyarrow, and remarks on its rows."""
     chosen = [f"#{place + 1} AS c{k}" for k, place in enumerate(places)]
     if source.separator is not None:
-        chosen.append(f"{source.row_if_broken()} AS broken")
+        chosen.append(f"{source.is_broken} AS broken")
     table = source.relation.select(", ".join(chosen)).to_arrow_table().slice(first_row)
     remarks = []
     if source.separator is not None:
-        remarks += _of_broken_rows(path, table["broken"], source.separator, source.width)
+        remarks += _of_broken_rows(path, source, source.separator, table["broken"])
         table = table.drop_columns("broken")
     if all(column.null_count for column in table.columns):
         filled = _without_empty_rows(table, source, first_row)
@@ -160,14 +160,16 @@ def _fetch(path: Path, source: Source, places: list[int], first_row: int) -> tup
     return table, remarks
 
 
-def _of_broken_rows(path: Path, broken: Any, separator: str, width: int) -> list[str]:
+def _of_broken_rows(path: Path, source: Source, separator: str, is_broken: Any) -> list[str]:
     """A line break in a cell is a note's own, or comes of a stray quotation mark."""
-    if broken.null_count == len(broken):
+    count = compute.sum(is_broken).as_py()
+    if not count:
         return []
-    records = broken.drop_null().to_pylist()
-    row = compute.indices_nonzero(broken.is_valid())[0].as_py() + 1
+    rows = source.relation.filter(source.is_broken).fetchall()[-count:]  # not the header's
+    records = [separator.join(cell or "" for cell in row) for row in rows]
+    row = compute.indices_nonzero(is_broken)[0].as_py() + 1
     place = f"row {row:,} below the header"
-    if hide_rows(records, separator, width):
+    if hide_rows(records, separator, source.width):
         raise ValueError(f"{path} {stray_quote(place)}")
     lines = sum(len(record.splitlines()) for record in records)
     return [

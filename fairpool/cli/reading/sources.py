@@ -17,12 +17,11 @@ class Source(NamedTuple):
     skipped: int = 0  # the lines that DuckDB passes over to reach the rows
     line_break: str = "\n"
 
-    def row_if_broken(self) -> str:
-        """SQL for a row's whole text if one of its cells holds a line break, and otherwise NULL."""
-        columns = self.relation.columns
-        is_broken = " OR ".join(f"contains({each}, '{self.line_break}')" for each in columns)
-        cells = ", ".join(f"coalesce({each}, '')" for each in columns)
-        return f"CASE WHEN {is_broken} THEN concat_ws('{self.separator}', {cells}) END"
+    @property
+    def is_broken(self) -> str:
+        """SQL for whether one of a row's cells holds a line break."""
+        tests = (f"contains({each}, '{self.line_break}')" for each in self.relation.columns)
+        return f"coalesce({' OR '.join(tests)}, false)"
 
 
 def open_parquet(connection: Any, path: Path) -> Source:
