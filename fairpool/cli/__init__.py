@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import signal
@@ -36,6 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for command in COMMANDS:
         command.add_to(commands).set_defaults(run=command.run)
     options = parser.parse_args(arguments)
+    atexit.register(gc.freeze)  # spares a last, slow search for cycles among the imported modules
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not suit the terminal
     try:

@@ -2,5 +2,7 @@
 
 from ..._runtime import import_extra
 
-for _module in ("duckdb", "pyarrow"):
-    import_extra(_module, "cli")
+import_extra("duckdb", "cli")
+_pyarrow = import_extra("pyarrow", "cli")
+# For columns that are converted once, its own pool takes more memory and more time.
+_pyarrow.set_memory_pool(_pyarrow.system_memory_pool())
