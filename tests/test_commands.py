@@ -120,6 +120,18 @@ def test_no_row_is_left_out_in_silence(capsys):
     assert "The group (blank) has the 1 row where 'region' is empty." in printed
 
 
+def test_decisions_may_be_words():
+    words = np.array(["no", "yes"])
+    table = TABLE.assign(
+        score=words[(TABLE["score"] > 0.5).astype(int)], repaid=words[TABLE["repaid"]]
+    )
+    write(table)
+    expected = fp.audit(test=(table["score"], table["repaid"], table["region"]), desired="yes")
+    found = audit_from(f"{AUDIT} --desired yes")
+    assert found.certificates == expected.certificates
+    assert found.provenance.fingerprint == expected.provenance.fingerprint
+
+
 def test_line_breaks_in_cells_are_pointed_out():
     write(changed("job", 5, "night\nnurse"))
     assert any("2 lines as 1 row" in remark for remark in audit_from(AUDIT).provenance.remarks)
