@@ -9,14 +9,16 @@ import numpy as np
 
 from .._arrays import Flags
 from .._inputs.numeric import as_array
+from .._runtime import progress_bar
 from ..auditing.job import audit
 from ..auditing.splitting import hold_out
 from ..imputing import Imputation
 from ..malfare import PowerMean
-from ..pooling import compare_pooling
+from ..pooling.estimates import DEFAULT_FOLDS, estimate
+from ..pooling.study import Study
 from ..report.cells import counted
-from ..training import fit
 from ..training.ridge import RIDGE_FOR_CATEGORIES
+from ..training.trainer import DEFAULT_TOL, Trainer
 from . import jobs
 from .messages import in_terms_of_flags
 from .options import seed_of
@@ -48,28 +50,32 @@ def train(options: argparse.Namespace) -> None:
         held = hold_out(groups, seed)
         (X, *labels), (X_held, *held_labels) = part(~held), part(held)
         imputation = Imputation.of(X)
-        filled = columns.arrow_table(imputation.columns), *labels
-        recipe: dict[str, Any] = {
-            "loss": "logistic" if options.target_range is None else "squared",
-            "malfare": PowerMean(options.p),
-            "ridge": RIDGE_FOR_CATEGORIES,  # for numbers too: a small group may be separable
-        }
-        model = imputation.folded(fit(*filled, **recipe))
+        filled = columns.arrow_table(imputation.columns), labels[0], labels[1]
+        study = Study.checked(filled, _trainer(options), None, options.target_range, None)
+        with progress_bar(None, 1, "train") as advance:
+            rng = np.random.default_rng(seed)
+            pooling = estimate(study, DEFAULT_FOLDS, options.delta, rng, None, advance)
+        model = imputation.folded(pooling.final.pooled)
         result = audit(
             model,
             train=(columns.arrow_table(X), labels[0], labels[1]),
             test=(columns.arrow_table(X_held), held_labels[0], held_labels[1]),
             **settings,
         )
-        pooling = compare_pooling(
-            *filled, **recipe, target_range=options.target_range, random_state=seed
-        )
     result = jobs.with_origin(result, sheet, options)
     if options.model is not None:
         model.save(options.model)
-    jobs.hand_over(result, options.out, with_pooling(result._page(), pooling))
+    jobs.hand_over(result, options.out, with_pooling(result._page(), study, pooling))
     if options.model is not None:
         print(f"Saved {options.model}")
+
+
+def _trainer(options: argparse.Namespace) -> Trainer:
+    loss = "logistic" if options.target_range is None else "squared"
+    # The ridge is for numbers too: a small group may be separable.
+    return Trainer.checked(
+        loss, PowerMean(options.p), None, True, DEFAULT_TOL, RIDGE_FOR_CATEGORIES
+    )
 
 
 def _features(sheet: Sheet, unused: list[str], categories: list[str]) -> dict[str, Any]:

@@ -68,7 +68,7 @@ def compare_pooling(
         pooled_upper=np.minimum(uppers[0], high),
         separate_upper=np.minimum(uppers[1], high),
         metric=study.metric.reported_name(found.is_capped),
-        quantity=study.metric.quantity(study.target_range),
+        quantity=study.quantity,
         metric_range=(low, high),
         delta=delta,
         cv=cv,

@@ -43,6 +43,10 @@ class Study(NamedTuple):
         refuse_copied_rows(samples, rows)
         return cls(samples, trainer, chosen, limits, n_threads)
 
+    @property
+    def quantity(self) -> str:
+        return self.metric.quantity(self.target_range)
+
     def trainer_for(self, samples: Samples) -> Trainer:
         checkpoint()
         return self.trainer._replace(malfare=self.trainer.malfare.among(samples.groups))
