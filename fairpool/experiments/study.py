@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._inputs.samples import as_samples
 from ..bounds import theoretical
 from ..bounds.certificate import Certificate
 from ..bounds.rademacher import empirical_classes
@@ -15,7 +16,7 @@ from ..datasets import Dataset, LogisticExperiment, RegressionExperiment
 from ..malfare import PowerMean
 from ..model import Model
 from ..restricted import RestrictedClass
-from ..training import fit
+from ..training.trainer import DEFAULT_TOL, Trainer
 
 Experiment: TypeAlias = LogisticExperiment | RegressionExperiment
 
@@ -46,14 +47,11 @@ class Study(NamedTuple):
         p: float = 1,
         delta: float = 0.05,
     ) -> Study:
-        model = fit(
-            *rows,
-            loss=experiment.loss,
-            malfare=PowerMean(p, "size"),
-            radius=experiment.radius,
-            fit_intercept=False,
-            n_threads=1,
-        )
+        # Not through `fit`, which would warn of the tiny groups that the curves start from.
+        malfare = PowerMean(p, "size")
+        trainer = Trainer.checked(experiment.loss, malfare, experiment.radius, False, DEFAULT_TOL)
+        samples = as_samples(*rows, classify=trainer.loss.classifies, n_threads=1)
+        model = trainer.train(samples, 1).model
         options = {
             "delta": delta,
             "feature_bound": experiment.feature_bound,
