@@ -14,8 +14,8 @@ from ..auditing.job import audit
 from ..auditing.splitting import hold_out
 from ..imputing import Imputation
 from ..malfare import PowerMean
+from ..pooling.contest import Contest
 from ..pooling.estimates import DEFAULT_FOLDS, estimate
-from ..pooling.study import Study
 from ..report.cells import counted
 from ..training.ridge import RIDGE_FOR_CATEGORIES
 from ..training.trainer import DEFAULT_TOL, Trainer
@@ -51,10 +51,10 @@ def train(options: argparse.Namespace) -> None:
         (X, *labels), (X_held, *held_labels) = part(~held), part(held)
         imputation = Imputation.of(X)
         filled = columns.arrow_table(imputation.columns), labels[0], labels[1]
-        study = Study.checked(filled, _trainer(options), None, options.target_range, None)
+        contest = Contest.checked(filled, _trainer(options), None, options.target_range, None)
         with progress_bar(None, 1, "train") as advance:
             rng = np.random.default_rng(seed)
-            pooling = estimate(study, DEFAULT_FOLDS, options.delta, rng, None, advance)
+            pooling = estimate(contest, DEFAULT_FOLDS, options.delta, rng, None, advance)
         model = imputation.folded(pooling.final.pooled)
         result = audit(
             model,
@@ -65,7 +65,7 @@ def train(options: argparse.Namespace) -> None:
     result = jobs.with_origin(result, sheet, options)
     if options.model is not None:
         model.save(options.model)
-    jobs.hand_over(result, options.out, with_pooling(result._page(), study, pooling))
+    jobs.hand_over(result, options.out, with_pooling(result._page(), contest, pooling))
     if options.model is not None:
         print(f"Saved {options.model}")
 

@@ -14,9 +14,9 @@ from ..bounds import anchored, budget
 from ..malfare import PowerMean
 from ..predictors.recipes import read_recipe
 from ..training.trainer import DEFAULT_MALFARE, DEFAULT_TOL, Trainer
+from .contest import Contest
 from .estimates import DEFAULT_FOLDS, FinalModels, estimate
 from .result import PoolingReport
-from .study import Study
 
 MAX_FOLDS = 1000
 
@@ -53,11 +53,11 @@ def compare_pooling(
     rng = as_generator(random_state)
     n_jobs = None if n_jobs is None else as_count(n_jobs, "n_jobs", -MAX_THREADS, MAX_THREADS)
     n_threads = None if n_jobs is None else 1  # n_jobs, where given, is the whole budget
-    study = Study.checked((X, y, groups), trainer, metric, target_range, n_threads)
+    contest = Contest.checked((X, y, groups), trainer, metric, target_range, n_threads)
     with progress_bar(progress, 2, "compare_pooling") as advance:
-        found = estimate(study, cv, delta, rng, n_jobs, advance)
-        uppers = _upper_ends(study, found.final, delta, lambda share: advance(1 + share))
-    samples, (low, high) = study.samples, study.metric.limits(study.target_range)
+        found = estimate(contest, cv, delta, rng, n_jobs, advance)
+        uppers = _upper_ends(contest, found.final, delta, lambda share: advance(1 + share))
+    samples, (low, high) = contest.samples, contest.metric.limits(contest.target_range)
     return PoolingReport(
         groups=samples.groups,
         sizes=samples.sizes,
@@ -67,8 +67,8 @@ def compare_pooling(
         verdict=found.verdict,
         pooled_upper=np.minimum(uppers[0], high),
         separate_upper=np.minimum(uppers[1], high),
-        metric=study.metric.reported_name(found.is_capped),
-        quantity=study.quantity,
+        metric=contest.metric.reported_name(found.is_capped),
+        quantity=contest.quantity,
         metric_range=(low, high),
         delta=delta,
         cv=cv,
@@ -80,15 +80,17 @@ def compare_pooling(
     )
 
 
-def _upper_ends(study: Study, final: FinalModels, delta: float, progress: Progress) -> Floats:
+def _upper_ends(contest: Contest, final: FinalModels, delta: float, progress: Progress) -> Floats:
     """A row for the pooled model, and one for the groups' own."""
-    samples, recipe = study.samples, read_recipe(final.pooled, None)
+    samples, recipe = contest.samples, read_recipe(final.pooled, None)
     # Only upper ends are wanted, and a group's one event covers every model at once.
-    alphas = {study.metric: budget.event_probability(delta, len(samples.sizes), events_per_cell=1)}
+    alphas = {
+        contest.metric: budget.event_probability(delta, len(samples.sizes), events_per_cell=1)
+    }
     claims = [
         anchored.Claim(group, samples.rows_of(group), model._score, alphas, recipe, upper_only=True)
         for group, own in enumerate(final.separate)
         for model in (final.pooled, own)
     ]
-    bound = anchored.AnchoredBound(samples, study.target_range, study.n_threads)
+    bound = anchored.AnchoredBound(samples, contest.target_range, contest.n_threads)
     return np.vstack(bound.intervals(claims, progress))[:, 1].reshape(-1, 2).T

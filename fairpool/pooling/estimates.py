@@ -15,7 +15,7 @@ from .._warnings import ConvergenceWarning, FairpoolWarning
 from ..model import Model
 from ..status import Status
 from ..training.diagnosis import diagnosed, listing
-from .study import Study
+from .contest import Contest
 from .verdicts import can_be_judged, judge
 
 DEFAULT_FOLDS = 5
@@ -40,7 +40,7 @@ class Estimates(NamedTuple):
 
 
 def estimate(
-    study: Study,
+    contest: Contest,
     cv: int,
     delta: float,
     rng: np.random.Generator,
@@ -48,9 +48,9 @@ def estimate(
     progress: Progress,
 ) -> Estimates:
     """`progress` is told the share done. Warnings point at the caller's caller."""
-    samples, folds = study.samples, _deal_folds(study.samples, cv, rng)
-    tasks: list[Any] = [partial(_final_models, study)]
-    tasks += [partial(_held_out_losses, study, folds == k) for k in range(cv)]
+    samples, folds = contest.samples, _deal_folds(contest.samples, cv, rng)
+    tasks: list[Any] = [partial(_final_models, contest)]
+    tasks += [partial(_held_out_losses, contest, folds == k) for k in range(cv)]
     final, *parts = run_tasks(tasks, n_jobs, lambda done: progress(done / len(tasks)))
     for complaint in final.complaints:
         warnings.warn(complaint, stacklevel=3)
@@ -58,7 +58,7 @@ def estimate(
     for k, part in enumerate(parts):
         uncapped[:, samples.order[folds == k]] = part
 
-    low, high = study.metric.limits(study.target_range)
+    low, high = contest.metric.limits(contest.target_range)
     held_out, in_sample = np.minimum([uncapped, final.losses], high)
     differences = held_out[0] - held_out[1], in_sample[0] - in_sample[1]
     error, verdict = judge(samples, *differences, cv, delta, high - low)
@@ -76,27 +76,27 @@ def _deal_folds(samples: Samples, cv: int, rng: np.random.Generator) -> Indices:
     return folds
 
 
-def _held_out_losses(study: Study, held_out: Flags) -> Floats:
+def _held_out_losses(contest: Contest, held_out: Flags) -> Floats:
     """The metric on the held-out rows, under the pooled model and under each group's own."""
-    samples = study.samples
-    pooled = study.train(samples.keep_rows(~held_out))
+    samples = contest.samples
+    pooled = contest.train(samples.keep_rows(~held_out))
     parts = []
     for group, held in enumerate(np.split(held_out, samples.starts[1:])):
-        own = study.train(samples.only(group).keep_rows(~held)) if held.any() else pooled
-        parts.append(study.losses(samples.rows_of(group)[held], pooled, own))
+        own = contest.train(samples.only(group).keep_rows(~held)) if held.any() else pooled
+        parts.append(contest.losses(samples.rows_of(group)[held], pooled, own))
     return np.concatenate(parts, axis=1)
 
 
-def _final_models(study: Study) -> FinalModels:
-    samples = study.samples
-    pooled, complaints = diagnosed(study.trainer, samples, study.n_threads)
+def _final_models(contest: Contest) -> FinalModels:
+    samples = contest.samples
+    pooled, complaints = diagnosed(contest.trainer, samples, contest.n_threads)
     separate, troubles, losses = [], {}, np.empty((2, len(samples.order)))
     for group, is_judged in enumerate(can_be_judged(samples)):
         alone, rows = samples.only(group), samples.rows_of(group)
-        model, own_complaints = diagnosed(study.trainer_for(alone), alone, study.n_threads)
+        model, own_complaints = diagnosed(contest.trainer_for(alone), alone, contest.n_threads)
         if is_judged and model.status != Status.CONVERGED:
             troubles[repr(alone.groups.tolist()[0])] = own_complaints[0]
-        losses[:, rows] = study.losses(rows, pooled._score, model._score)
+        losses[:, rows] = contest.losses(rows, pooled._score, model._score)
         separate.append(model)
     if troubles:
         complaints.append(

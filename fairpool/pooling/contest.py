@@ -1,4 +1,4 @@
-"""The rows and settings of one comparison, checked once."""
+"""The shared model against the groups' own: the rows and settings, checked once."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..metrics.base import Limits, Majorised
 from ..training.trainer import Trainer
 
 
-class Study(NamedTuple):
+class Contest(NamedTuple):
     """What every task needs. It may be sent to another process."""
 
     samples: Samples
@@ -30,7 +30,7 @@ class Study(NamedTuple):
     @classmethod
     def checked(
         cls, rows: Triple, trainer: Trainer, metric: Any, target_range: Any, n_threads: int | None
-    ) -> Study:
+    ) -> Contest:
         classifies = trainer.loss.classifies
         losses = finest_first(each for each in offered(anchored.NEEDS, classifies) if each.is_loss)
         chosen = losses[0] if metric is None else choose_from(losses, metric, "metric")
