@@ -17,6 +17,7 @@ from . import audit, coverage, demo, figures, predict, train
 from .messages import one_line
 
 COMMANDS = (audit, train, predict, demo, figures, coverage)
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # more than the imports create
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,7 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for command in COMMANDS:
         command.add_to(commands).set_defaults(run=command.run)
     options = parser.parse_args(arguments)
-    atexit.register(gc.freeze)  # spares a last, slow search for cycles among the imported modules
+    # Most objects belong to the imported modules, and searching those for cycles is wasted.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label may not suit the terminal
     try:
