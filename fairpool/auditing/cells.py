@@ -59,12 +59,13 @@ def _lay_out(evidence: Evidence, metric: Bounded, total: float) -> _Cells:
     """`total` is split by the groups' sizes alone, and so an empty cell wastes its part."""
     limits, count = metric.limits(evidence.target_range), len(evidence.groups)
     held_tally = trained_tally = Tally(np.zeros(count, np.intp), np.zeros(count))
-    is_held = is_trained = np.zeros(count, bool)
+    is_held = np.zeros(count, bool)
     if evidence.held_out is not None and evidence.held_out.give(metric):
         held_tally, is_held = evidence.held_out.tally(metric, limits), evidence.held_out.sizes > 0
     if (trained := evidence.trained) is not None and trained.give(metric):
-        trained_tally, is_trained = trained.rows.tally(metric, limits), trained.places >= 0
-    held_alphas, anchored_alphas = budget.split_between_routes(total, is_held, is_trained)
+        trained_tally = trained.rows.tally(metric, limits)
+    is_reserved = evidence.reserved & isinstance(metric, anchored.NEEDS)
+    held_alphas, anchored_alphas = budget.split_between_routes(total, is_held, is_reserved)
     anchored_alphas *= trained_tally.sizes > 0
     return _Cells(metric, limits, held_tally, trained_tally, held_alphas, anchored_alphas)
 

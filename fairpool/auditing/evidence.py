@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from .._arrays import Indices, Labels
+from .._arrays import Flags, Indices, Labels
 from .._recipe import Recipe
 from .._score import LinearScore
 from ..bounds import anchored
@@ -40,6 +40,9 @@ class Evidence(NamedTuple):
     threshold: float | None
     held_out: ScoredRows | None
     trained: Trained | None
+    # The groups for which a part of delta is kept for the anchored bound, used or not: whether it
+    # can be used may depend on the rows, and the held-out bound's part must not.
+    reserved: Flags
 
     @property
     def positive(self) -> Any:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Indices
+from .._arrays import Flags, Floats, Indices
 from .._inputs.copies import Draws, refuse_copies, refuse_overlap
 from .._inputs.given import Given, blaming
 from .._inputs.labels import Coded, merge_groups
@@ -20,7 +20,7 @@ from ..bounds.scored import ScoredRows
 from ..metrics.base import Predictions
 from ..predictors import decisions
 from ..predictors.classes import Classes, classes_of
-from ..predictors.confirmation import confirm
+from ..predictors.confirmation import confirm, confirm_decisions
 from ..predictors.outputs import Outputs
 from ..predictors.recipes import read_recipe
 from .evidence import Evidence, Trained
@@ -51,6 +51,8 @@ def gather(
         trained = _trained(question, subject, _scored(question, train, classes), classes)
         if test is not None and held_out is not None and held_out.outcomes is not None:
             trained = _joined(question, trained, subject, test, held_out)
+        if classes is not None:
+            _confirm_decisions(trained, subject)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     return Evidence(
@@ -62,7 +64,21 @@ def gather(
         threshold=question.threshold,
         held_out=held_out,
         trained=trained,
+        reserved=_reserved(parts[0], train, subject),
     )
+
+
+def _reserved(first: Part, train: Part | None, subject: Subject | None) -> Flags:
+    """A search that ended on a model which is not linear might have ended on one that is."""
+    is_search = hasattr(getattr(first.outputs, "model", None), "best_estimator_")
+    if train is None or (subject is None and not is_search):
+        return np.zeros(len(first.given.groups.labels), dtype=bool)
+    return train.given.groups.sizes() > 0
+
+
+def _confirm_decisions(trained: Trained, subject: Subject) -> None:
+    margins = trained.score.of_table(trained.bound.training.features) - trained.cut
+    confirm_decisions(subject.outputs.name, margins, trained.rows.predictions)
 
 
 def _with_groups(part: Part, groups: Coded) -> Part:

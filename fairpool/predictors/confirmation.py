@@ -7,11 +7,13 @@ import numpy as np
 from .._arrays import Floats, logistic
 from .._inputs.numeric import Features
 from .._score import LinearScore
+from ..metrics.base import Predictions
 from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
 
 BLOCK_ENTRIES = 1 << 16
+TIE = 1e-3  # of the usual margin: well above float32 rounding, and far below any posterior's noise
 
 
 def _reach(score: LinearScore, features: Features) -> Floats:
@@ -41,7 +43,7 @@ def confirm(
     targets: Floats,
     has_threshold: bool,
 ) -> bool:
-    """Refuse a model that does not predict by its score, or whose score no threshold would cut.
+    """Refuse a model that does not predict by its score.
 
     Returns whether it also gives probabilities that are the logistic function of that score.
     """
@@ -60,23 +62,28 @@ def confirm(
             f"The predictions of this {outputs.name} are not those of its linear score, first in "
             f"row {agrees.argmin()}: it has a link function, a threshold or a non-linear part."
         )
-    if linear.classes is None:
-        return False
-    if not outputs.has_probabilities:
-        is_cut = has_threshold and outputs.has_scores
-        if is_cut and not np.all(np.abs(np.ravel(outputs.scores) - scores) <= slack):
-            raise _unknown_cut(f"The decision_function of this {outputs.name} is not")
+    if linear.classes is None or not outputs.has_probabilities:
         return False
     error = np.abs(outputs.probabilities[:, 1] - logistic(scores))
     is_logistic = bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))
     if (has_threshold or linear.cut_is_log_odds) and not is_logistic:
-        raise _unknown_cut(
-            f"The probabilities of this {outputs.name} are not the logistic function of"
+        raise NeedsHeldOutRowsError(
+            f"The probabilities of this {outputs.name} are not the logistic function of its score, "
+            "so the threshold is not known to be one on that score."
         )
     return is_logistic
 
 
-def _unknown_cut(opening: str) -> NeedsHeldOutRowsError:
-    return NeedsHeldOutRowsError(
-        f"{opening} its score, so the threshold is not known to be one on that score."
-    )
+def confirm_decisions(name: str, margins: Floats, predictions: Predictions) -> None:
+    """Refuse audited decisions that are not the signs of `margins`, which the bound is about.
+
+    A rate's bound may magnify the score at will, so a tie is judged by the margins' own size.
+    """
+    is_tie = np.abs(margins) <= TIE * np.sqrt(np.mean(margins**2))
+    agrees = is_tie | (predictions.decisions == (margins > 0))
+    if not agrees.all():
+        raise NeedsHeldOutRowsError(
+            f"The decisions of this {name} are not those of its linear score at that threshold, "
+            f"first in row {agrees.argmin()}. Its decision_function may be another function of the "
+            "score, or its probabilities may be rounded too coarsely, as float32 can round them."
+        )

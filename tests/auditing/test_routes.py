@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 from support import TARGET_RANGE, make_rows
 
@@ -173,9 +176,31 @@ def test_a_threshold_on_a_rescaled_score_needs_held_out_rows():
 
     scorer = Distance().fit(*train[:2])
     assert fp.certify(scorer, *train).metric == "error"
-    with pytest.raises(ValueError, match="decision_function of this Distance is not its score"):
+    with pytest.raises(ValueError, match="decisions of this Distance are not those of its linear"):
         fp.certify(scorer, *train, threshold=0.5)
     assert fp.audit(scorer, train=train, test=test, threshold=0.5).method == "held out"
+
+
+def test_a_threshold_on_probabilities_that_rounding_decides_needs_held_out_rows():
+    rows = train[0].astype(np.float32), *train[1:]
+    flat = LogisticRegression(fit_intercept=False).fit(*rows[:2])
+    assert fp.certify(flat, *rows, threshold=0.5).proved
+    flat.coef_ *= np.float32(1e-7)
+    with pytest.raises(ValueError, match="as float32 can round them"):
+        fp.certify(flat, *rows, threshold=0.5)
+
+
+def test_the_held_out_part_of_delta_does_not_depend_on_what_a_search_found():
+    def held_out_alpha(candidate):
+        pipeline = Pipeline([("model", candidate)])
+        search = GridSearchCV(pipeline, {"model": [candidate]}, cv=2).fit(*train[:2])
+        found = fp.audit(search, train=train, test=test, metrics="error")["error"]
+        count = round(found.sizes[0] * found.empirical[0])
+        assert found.source[0] == "held out"
+        return binom.cdf(count, found.sizes[0], found.upper[0])
+
+    forest = RandomForestClassifier(2, random_state=0)
+    assert held_out_alpha(forest) == pytest.approx(held_out_alpha(LogisticRegression()))
 
 
 def test_probabilities_that_are_not_logistic_come_from_held_out_rows():

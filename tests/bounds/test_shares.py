@@ -1,5 +1,6 @@
 """The two conditions of the anchored bound: fixed candidates, and shares that sum to at most 1."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -42,7 +43,11 @@ def placed_for(X, y, groups, loss, group, recipes, seed=0):
 def everything_in_the_candidates(placed):
     """All else in them is a constant, or a function of these and the cell's size."""
     shapes = smooth.Shapes(placed).variances, smooth.mixture(placed), boundary.shapes_for(placed)
-    return [*placed.basis, placed.anchor_rows, placed.size, *shapes, placed.anchors]
+    # The band that sets the rates' shares, for a model that is the anchor itself.
+    at_anchor = copy.copy(placed)
+    at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
+    band = boundary.Boundary(at_anchor, 0.0).usual_band
+    return [*placed.basis, placed.anchor_rows, placed.size, *shapes, placed.anchors, band]
 
 
 @pytest.mark.parametrize("is_wild", [False, True])

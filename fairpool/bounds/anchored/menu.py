@@ -64,6 +64,7 @@ class Menu(NamedTuple):
     @classmethod
     def of(cls, kinds: Kinds, favourites: dict[Recipe, float], class_weights: float) -> Menu:
         """`class_weights` is the share of all the recipes that have them."""
+        kinds, favourites = dict(kinds), dict(favourites)
         for weighting, part in _CLASS_WEIGHTS.items():
             share = class_weights * part
             kinds[weighting] = {"none": 0.02 * share, "ridge": 0.15 * share, "lasso": 0.08 * share}

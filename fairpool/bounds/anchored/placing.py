@@ -41,7 +41,8 @@ class Placed:
         fold: tuple[Anchors, Encoding],
     ) -> None:
         anchors, self._encoding = fold
-        self.basis, self.n_anchor_rows, self.anchor_rows = anchors[:3]
+        self.basis = anchors.basis
+        self.n_anchor_rows, self.anchor_rows = anchors.n_rows, anchors.sample
         self.anchors = anchors.following(recipes)
         self.centres = np.array([anchor.centre for anchor in self.anchors])
 
