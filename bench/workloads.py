@@ -17,7 +17,12 @@ def timed(
     """The best time of as many runs as fit in `seconds`, and the result."""
     time.sleep(rest)  # until the previous contestant's threads have stopped spinning
     times: list[float] = []
-    while not times or (sum(times) < seconds and len(times) < most):
+
+    def has_time_left() -> bool:
+        # A first run may pay for fresh memory, so it stands alone only if it was very long.
+        return sum(times) < (4 * seconds if len(times) == 1 else seconds)
+
+    while len(times) < most and has_time_left():
         started = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - started)
