@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Indices
+from .._arrays import Floats, Indices
 from .._inputs.copies import Draws, refuse_copies, refuse_overlap
 from .._inputs.given import Given, blaming
 from .._inputs.labels import Coded, merge_groups
@@ -55,25 +55,18 @@ def gather(
             _confirm_decisions(trained, subject)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
+    sizes = np.sum([part.given.groups.sizes() for part in parts], axis=0)
     return Evidence(
         groups=parts[0].given.groups.labels,
         group_names=parts[0].given.group_names,
-        sizes=np.sum([part.given.groups.sizes() for part in parts], axis=0),
+        sizes=sizes,
         target_range=question.target_range,
         classes=classes,
         threshold=question.threshold,
         held_out=held_out,
         trained=trained,
-        reserved=_reserved(parts[0], train, subject),
+        reserved=np.zeros(len(sizes), bool) if train is None else train.given.groups.sizes() > 0,
     )
-
-
-def _reserved(first: Part, train: Part | None, subject: Subject | None) -> Flags:
-    """A search that ended on a model which is not linear might have ended on one that is."""
-    is_search = hasattr(getattr(first.outputs, "model", None), "best_estimator_")
-    if train is None or (subject is None and not is_search):
-        return np.zeros(len(first.given.groups.labels), dtype=bool)
-    return train.given.groups.sizes() > 0
 
 
 def _confirm_decisions(trained: Trained, subject: Subject) -> None:

@@ -190,11 +190,12 @@ def test_a_threshold_on_probabilities_that_rounding_decides_needs_held_out_rows(
         fp.certify(flat, *rows, threshold=0.5)
 
 
-def test_the_held_out_part_of_delta_does_not_depend_on_what_a_search_found():
+@pytest.mark.parametrize("by_search", [True, False])
+def test_the_held_out_part_of_delta_does_not_depend_on_the_kind_of_model(by_search):
     def held_out_alpha(candidate):
         pipeline = Pipeline([("model", candidate)])
-        search = GridSearchCV(pipeline, {"model": [candidate]}, cv=2).fit(*train[:2])
-        found = fp.audit(search, train=train, test=test, metrics="error")["error"]
+        chosen = GridSearchCV(pipeline, {"model": [candidate]}, cv=2) if by_search else candidate
+        found = fp.audit(chosen.fit(*train[:2]), train=train, test=test, metrics="error")["error"]
         count = round(found.sizes[0] * found.empirical[0])
         assert found.source[0] == "held out"
         return binom.cdf(count, found.sizes[0], found.upper[0])
