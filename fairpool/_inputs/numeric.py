@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
 from .._core.rows import summarise_columns
+from .._matrices import Matrix, stacked
 from .categories import Category
 from .columns import Column, is_missing, library_column
 from .frames import as_frame, frame_columns, holds_only_floats
@@ -56,10 +57,14 @@ class Layout(NamedTuple):
 
 
 class Features(NamedTuple):
-    values: Floats  # the layout's numbers, with NaN for one that is missing
+    values: Matrix  # the layout's numbers, with NaN for one that is missing
     layout: Layout
     summary: Summary
     categories: tuple[Category, ...] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.values.shape[0])
 
     @property
     def has_gaps(self) -> Flags:
@@ -70,10 +75,10 @@ class Features(NamedTuple):
         return self.layout.name_of(self.layout.numbers[column])
 
     def followed_by(self, more: Features) -> Features:
-        values = np.concatenate([self.values, more.values])
+        values = stacked(self.values, more.values)
         categories = tuple(map(Category.followed_by, self.categories, more.categories))
         return Features(
-            values, self.layout, summarise(values, np.arange(len(values)), 1), categories
+            values, self.layout, summarise(values, np.arange(values.shape[0]), 1), categories
         )
 
 
@@ -81,7 +86,7 @@ def column_name(names: Sequence[Hashable] | None, column: int) -> str:
     return f"X column {names[column] if names else column!r}"
 
 
-def summarise(values: Floats, rows: Indices, n_threads: int | None) -> Summary:
+def summarise(values: Matrix, rows: Indices, n_threads: int | None) -> Summary:
     if values.shape[1] == 0:  # a table of categories alone
         return Summary(*np.empty((3, 0)))
     low, high, total = summarise_columns(values, rows, n_threads)

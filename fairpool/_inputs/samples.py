@@ -83,7 +83,7 @@ def as_samples(
 ) -> Samples:
     """`layout` is how a fitted model reads `X`. Without one, the columns' types decide."""
     features = as_table(X, n_threads) if layout is None else read_table(X, layout, n_threads)
-    n_rows = len(features.values)
+    n_rows = features.n_rows
     require_columns(n_rows, y=y, groups=groups)
     classes = None
     if classify:

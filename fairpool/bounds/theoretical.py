@@ -47,7 +47,7 @@ def _checked_rows(premises: Premises, X: Any, y: Any) -> tuple[Features, Floats]
     targets = (
         as_numbers(y, "y") if model.classes is None else encode_known_classes(y, model.classes)
     )
-    if len(targets) != len(features.values):
+    if len(targets) != features.n_rows:
         raise ValueError("The sampler and the population must give an entry of y for each row.")
     return features, targets
 
