@@ -6,82 +6,6 @@ INLINE const double *column_of(const fp_tile *tile, int k) {
     return tile->values + (ptrdiff_t)k * FP_TILE_ROWS;
 }
 
-INLINE ptrdiff_t at_most(ptrdiff_t value, ptrdiff_t limit) { return value < limit ? value : limit; }
-
-/* One vector of columns, from `first` on. Lanes past the last column mean nothing. Meanwhile fetch
- * the same columns of the rows `ahead`, which is the only hint that the processor gets. */
-INLINE void summarise_strip(int contiguous, const fp_table *table, int first, const ptrdiff_t *rows,
-                            const ptrdiff_t *ahead, ptrdiff_t count, double *low, double *high,
-                            double *total) {
-    const double *data = table->data + first * table->column_stride;
-    const int lanes = at_most(LANES, table->columns - first);
-    ptrdiff_t at[LANES];
-    EACH_OF(LANES, lane) at[lane] = at_most(lane, lanes - 1) * table->column_stride;
-    vec lows = load(low + first), highs = load(high + first), totals = load(total + first);
-    for (ptrdiff_t r = 0; r < count; r++) {
-        const double *row = data + rows[r] * table->row_stride;
-        vec value = {0};
-        if (contiguous) {
-            __builtin_prefetch(data + ahead[r] * table->row_stride, 0, 2);
-            value = load_part(row, lanes);
-        } else {
-            EACH_OF(LANES, lane) value[lane] = row[at[lane]];
-        }
-        lows = smaller(value, lows);
-        highs = larger(value, highs);
-        totals += value;
-    }
-    store(low + first, lows), store(high + first, highs), store(total + first, totals);
-}
-
-static void summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count, double *low,
-                      double *high, double *total) {
-    for (ptrdiff_t block; count > 0; rows += block, count -= block) {
-        block = at_most(count, FP_TILE_ROWS);
-        const ptrdiff_t *ahead = count >= 2 * block ? rows + block : rows;
-        for (int k = 0; k < table->columns; k += LANES)
-            if (table->column_stride == 1)
-                summarise_strip(1, table, k, rows, ahead, block, low, high, total);
-            else
-                summarise_strip(0, table, k, rows, ahead, block, low, high, total);
-    }
-}
-
-static void pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                 const double *offsets, fp_tile *tile, double *squares) {
-    ptrdiff_t starts[FP_TILE_ROWS];
-    uint64_t present[FP_TILE_ROWS];
-    for (int r = 0; r < FP_TILE_ROWS; r++) {
-        starts[r] = rows[r < tile->rows ? r : 0] * table->row_stride;
-        present[r] = r < tile->rows ? ~(uint64_t)0 : 0;
-    }
-    int width = 0;
-    for (int k = 0; k < table->columns; k++) {
-        const double *source = table->data + k * table->column_stride;
-        double *column = tile->values + (ptrdiff_t)width * FP_TILE_ROWS;
-        /* Fetch the next tile a little at a time: the processor cannot foresee its rows. */
-        if (table->column_stride == 1 && count >= 2 * FP_TILE_ROWS)
-            EACH_OF(4, r) __builtin_prefetch(
-                table->data + rows[FP_TILE_ROWS + k % 8 * 4 + r] * table->row_stride + k, 0, 2);
-        vec square = {0}, offset = splat(offsets[k]);
-        bits nonzero = {0}, mask;
-        EACH_VECTOR(v) {
-            vec value = {0};
-            UNROLL for (int lane = 0; lane < LANES; lane++)
-                value[lane] = source[starts[v * LANES + lane]];
-            memcpy(&mask, present + v * LANES, sizeof mask);
-            value = keep(mask, value - offset);
-            store(column + v * LANES, value);
-            square += value * value;
-            nonzero |= (bits)(value != 0.0);
-        }
-        squares[k] += add_lanes(square);
-        tile->columns[width] = k;
-        width += add_lanes(keep(nonzero, splat(1.0))) > 0;
-    }
-    tile->width = width;
-}
-
 /* The Hessian is built in blocks of as many products as the registers hold, each summed over a run
  * of tiles with the same columns before its lanes are added up. */
 enum { BLOCK_ROWS = VECTOR_BYTES == 64 ? 6 : 3, BLOCK_COLUMNS = 4, LONGEST_RUN = 16 };
@@ -168,8 +92,8 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
 
 const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .name = TEXT(FP_SET),
-    .summarise = summarise,
-    .pack = pack,
+    .summarise = FOR_THIS_SET(fp_summarise),
+    .pack = FOR_THIS_SET(fp_pack),
     .sum_losses = FOR_THIS_SET(fp_sum_losses_double),
     .sum_losses_roughly = FOR_THIS_SET(fp_sum_losses_single),
     .add_hessian = add_hessian,

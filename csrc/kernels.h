@@ -12,11 +12,17 @@
 #define FP_SCRATCH_PER_COLUMN 208 /* doubles, aligned to 64 bytes */
 #define FP_KERNEL_SETS 3
 
-/* The caller's matrix, in any layout. Strides count doubles. */
+typedef enum { FP_DOUBLES, FP_FLOATS, FP_SPARSE } fp_layout;
+
+/* The caller's matrix. A dense one has any strides, which count entries. A sparse one has doubles
+ * in compressed rows, each in the order of its columns. */
 typedef struct {
-    const double *data;
+    fp_layout layout;
+    const void *data;
     ptrdiff_t row_stride, column_stride;
     int columns;
+    const ptrdiff_t *starts;
+    const int32_t *indices;
 } fp_table;
 
 /* Up to 32 rows of one group, column after column. Columns that are zero throughout the tile
@@ -34,6 +40,16 @@ typedef struct {
     const fp_tile *tiles;
     int n_tiles, n_features;
 } fp_span;
+
+/* Widen `low`, `high` and `total` by the listed rows of a dense table. Each has an entry a column,
+ * and room for 8 more. */
+typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                          double *low, double *high, double *total);
+
+/* Fill `tile` with the first of `count` listed rows, minus `offsets`. Add each column's squares to
+ * `squares`. */
+typedef void fp_pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                     const double *offsets, fp_tile *tile, double *squares);
 
 /* Per coefficient vector, write the summed gradient (zeros, without `with_gradient`) and then the
  * summed loss to `sums`: n_features + 1 entries each. */
@@ -56,16 +72,8 @@ typedef void fp_dot_rows(double *out, const double *vector, const double *matrix
 typedef struct {
     const char *name;
 
-    /* Widen `low`, `high` and `total` by the listed rows. Each has an entry a column, and room
-     * for 8 more. */
-    void (*summarise)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                      double *low, double *high, double *total);
-
-    /* Fill `tile` with the first of `count` listed rows, minus `offsets`. Add each column's squares
-     * to `squares`. */
-    void (*pack)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                 const double *offsets, fp_tile *tile, double *squares);
-
+    fp_summarise *summarise;
+    fp_pack *pack;
     fp_sum_losses *sum_losses;
     fp_sum_losses *sum_losses_roughly; /* in single precision: to steer by, never to certify */
 

@@ -58,6 +58,12 @@ INLINE vec load(const real *from) {
     return value;
 }
 
+INLINE vec load_floats(const float *from) {
+    vec value = {0};
+    UNROLL for (int lane = 0; lane < LANES; lane++) value[lane] = from[lane];
+    return value;
+}
+
 INLINE void store(real *to, vec value) { memcpy(to, &value, sizeof value); }
 
 #ifndef FP_SINGLE

@@ -12,6 +12,8 @@
 #define TILE_VECTORS (FP_TILE_ROWS / LANES)
 #define EACH_VECTOR(v) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
 
+fp_summarise FOR_THIS_SET(fp_summarise);
+fp_pack FOR_THIS_SET(fp_pack);
 fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_single);
 fp_combine FOR_THIS_SET(fp_combine);
 fp_add_outer_products FOR_THIS_SET(fp_add_outer_products);
@@ -23,6 +25,8 @@ fp_dot_rows FOR_THIS_SET(fp_dot_rows);
 #define EACH_OF(count, b) UNROLL for (int b = 0; b < count; b++)
 
 typedef vec tile_vector[TILE_VECTORS];
+
+INLINE ptrdiff_t at_most(ptrdiff_t value, ptrdiff_t limit) { return value < limit ? value : limit; }
 
 /* Tiles with the same columns lie side by side, and a product can keep its sums in registers across
  * such a run. */

@@ -17,11 +17,19 @@ cdef extern from "kernels.h" nogil:
     bint is_quadratic "fp_is_quadratic"(Loss loss)
     double slope_bound "fp_slope_bound"(Loss loss, double risk)
 
+    ctypedef enum Layout "fp_layout":
+        DOUBLES "FP_DOUBLES"
+        FLOATS "FP_FLOATS"
+        SPARSE "FP_SPARSE"
+
     ctypedef struct Table "fp_table":
-        const double *data
+        Layout layout
+        const void *data
         ptrdiff_t row_stride
         ptrdiff_t column_stride
         int columns
+        const ptrdiff_t *starts
+        const int32_t *indices
 
     ctypedef struct Tile "fp_tile":
         double *values

@@ -18,7 +18,8 @@ py.extension_module(
 
 foreach name : [
   'arena', 'ball', 'bets', 'copies', 'descent', 'face', 'labels', 'local_model', 'malfare',
-  'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'status', 'supremum', 'team',
+  'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'source', 'status', 'supremum',
+  'team',
 ]
   py.extension_module(
     name,

@@ -12,18 +12,18 @@ from .vectors cimport clear, copy, dot, norm_max
 cdef class Objective:
     """A problem's constant data, which threads share.
 
-    `penalty`, a matrix, adds half its quadratic form to every group's risk.
+    `penalty`, an entry a feature, adds `penalty·coef² / 2` to every group's risk.
     """
 
     def __cinit__(self, Rows rows, double p, const double[::1] weights, const double[::1] shifts,
-                  double radius, const double[:, ::1] penalty=None):
+                  double radius, const double[::1] penalty=None):
         self.rows, self.radius = rows, radius
         self.n_features, self.n_groups = rows.n_features, rows.n_groups
         self.held = weights, shifts, penalty
         self.malfare = Malfare(p, &weights[0], rows.n_groups)
         self.shifts = &shifts[0]
         if penalty is not None:
-            self.penalty = &penalty[0, 0]
+            self.penalty = &penalty[0]
 
     cdef Objective on(self, Rows rows):
         """The same objective, on another packing of its rows."""

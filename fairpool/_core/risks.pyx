@@ -92,12 +92,13 @@ cdef class RowReader:
                                          scratch, sums)
 
     cdef void add_penalty(self, Point *point) noexcept nogil:
-        cdef Py_ssize_t j, d = self.rows.n_features
+        cdef Py_ssize_t j, k, d = self.rows.n_features
         cdef double *gradient = self.scratch
-        clear(gradient, d)
-        self.rows.kernels.combine(gradient, 1, point.coef, self.objective.penalty, d, d, d)
+        for k in range(d):
+            gradient[k] = self.objective.penalty[k] * point.coef[k]
+        cdef double amount = dot(gradient, point.coef, d) / 2
         for j in range(self.rows.n_groups):
-            point.risks[j] += dot(gradient, point.coef, d) / 2
+            point.risks[j] += amount
             add_scaled(point.gradients + j * d, 1, gradient, d)
 
     cdef void hessian(self, const double *coef, const double *multipliers, int thinning,
@@ -117,7 +118,8 @@ cdef class RowReader:
         if self.objective.penalty != NULL:
             for j in range(self.rows.n_groups):
                 total += multipliers[j]
-            add_scaled(out, total, self.objective.penalty, d * d)
+            for i in range(d):
+                out[i * (d + 1)] += total * self.objective.penalty[i]
 
     cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
                            int thinning, double *out) noexcept nogil:

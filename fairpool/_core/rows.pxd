@@ -14,6 +14,7 @@ cdef struct Chunk:
     Py_ssize_t first_tile
     Py_ssize_t first_row
     Py_ssize_t n_rows
+    double *squares   # per feature, summed over the rows
 
 
 @cython.final
@@ -32,7 +33,7 @@ cdef class Rows:
     cdef object storage
     cdef Rows compact              # what `compacted` made, if anything
 
-    cdef int lay_out(self, sizes) except -1
+    cdef int lay_out(self, const Py_ssize_t[::1] sizes) except -1
     cdef void pack_chunk(self, Py_ssize_t index, const void *source) noexcept nogil
-    cdef void measure(self, const double *squares) noexcept nogil
+    cdef void measure(self) noexcept nogil
     cdef double zero_share(self) noexcept nogil

@@ -1,15 +1,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Indices
+from .._arrays import Flags, Floats, Indices
+from .._matrices import Matrix
 
 KERNEL_NAMES: tuple[str, ...]
 ROWS_PER_TILE: int
 
 def kernel_name() -> str: ...
 def summarise_columns(
-    X: Floats, rows: Indices, n_threads: int | None
+    X: Matrix, rows: Indices, n_threads: int | None
 ) -> tuple[Floats, Floats, Floats]: ...
+def packed_bytes(
+    X: Matrix, order: Indices, sizes: Indices, offsets: Floats, intercept: bool
+) -> int: ...
 
 class Rows:
     n_rows: int
@@ -17,7 +21,7 @@ class Rows:
     n_groups: int
     def __init__(
         self,
-        X: Floats,
+        X: Matrix,
         targets: Floats,
         order: Indices,
         sizes: Indices,
@@ -26,6 +30,7 @@ class Rows:
         intercept: bool,
         n_threads: int | None,
     ) -> None: ...
+    def of_groups(self, flags: Flags) -> Rows: ...
     def unpacked(self) -> tuple[Floats, Floats, Indices, str]: ...
     def compacted(self, n_threads: int | None) -> Rows: ...
     def target_moments(self) -> Floats: ...

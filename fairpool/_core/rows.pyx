@@ -12,31 +12,29 @@ from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memcmp
+from libc.string cimport memcmp, memcpy
 
 from . cimport tuning
 from .kernels cimport (
     KERNEL_SETS, LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table,
     supported_kernels
 )
+from .source cimport Source
 from .team cimport Team
 
 LOSS_CODES = {"logistic": LOGISTIC, "squared": SQUARED}
 ROWS_PER_TILE = TILE_ROWS
 
-cdef enum:
-    SUMMARY_PARTS = 8   # fixed, so that the sums do not depend on the number of threads
 
-
-cdef struct Source:
+cdef struct Packing:
     Table table
     const double *targets
     const ptrdiff_t *order
     const double *offsets
+    const Py_ssize_t *first_columns   # per tile: where its room in the next two starts
     double *values
     int32_t *columns
     double *packed_targets
-    double *squares
 
 
 cdef const Kernels *kernel_sets[KERNEL_SETS]
@@ -59,88 +57,103 @@ def kernel_name():
     return chosen_kernels().name.decode()
 
 
-cdef Table table_of(const double[:, :] X):
-    cdef ptrdiff_t item = sizeof(double)
-    return Table(&X[0, 0], X.strides[0] // item, X.strides[1] // item, X.shape[1])
-
-
 cdef bint same_columns(const Tile *tile, const Tile *other) noexcept nogil:
     return tile.width == other.width and (
         memcmp(tile.columns, other.columns, tile.width * sizeof(int32_t)) == 0
     )
 
 
-def summarise_columns(const double[:, :] X, const ptrdiff_t[::1] rows, n_threads):
+def summarise_columns(X, rows, n_threads):
     """Each column's minimum, maximum and sum over the listed rows. Only the sum shows a NaN."""
-    cdef Py_ssize_t part, first, n = rows.shape[0]
-    cdef Table table = table_of(X)
-    cdef const Kernels *kernels = chosen_kernels()
-    cdef int threads = Team(n_threads).size_for(<double>n * table.columns)
-    parts = np.empty((SUMMARY_PARTS, 3, table.columns + 8))
-    parts[:] = [[np.inf], [-np.inf], [0.0]]
-    cdef double[:, :, ::1] out = parts
-    for part in prange(SUMMARY_PARTS, nogil=True, num_threads=threads, schedule="static"):
-        first = n * part // SUMMARY_PARTS
-        kernels.summarise(&table, &rows[0] + first, n * (part + 1) // SUMMARY_PARTS - first,
-                          &out[part, 0, 0], &out[part, 1, 0], &out[part, 2, 0])
-    low, high, total = parts[:, :, :table.columns].swapaxes(0, 1)
-    with np.errstate(invalid="ignore", over="ignore"):
-        return low.min(axis=0), high.max(axis=0), total.sum(axis=0)
+    return Source(X).summarise(chosen_kernels(), rows, n_threads)
+
+
+def packed_bytes(X, order, sizes, offsets, bint intercept):
+    """About how much memory `Rows` would take. It costs one reading of a sparse matrix."""
+    widths = Source(X).tile_widths(order, sizes, offsets)
+    return int(np.sum(widths + intercept + 1)) * TILE_ROWS * sizeof(double)
 
 
 @cython.final
 cdef class Rows:
     """The rows `order` of `X - offsets`, whose first `sizes[0]` are a group, and so on.
 
-    With `intercept`, a last feature equal to 1 is added. Logistic targets are -1 or 1.
+    With `intercept`, a last feature equal to 1 is added. Logistic targets are -1 or 1. The same
+    numbers give the same results, bit for bit, as doubles, as floats and as sparse rows.
     """
 
-    def __cinit__(self, const double[:, :] X, const double[::1] targets,
-                  const ptrdiff_t[::1] order, sizes, loss, const double[::1] offsets,
-                  bint intercept, n_threads):
+    def __init__(self, X, const double[::1] targets, const ptrdiff_t[::1] order, sizes, loss,
+                 const double[::1] offsets, bint intercept, n_threads):
         cdef Team team = Team(n_threads)
-        cdef Py_ssize_t index, d = X.shape[1] + intercept
-        self.arena = Arena()
-        self.kernels = chosen_kernels()
-        self.loss = LOSS_CODES[loss]
-        self.n_rows, self.n_features, self.n_groups = order.shape[0], d, len(sizes)
+        cdef Source source = Source(X)
+        cdef Py_ssize_t index, d = source.table.columns + intercept
+        self.kernels, self.loss, self.n_features = chosen_kernels(), LOSS_CODES[loss], d
         self.lay_out(sizes)
 
-        # NumPy asks for huge pages, and leaves untouched those that sparse tiles never use.
-        cdef double[::1] values = np.empty(self.n_tiles * TILE_ROWS * (d + 1) + 8)
-        cdef int32_t[::1] columns = np.empty(self.n_tiles * d, dtype=np.int32)
+        widths = source.tile_widths(order, sizes, offsets) + intercept
+        cdef Py_ssize_t[::1] first_columns = np.append(0, widths.cumsum())
+        cdef Py_ssize_t room = first_columns[self.n_tiles]
+        # NumPy asks for huge pages, and leaves untouched those that narrow tiles never use.
+        cdef double[::1] values = np.empty((room + self.n_tiles) * TILE_ROWS + 8)
+        cdef int32_t[::1] columns = np.empty(room, dtype=np.int32)
         cdef double[:, ::1] squares = np.zeros((self.n_chunks, d))
         cdef double *aligned = <double *>((<size_t>&values[0] + 63) // 64 * 64)
-        self.storage = values, columns
-        cdef Source source = Source(
-            table_of(X), &targets[0], &order[0], &offsets[0],
-            aligned + self.n_tiles * TILE_ROWS, &columns[0], aligned, &squares[0, 0],
+        self.storage = values, columns, squares
+        cdef Packing packing = Packing(
+            source.table, &targets[0], &order[0], &offsets[0], &first_columns[0],
+            aligned + self.n_tiles * TILE_ROWS, &columns[0], aligned,
         )
-        cdef int threads = team.size_for(2.0 * self.n_rows * d)
+        cdef int threads = team.size_for(2.0 * room * TILE_ROWS)
         for index in prange(self.n_chunks, nogil=True, num_threads=threads, schedule="guided"):
+            self.chunks[index].squares = &squares[index, 0]
             if not team.interrupted():
-                self.pack_chunk(index, &source)
+                self.pack_chunk(index, &packing)
         team.raise_if_interrupted()
-        self.measure(source.squares)
+        self.measure()
 
-    cdef int lay_out(self, sizes) except -1:
+    def of_groups(self, flags):
+        """The flagged groups, as if they had been packed alone. They share these rows' tiles."""
+        if len(flags) != self.n_groups or not np.any(flags):
+            raise ValueError("Give a flag for each group, and set at least one.")
+        cdef const Py_ssize_t[::1] groups = np.flatnonzero(flags)
+        cdef Rows view = Rows.__new__(Rows)
+        cdef const Chunk *original
+        cdef Chunk *chunk
+        cdef Py_ssize_t index
+        view.kernels, view.loss, view.n_features = self.kernels, self.loss, self.n_features
+        view.storage = self.storage
+        view.lay_out(np.asarray(<Py_ssize_t[:self.n_groups]>self.sizes)[groups])
+        for index in range(view.n_chunks):
+            chunk = view.chunks + index
+            original = (self.chunks + self.first_chunk[groups[chunk.group]]
+                        + index - view.first_chunk[chunk.group])
+            chunk.squares = original.squares
+            memcpy(view.tiles + chunk.first_tile, original.span.tiles,
+                   chunk.span.n_tiles * sizeof(Tile))
+        view.measure()
+        return view
+
+    cdef int lay_out(self, const Py_ssize_t[::1] sizes) except -1:
         cdef Py_ssize_t per_chunk = max(2, min(<Py_ssize_t>MAX_TILES,
                                                tuning.COLUMNS_PER_CHUNK // self.n_features))
         cdef Py_ssize_t group, size, count, tiles, row = 0, tile = 0
-        self.n_tiles = np.sum((sizes + (TILE_ROWS - 1)) // TILE_ROWS)
+        self.arena, self.n_groups = Arena(), sizes.shape[0]
+        for group in range(self.n_groups):
+            self.n_rows += sizes[group]
+            self.n_tiles += (sizes[group] + TILE_ROWS - 1) // TILE_ROWS
         self.tiles = <Tile *>self.arena.take(self.n_tiles, sizeof(Tile))
         self.chunks = <Chunk *>self.arena.take(self.n_tiles // per_chunk + self.n_groups,
                                                sizeof(Chunk))
         self.sizes = self.arena.indices(self.n_groups)
         self.first_chunk = self.arena.indices(self.n_groups + 1)
         self.magnitudes = self.arena.doubles(self.n_features)
-        for group, size in enumerate(sizes.tolist()):
-            self.sizes[group] = size
+        for group in range(self.n_groups):
+            self.sizes[group] = size = sizes[group]
             while size > 0:
                 count = min(size, per_chunk * TILE_ROWS)
                 tiles = (count + TILE_ROWS - 1) // TILE_ROWS
                 self.chunks[self.n_chunks] = Chunk(
-                    Span(self.tiles + tile, tiles, self.n_features), group, tile, row, count
+                    Span(self.tiles + tile, tiles, self.n_features), group, tile, row, count, NULL
                 )
                 self.n_chunks += 1
                 size, row, tile = size - count, row + count, tile + tiles
@@ -148,11 +161,11 @@ cdef class Rows:
         return 0
 
     cdef void pack_chunk(self, Py_ssize_t index, const void *packing) noexcept nogil:
-        cdef const Source *source = <const Source *>packing
+        cdef const Packing *source = <const Packing *>packing
         cdef const Chunk *chunk = self.chunks + index
         cdef Py_ssize_t t, r, d = self.n_features
-        cdef Py_ssize_t column = chunk.first_tile * d
-        cdef double *squares = source.squares + index * d
+        cdef Py_ssize_t column = source.first_columns[chunk.first_tile]
+        cdef double *squares = chunk.squares
         cdef const ptrdiff_t *order
         cdef Tile *tile
         for t in range(chunk.span.n_tiles):
@@ -176,13 +189,13 @@ cdef class Rows:
             if t > 0 and same_columns(tile, tile - 1):
                 tile.columns = (tile - 1).columns
 
-    cdef void measure(self, const double *squares) noexcept nogil:
+    cdef void measure(self) noexcept nogil:
         cdef Py_ssize_t index, k, d = self.n_features
         cdef double width
         for index in range(self.n_chunks):
             for k in range(d):
                 self.magnitudes[k] = max(self.magnitudes[k],
-                                         squares[index * d + k] / self.chunks[index].n_rows)
+                                         self.chunks[index].squares[k] / self.chunks[index].n_rows)
         for k in range(d):
             self.magnitudes[k] = sqrt(self.magnitudes[k])
         for index in range(self.n_tiles):

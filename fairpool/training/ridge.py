@@ -93,7 +93,7 @@ def _solve_inside(
 ) -> Solution:
     """With `factor * (penalty - expected)` added to each risk. The bound is of that problem."""
     shifts = np.full(len(problem.weights), -factor * expected)
-    minimum = problem.minimise(tolerance, start, shifts, np.diag(factor * curvatures))
+    minimum = problem.minimise(tolerance, start, shifts, factor * curvatures)
     penalty = float(curvatures @ minimum.coef**2) / 2
     risks = np.maximum(minimum.risks - factor * penalty, 0.0)
     value = float(row_means(risks[np.newaxis], problem.p, problem.weights)[0]) + penalty

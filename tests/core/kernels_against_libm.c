@@ -13,7 +13,7 @@ static _Alignas(64) double values[TILES][D * FP_TILE_ROWS], scratch[D * FP_SCRAT
 static int32_t columns[TILES][D];
 static ptrdiff_t order[ROWS];
 static fp_tile tiles[TILES];
-static const fp_table table = {X[0], D, 1, D};
+static const fp_table table = {FP_DOUBLES, X[0], D, 1, D};
 static const fp_span span = {tiles, TILES, D};
 static int failures;
 

@@ -4,12 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import expit
 from support import LOSSES, make_case
 
 import fairpool as fp
+from fairpool._core.minimum import minimise
+from fairpool._core.objective import Objective
 from fairpool._core.risks import objective_values, weighted_hessian
-from fairpool._core.rows import KERNEL_NAMES, Rows, kernel_name, repack, summarise_columns
+from fairpool._core.rows import (
+    KERNEL_NAMES,
+    Rows,
+    kernel_name,
+    packed_bytes,
+    repack,
+    summarise_columns,
+)
 
 pytestmark = pytest.mark.usefixtures("kernels")
 # Around the edges of a vector, a tile and a chunk.
@@ -121,6 +131,46 @@ def test_column_summary(d, layout):
         low, high, total = summarise_columns(X, rows, 2)
         np.testing.assert_array_equal([low, high], [X[rows].min(axis=0), X[rows].max(axis=0)])
         np.testing.assert_allclose(total, X[rows].sum(axis=0), atol=1e-12)
+
+
+def fitted_bits(rows):
+    """All that a fit reports, down to the rounding allowances."""
+    shares = np.full(rows.n_groups, 1 / rows.n_groups)
+    objective = Objective(rows, 2, shares, np.zeros(rows.n_groups), 3.0)
+    found = minimise(objective, np.zeros(rows.n_features), 1e-8, 2)
+    return found.coef, found.risks, found.lower_bound, rows.unpacked()
+
+
+@pytest.mark.parametrize(("sizes", "d"), [*SHAPES, WIDE])
+@pytest.mark.parametrize(
+    "form",
+    [np.float32, lambda X: np.asfortranarray(X, np.float32), sparse.csr_array],
+    ids=["floats", "floats by column", "sparse"],
+)
+def test_every_form_of_a_matrix_gives_the_same_bits(form, sizes, d):
+    case, _ = sparse_case("logistic", sizes, d)
+    X, order = case.X.astype(np.float32).astype(float), np.argsort(case.groups)
+    np.testing.assert_equal(summarise_columns(form(X), order, 2), summarise_columns(X, order, 2))
+    for offsets in (np.zeros(d), np.arange(d) % 4 / 3):
+        rest = case.y, order, np.array(sizes), "logistic", offsets, True, 2
+        np.testing.assert_equal(fitted_bits(Rows(form(X), *rest)), fitted_bits(Rows(X, *rest)))
+
+
+def test_a_sparse_matrix_takes_room_for_its_used_columns_only():
+    X, order, sizes = sparse.eye_array(640, 10_000, format="csr"), np.arange(640), np.array([640])
+    needed = 640 * 32 * 8
+    assert needed <= packed_bytes(X, order, sizes, np.zeros(10_000), False) < 1.1 * needed
+
+
+@pytest.mark.parametrize(("sizes", "d"), SHAPES)
+@pytest.mark.parametrize("flags", [[True, False, True], [False, True, False]])
+def test_a_view_of_some_groups_equals_packing_them_alone(flags, sizes, d):
+    case, _ = sparse_case("logistic", sizes, d)
+    flags, sizes, order = np.array(flags), np.array(sizes), np.argsort(case.groups)
+    rest = "logistic", np.zeros(d), True, 2
+    view = Rows(case.X, case.y, order, sizes, *rest).of_groups(flags)
+    alone = Rows(case.X, case.y, order[np.repeat(flags, sizes)], sizes[flags], *rest)
+    np.testing.assert_equal(fitted_bits(view), fitted_bits(alone))
 
 
 def test_all_kernel_sets_fit_the_same_model(monkeypatch):

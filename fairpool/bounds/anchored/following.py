@@ -120,7 +120,7 @@ class Follower:
         if recipe.penalty == "lasso":
             point = self._lasso(problem, point, strengths, units, floor, tolerance)
         else:
-            ridge = np.diag(strengths * units**2 + floor)
+            ridge = strengths * units**2 + floor
             point = problem.minimise(tolerance, point, penalty=ridge).coef
         return packing.score(point)
 
@@ -143,13 +143,13 @@ class Follower:
     ) -> Floats:
         def ridge_at(point: Floats) -> Floats:
             sizes = np.maximum(np.abs(point * units), LASSO_ZERO * self.target.width)
-            return np.diag(strengths * units**2 / sizes + floor)
+            return strengths * units**2 / sizes + floor
 
         def reweighted(hessian: Floats, ridge: Floats, point: Floats) -> Floats:
             hessian = hessian + COLLINEAR_GUARD * np.diag(np.diag(hessian))
-            pull = (hessian + ridge) @ point  # since `point` is optimal with that ridge
+            pull = (hessian + np.diag(ridge)) @ point  # since `point` is optimal with that ridge
             for _ in range(LASSO_REWEIGHTINGS):
-                point = np.linalg.solve(hessian + ridge_at(point), pull)
+                point = np.linalg.solve(hessian + np.diag(ridge_at(point)), pull)
             return point
 
         for _ in range(LASSO_MODELS):
