@@ -10,6 +10,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore
 from fairpool.bounds import betting
 from fairpool.bounds.anchored import AnchoredBound, candidates, shortlist, smooth
+from fairpool.bounds.anchored.bands import Bands
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -27,12 +28,12 @@ def test_the_basis_keeps_the_scores(loss):
 
 def test_divergences_against_the_gaussian_formula():
     rng = np.random.default_rng(0)
-    curvatures, variances = np.array([0, 0, 0.5, 2, 3]), rng.uniform(0.1, 2, (2, 5))
+    curvatures, variances = np.array([0, 0, 0.5, 2, 2.1]), rng.uniform(0.1, 2, (2, 3))
+    bands = Bands.of(curvatures)
     distances, shares = rng.normal(size=(3, 5)) * 3, np.array([0.5, 0.2, 0.01])
     widenings = list(zip(candidates.WIDENINGS, candidates.WIDENING_SHARES, strict=True))
-    for posterior, ours in zip(
-        variances, candidates.divergences(variances, curvatures, distances, shares), strict=True
-    ):
+    found = candidates.divergences(variances, bands, bands.squares(distances), shares)
+    for posterior, ours in zip(variances[:, [0, 0, 1, 2, 2]], found, strict=True):
         terms = []
         for distance, share in zip(distances, shares, strict=True):
             for wide, wide_share in widenings:
@@ -62,7 +63,11 @@ def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
         majorant = next(iter(plan.majorants))
         return [
             shortlist.Shortlist(
-                majorant, np.full((1, 3), 1e-9), np.array([0]), np.array([1.5]), np.array([7.0])
+                majorant,
+                np.full_like(variances[:1], 1e-9),
+                np.array([0]),
+                np.array([1.5]),
+                np.array([7.0]),
             )
         ]
 

@@ -57,7 +57,8 @@ def test_the_counts_against_a_row_by_row_reckoning():
         near.add(rows)
     counts = near.counts()
 
-    Z, variances = placed.basis.of_rows(X[own]), boundary.shapes_for(placed)[0][:, :-1]
+    Z = placed.basis.of_rows(X[own])
+    variances = placed.bands.per_axis(boundary.shapes_for(placed)[0][:, :-1])
     anchor = placed.basis.of_model(LinearScore(np.zeros(4), -near.pairing.cut)) + placed.centres[0]
     scaled = near.pairing.factor * placed.basis.of_model(score.less(3 * cut))
     unit, lengths = placed.anchors[0].usual_distance, np.sqrt(variances @ Z.T**2)

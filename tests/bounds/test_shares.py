@@ -12,6 +12,7 @@ from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
 from fairpool.bounds import budget, held_out
 from fairpool.bounds.anchored import AnchoredBound, Claim, boundary, candidates, menu, rates, smooth
+from fairpool.bounds.anchored.bands import Bands
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
 from fairpool.metrics.rates import ERROR
@@ -47,7 +48,7 @@ def everything_in_the_candidates(placed):
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
     band = boundary.Boundary(at_anchor, 0.0).usual_band
-    return [*placed.basis, placed.anchor_rows, placed.size, *shapes, placed.anchors, band]
+    return [*placed.basis, placed.anchors_own_rows(), placed.size, *shapes, placed.anchors, band]
 
 
 @pytest.mark.parametrize("is_wild", [False, True])
@@ -103,8 +104,9 @@ def test_the_shares_of_a_smooth_metric(plan):
     totals = [sum(plan.majorants.values()), candidates.WIDENING_SHARES.sum()]
     totals += [candidates.rates_for(plan.usual_rate, size)[1].sum() for size in (1, 30, 10**7)]
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
-        shares = candidates.shape_shares(plan, curvatures)
-        assert len(shares) == len(candidates.posterior_variances(curvatures))
+        bands = Bands.of(curvatures)
+        shares = candidates.shape_shares(plan, bands)
+        assert len(shares) == len(candidates.posterior_variances(bands.curvatures))
         totals.append(shares.sum())
     np.testing.assert_allclose(totals, 1, rtol=0, atol=1e-12)
 

@@ -11,6 +11,7 @@ from ..._arrays import Floats
 from ..._inputs.numeric import Summary
 from ..._runtime import interruptibly
 from ..._score import LinearScore
+from .bands import Bands
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
 SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
@@ -36,7 +37,7 @@ class Basis(NamedTuple):
     centre: Floats
     scale: Floats
     axes: Floats  # orthonormal columns, which span every row that can occur
-    curvatures: Floats  # along each axis; exactly 0 where the other groups' rows do not vary
+    bands: Bands
     target_middle: float
     target_width: float
 

@@ -39,11 +39,11 @@ class Counts(NamedTuple):
 
 def shapes_for(placed: Placed) -> tuple[Floats, Floats]:
     """Variances at noise scale 1, with the spare axes' last, and the shapes' shares."""
-    curvatures, caps = placed.basis.curvatures, placed.n_anchor_rows / RIDGES[:, None]
+    curvatures, caps = placed.bands.curvatures, placed.n_anchor_rows / RIDGES[:, None]
     variances, shares = 1 / (curvatures + 1 / caps), RIDGE_SHARES
     if (null := curvatures == 0).any():
         # The group's own indicator lies along a null axis, and wants no more noise than the rest.
-        variances = np.concatenate([variances, np.where(null, len(curvatures), variances)])
+        variances = np.concatenate([variances, np.where(null, placed.bands.n_axes, variances)])
         caps, shares = np.tile(caps, (2, 1)), np.tile(shares, 2) / 2
     ignoring = np.hstack([variances, IGNORED * caps])
     if placed.share_of_spare_rows == 0:  # the others could only cost more
@@ -59,32 +59,40 @@ class Pairing(NamedTuple):
     cut: float
     share: float
     factor: float  # the `c` of the theory page
-    offset: Floats  # the scaled model less the anchor; last, its length on the spare axes
+    squares: (
+        Floats  # of the scaled model's distance from the anchor: each band, then the spare axes
+    )
 
     @classmethod
     def best(cls, placed: Placed, cut: float, variances: Floats) -> Pairing:
         """Any choice is valid. This one weighs distance against share."""
-        precisions, constant = 1 / variances, placed.basis.constant
-        model = np.append(placed.model - cut * constant, math.sqrt(placed.spare_distance))
-        centres = np.zeros((len(placed.anchors), len(CUTS), len(model)))
-        centres[..., :-1] = placed.centres[:, None] - CUTS[:, None] * constant
-        lengths, own_length = (np.sqrt(each**2 @ precisions) for each in (centres, model))
-        factors = (lengths + ROUNDING) / (own_length + ROUNDING)
-        offsets = factors[..., None] * model - centres
-        bands = np.sqrt(offsets**2 @ precisions * len(constant) * placed.size)  # roughly
+        model, n_axes = placed.model - cut * placed.constant, placed.bands.n_axes
+        vectors = np.vstack([model, placed.constant, placed.centres])
+        inner = vectors / placed.bands.per_axis(variances[:-1]) @ vectors.T
+        # Of each anchor at each cut: its squared length, and its inner product with the model.
+        squares = np.diag(inner)[2:, None] - 2 * inner[2:, 1:2] * CUTS + inner[1, 1] * CUTS**2
+        products = inner[2:, :1] - inner[0, 1] * CUTS
+        own_square = inner[0, 0] + placed.spare_distance / variances[-1]
+        factors = (np.sqrt(np.abs(squares)) + ROUNDING) / (math.sqrt(own_square) + ROUNDING)
+        distances = np.abs(factors**2 * own_square - 2 * factors * products + squares)
+        bands = np.sqrt(distances * n_axes * placed.size)  # roughly
         # Far from the anchor, a widened prior pays only for the distance's logarithm.
-        nats = len(constant) * np.log1p(NATS_PER_BAND * bands / len(constant))
+        nats = n_axes * np.log1p(NATS_PER_BAND * bands / n_axes)
         shares = np.outer([anchor.rate_share for anchor in placed.anchors], CUT_SHARES)
         best = np.unravel_index(np.argmin(nats - np.log(shares)), shares.shape)
-        return cls(int(best[0]), CUTS[best[1]], shares[best], factors[best], offsets[best])
+
+        anchor, anchor_cut, factor = int(best[0]), CUTS[best[1]], factors[best]
+        offset = factor * model - (placed.centres[anchor] - anchor_cut * placed.constant)
+        exact = np.append(placed.bands.squares(offset), factor**2 * placed.spare_distance)
+        return cls(anchor, anchor_cut, shares[best], factor, exact)
 
 
 def _crowding(placed: Placed, pairing: Pairing, variances: Floats) -> float:
     """The share of the anchors' rows that an envelope's band gains for each unit of radius."""
-    rows = placed.anchor_rows
-    scores = rows @ placed.centres[pairing.anchor] - pairing.cut
-    depths = np.sort(np.abs(scores) / np.sqrt(rows**2 @ variances[:-1]))
-    return float(NEAR_SHARE / (depths[int(NEAR_SHARE * len(rows))] + ROUNDING))
+    squares, anchor_scores = placed.anchors_own_rows()
+    scores = anchor_scores[:, pairing.anchor] - pairing.cut
+    depths = np.sort(np.abs(scores) / np.sqrt(squares @ variances[:-1]))
+    return float(NEAR_SHARE / (depths[int(NEAR_SHARE * len(depths))] + ROUNDING))
 
 
 class Boundary:
@@ -99,13 +107,13 @@ class Boundary:
         crowding = _crowding(placed, self.pairing, self._variances[0])
         self.usual_band = crowding * self._unit * math.sqrt(placed.size)
 
-        offset, curvatures = self.pairing.offset, placed.basis.curvatures
-        distance = math.sqrt(offset**2 @ (1 / self._variances[0]))
+        squares = self.pairing.squares
+        distance = math.sqrt(squares @ (1 / self._variances[0]))
         self.encloses = self._unit * RADII >= distance + ROUNDING
         noisy = self._variances[:, None] * (self._unit * steps.NOISE_SCALES[:, None]) ** 2
-        listed = noisy[..., :-1].reshape(-1, len(curvatures))
-        divergence = divergences(listed, curvatures, offset[None, :-1], np.ones(1))
-        divergence = divergence.reshape(noisy.shape[:2]) + offset[-1] ** 2 / (2 * noisy[..., -1])
+        listed = noisy[..., :-1].reshape(-1, len(squares) - 1)
+        divergence = divergences(listed, placed.bands, squares[None, :-1], np.ones(1))
+        divergence = divergence.reshape(noisy.shape[:2]) + squares[-1] / (2 * noisy[..., -1])
         self.costs = divergence - np.log(shape_shares)[:, None]  # for each shape and noise scale
 
     def add(self, rows: Projected) -> None:

@@ -1,7 +1,7 @@
 """The anchored bound's list of candidates, with their shares of delta.
 
-A candidate is a majorant, a rate and a posterior covariance, which is diagonal in the anchors'
-basis. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
+A candidate is a majorant, a rate and a posterior covariance, with one variance for each band
+of axes. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
 groups' rows and the cell's size; only `divergences` and `spare_choices` see the model.
 """
 
@@ -15,6 +15,7 @@ from ..._arrays import Floats
 from ...malfare import normalised
 from ...metrics.majorants import Plan
 from ..betting import log_sum_exp
+from .bands import Bands
 
 MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
@@ -53,9 +54,10 @@ def posterior_variances(curvatures: Floats) -> Floats:
     return np.reshape(variances, (-1, len(curvatures)))
 
 
-def shape_shares(plan: Plan, curvatures: Floats) -> Floats:
+def shape_shares(plan: Plan, bands: Bands) -> Floats:
     """The share of each row of `posterior_variances`."""
-    usual = plan.usual_noise / max(int(np.count_nonzero(curvatures)), 1)
+    curvatures, counts = bands
+    usual = plan.usual_noise / max(int(counts[curvatures > 0].sum()), 1)
     shares = np.outer(
         bell(NOISES, usual, plan.noise_octaves), bell(CAPS, plan.usual_cap, CAP_OCTAVES)
     )
@@ -74,21 +76,19 @@ def spare_choices(distance: float, share_of_rows: float) -> tuple[Floats, Floats
     return CAPS[:count], costs[:count]
 
 
-def divergences(
-    variances: Floats, curvatures: Floats, distances: Floats, anchor_shares: Floats
-) -> Floats:
+def divergences(variances: Floats, bands: Bands, squares: Floats, anchor_shares: Floats) -> Floats:
     """For each shape, at least the KL divergence of the posterior from the mixed prior.
 
-    `distances` has a row for each anchor: the model minus that anchor, along the axes. The null
+    `squares` has a row for each anchor: the model's squared distance from it in each band. The null
     axes are widened on their own, since no anchor knows anything about them.
     """
     widenings = WIDENINGS[:, None, None]
     log_evidence = np.log(anchor_shares)[:, None]
-    for axes in (curvatures > 0, curvatures == 0):
-        if count := axes.sum():
-            squares = distances[:, axes] ** 2 @ (1 / variances[:, axes]).T
+    for part in (bands.curvatures > 0, bands.curvatures == 0):
+        if count := bands.counts[part].sum():
+            scaled = squares[:, part] @ (1 / variances[:, part]).T
             fixed = np.log(WIDENING_SHARES)[:, None, None] - count / 2 * (
                 1 / widenings - 1 + np.log(widenings)
             )
-            log_evidence = log_evidence + log_sum_exp(fixed - squares / (2 * widenings), axis=0)
+            log_evidence = log_evidence + log_sum_exp(fixed - scaled / (2 * widenings), axis=0)
     return -log_sum_exp(log_evidence, axis=0)

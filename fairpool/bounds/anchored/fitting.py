@@ -16,6 +16,7 @@ from ..._inputs.samples import Samples
 from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
+from .bands import Bands
 from .basis import Basis, Scaling, principal_axes
 from .following import Follower, Target
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
@@ -75,7 +76,7 @@ def fit_anchors(
     usual, scaling = follower.fit(USUAL, None), Scaling.of(summary)
     hessian, offsets = follower.hessian(usual), follower.packing.offsets
     values, axes = principal_axes(hessian, scaling, offsets, blocks)
-    basis = Basis(*scaling, axes, values / target.doubling, target.middle, target.width)
+    basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target.middle, target.width)
     n_rows = len(tame.order)
     sample = basis.of_rows(tame.features.values[tame.order[:: 1 + n_rows // SAMPLED_ROWS]])
     if tame is others:
@@ -94,7 +95,8 @@ def _follow(
 ) -> Iterator[Anchor]:
     """Each fit starts from the usual one, so none depends on which others were asked for."""
     # Axes with less curvature than one row gives are mostly the penalty's to decide.
-    dimension = 1 + np.sum(basis.curvatures / (basis.curvatures + 1 / follower.n_rows))
+    curvatures, counts = basis.bands
+    dimension = 1 + float(counts @ (curvatures / (curvatures + 1 / follower.n_rows)))
     needless = []
     if follower.usual_scaling.scale.min() >= NEARLY_STANDARD:
         needless = [USUAL._replace(scaler="none")]

@@ -20,7 +20,7 @@ BLOCK_ROWS = 1024  # the arrays for so many then stay in cache
 class Projected(NamedTuple):
     """Some of the group's rows."""
 
-    squares: Floats  # of their coordinates in the basis, and last of their length on the spare axes
+    squares: Floats  # of their lengths in each band, and last on the spare axes
     scores: Floats
     targets: Floats
     anchor_scores: Floats  # a column for each anchor
@@ -30,7 +30,11 @@ class Projected(NamedTuple):
 
 
 class Placed:
-    """All that the bounds on one group read, whatever the metric. Scores are in `basis`'s units."""
+    """All that the bounds on one group read, whatever the metric. Scores are in `basis`'s units.
+
+    `model`, `constant` and each of `centres` have a coordinate for each axis, and there may be a
+    million. `bands.squares` reduces any vector made from them to a few dozen numbers.
+    """
 
     def __init__(
         self,
@@ -42,7 +46,8 @@ class Placed:
     ) -> None:
         anchors, self._encoding = fold
         self.basis = anchors.basis
-        self.n_anchor_rows, self.anchor_rows = anchors.n_rows, anchors.sample
+        self.bands, self.constant = self.basis.bands, self.basis.constant
+        self.n_anchor_rows, self._anchor_rows = anchors.n_rows, anchors.sample
         self.anchors = anchors.following(recipes)
         self.centres = np.array([anchor.centre for anchor in self.anchors])
 
@@ -56,6 +61,10 @@ class Placed:
         self._spare = self._encoding.spare_squares(table.features, rows)
         self.share_of_spare_rows = np.count_nonzero(self._spare) / self.size
 
+    def anchors_own_rows(self) -> tuple[Floats, Floats]:
+        """A sample of them: their squared lengths in each band, and their scores by each anchor."""
+        return self.bands.squares(self._anchor_rows), self._anchor_rows @ self.centres.T
+
     def sample(self, most: int) -> Projected:
         return self._project(slice(None, None, -(-self.size // most)))
 
@@ -64,8 +73,6 @@ class Placed:
 
     def _project(self, part: slice) -> Projected:
         coordinates = self.basis.of_rows(self._encoding.of_rows(self._features, self._rows[part]))
-        squares = np.empty((len(coordinates), len(self.model) + 1))
-        np.square(coordinates, out=squares[:, :-1])
-        squares[:, -1] = self._spare[part]
+        squares = np.column_stack([self.bands.squares(coordinates), self._spare[part]])
         anchor_scores = coordinates @ self.centres.T
         return Projected(squares, self._scores[part], self._targets[part], anchor_scores)

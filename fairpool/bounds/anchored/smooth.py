@@ -21,8 +21,8 @@ SHRINKAGES, SHRINKAGE_SHARES = np.array([[1], [10], [100]]), np.array([0.25, 0.1
 
 def mixture(placed: Placed) -> tuple[Floats, Floats]:
     """The priors' centres, and their shares."""
-    curvatures, centres, shares = placed.basis.curvatures, [], []
-    factors = curvatures / (curvatures + SHRINKAGES / placed.n_anchor_rows)
+    curvatures, centres, shares = placed.bands.curvatures, [], []
+    factors = placed.bands.per_axis(curvatures / (curvatures + SHRINKAGES / placed.n_anchor_rows))
     for anchor in placed.anchors:
         is_usual = anchor.recipe == USUAL
         centres.append(anchor.centre)
@@ -37,16 +37,17 @@ class Shapes:
     """The posteriors' covariances, with what each costs this model. Every plan shares them."""
 
     def __init__(self, placed: Placed) -> None:
-        self.curvatures, self.size = placed.basis.curvatures, placed.size
+        self.bands, self.size = placed.bands, placed.size
         self.sample = placed.sample(SCOUTED_ROWS)
-        variances, (centres, shares) = posterior_variances(self.curvatures), mixture(placed)
+        variances, (centres, shares) = posterior_variances(self.bands.curvatures), mixture(placed)
         spare_variances, spare_costs = spare_choices(
             placed.spare_distance, placed.share_of_spare_rows
         )
         self.variances = np.column_stack(
             [np.tile(variances, (len(spare_costs), 1)), np.repeat(spare_variances, len(variances))]
         )
-        divergence = divergences(variances, self.curvatures, placed.model - centres, shares)
+        squares = self.bands.squares(placed.model - centres)
+        divergence = divergences(variances, self.bands, squares, shares)
         self.costs = np.add.outer(spare_costs, divergence)
 
 
@@ -54,7 +55,7 @@ class SmoothEnd:
     """One end of one metric: add all of the group's rows, and then read the bound."""
 
     def __init__(self, plan: Plan, shapes: Shapes) -> None:
-        costs = (shapes.costs - np.log(shape_shares(plan, shapes.curvatures))).ravel()
+        costs = (shapes.costs - np.log(shape_shares(plan, shapes.bands))).ravel()
         self._lists = shortlists(plan, shapes.variances, costs, shapes.sample, shapes.size)
         self._totals = [np.zeros(len(each.rates)) for each in self._lists]
         self._size = shapes.size
