@@ -18,7 +18,7 @@ from simulated import TARGET_RANGE, simulate
 from threadpoolctl import threadpool_limits
 
 from fairpool._inputs.samples import as_samples
-from fairpool.bounds.anchored import AnchoredBound, Claim, rates
+from fairpool.bounds.anchored import AnchoredBound, Claim, Members, rates
 from fairpool.bounds.anchored.boundary import Boundary
 from fairpool.bounds.anchored.placing import Placed
 from fairpool.bounds.anchored.smooth import Shapes, SmoothEnd
@@ -50,9 +50,9 @@ def groups_of(classifies: bool) -> list[Placed]:
         model, *rows = simulate(seed, classifies)
         samples = as_samples(*rows, classify=classifies, n_threads=1)
         score, recipe = read_linear(model).score, read_recipe(model, None)
-        claims = [Claim(k, samples.rows_of(k), score, {}, recipe) for k in range(5)]
+        claim = Claim(Members.of(samples), score, {}, recipe)
         bound = AnchoredBound(samples, None if classifies else TARGET_RANGE, 1)
-        found += [placed for _, placed in bound.placed(claims)]
+        found += [placed for *_, placed in bound.placed([claim])]
     return found
 
 

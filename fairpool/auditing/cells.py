@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Labels
+from .._arrays import Flags, Floats, Indices, Labels
 from .._runtime import Progress
 from ..bounds import anchored, budget, held_out, wording
 from ..bounds.certificate import Certificate
@@ -80,23 +80,22 @@ def _held_out_route(rows: ScoredRows | None, cells: _Cells) -> _Route:
     return _Route(tally, intervals, np.where(tally.sizes > 0, "held out", "none"))
 
 
-def _claim(trained: Trained, group: int, cells: list[_Cells]) -> anchored.Claim:
+def _claim(trained: Trained, groups: Indices, cells: list[_Cells]) -> anchored.Claim:
+    members = anchored.Members(trained.places, trained.rows.sizes, trained.rows.order())
     alphas = {
-        each.metric: float(each.anchored_alphas[group])
+        each.metric: each.anchored_alphas[groups]
         for each in cells
-        if each.anchored_alphas[group] and isinstance(each.metric, anchored.NEEDS)
+        if each.anchored_alphas.any() and isinstance(each.metric, anchored.NEEDS)
     }
-    place, rows = int(trained.places[group]), trained.rows.of_group(group)
-    return anchored.Claim(place, rows, trained.score, alphas, trained.recipe, trained.cut)
+    return anchored.Claim(members.take(groups), trained.score, alphas, trained.recipe, trained.cut)
 
 
 def _anchored_routes(trained: Trained, cells: list[_Cells], progress: Progress) -> list[_Route]:
-    ends = np.array([[each.limits] * len(trained.places) for each in cells], dtype=float)
+    ends = np.array([np.tile(each.limits, (len(trained.places), 1)) for each in cells], float)
     is_open = np.array([each.anchored_alphas > 0 for each in cells])
-    groups = np.flatnonzero(is_open.any(axis=0)).tolist()
-    claims = [_claim(trained, group, cells) for group in groups]
-    for group, found in zip(groups, trained.bound.intervals(claims, progress), strict=True):
-        ends[is_open[:, group], group] = found
+    metrics, groups = np.flatnonzero(is_open.any(axis=1)), np.flatnonzero(is_open.any(axis=0))
+    claim = _claim(trained, groups, cells)
+    (ends[np.ix_(metrics, groups)],) = trained.bound.intervals([claim], progress)
     return [_anchored_route(trained, *parts) for parts in zip(cells, ends, is_open, strict=True)]
 
 

@@ -57,13 +57,9 @@ class ScoredRows:
         outcomes, codes = np.append(self.outcomes, more.outcomes), np.append(self.codes, more.codes)
         return ScoredRows(Predictions._make(predictions), outcomes, codes, self.n_groups)
 
-    def of_group(self, group: int) -> Indices:
-        return self._rows_by_group[group]
-
-    @cached_property
-    def _rows_by_group(self) -> list[Indices]:
-        order, sizes = sort_rows(self.codes, self.n_groups)
-        return np.split(order, np.cumsum(sizes)[:-1])
+    def order(self) -> Indices:
+        """The rows, group after group."""
+        return sort_rows(self.codes, self.n_groups)[0]
 
     def values(self, metric: Metric) -> Iterator[tuple[Any, Floats]]:
         """The group and the value of the rows that count, block by block."""

@@ -10,6 +10,7 @@ from .._arrays import Floats
 from .._inputs.limits import MAX_THREADS
 from .._inputs.settings import Seed, as_count, as_generator, as_probability
 from .._runtime import Progress, progress_bar
+from .._score import LinearScore
 from ..bounds import anchored, budget
 from ..malfare import PowerMean
 from ..predictors.recipes import read_recipe
@@ -84,13 +85,14 @@ def _upper_ends(contest: Contest, final: FinalModels, delta: float, progress: Pr
     """A row for the pooled model, and one for the groups' own."""
     samples, recipe = contest.samples, read_recipe(final.pooled, None)
     # Only upper ends are wanted, and a group's one event covers every model at once.
-    alphas = {
-        contest.metric: budget.event_probability(delta, len(samples.sizes), events_per_cell=1)
-    }
-    claims = [
-        anchored.Claim(group, samples.rows_of(group), model._score, alphas, recipe, upper_only=True)
-        for group, own in enumerate(final.separate)
-        for model in (final.pooled, own)
-    ]
+    alpha = budget.event_probability(delta, len(samples.sizes), events_per_cell=1)
+
+    def claim(members: anchored.Members, score: LinearScore) -> anchored.Claim:
+        alphas = {contest.metric: np.full(len(members.groups), alpha)}
+        return anchored.Claim(members, score, alphas, recipe, upper_only=True)
+
+    everyone = anchored.Members.of(samples)
+    claims = [claim(everyone, final.pooled._score)]
+    claims += [claim(everyone.take([k]), own._score) for k, own in enumerate(final.separate)]
     bound = anchored.AnchoredBound(samples, contest.target_range, contest.n_threads)
-    return np.vstack(bound.intervals(claims, progress))[:, 1].reshape(-1, 2).T
+    return np.hstack(bound.intervals(claims, progress))[..., 1].reshape(2, -1)

@@ -11,7 +11,15 @@ from support import make_rows
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore
-from fairpool.bounds.anchored import AnchoredBound, Claim, boundary, candidates, rates, steps
+from fairpool.bounds.anchored import (
+    AnchoredBound,
+    Claim,
+    Members,
+    boundary,
+    candidates,
+    rates,
+    steps,
+)
 
 STEPS = list(enumerate(zip(steps.REACHES, steps.DEPTHS, steps.heights(), strict=True)))
 
@@ -50,8 +58,8 @@ def test_the_counts_against_a_row_by_row_reckoning():
     # Three times the model, at three times the cut, decides as it does.
     score = LinearScore(3 * model.coef_[0], 3 * model.intercept_[0])
     samples = as_samples(X, y, groups, classify=True, n_threads=1)
-    claim = Claim(1, np.flatnonzero(own), score, {})
-    ((_, placed),) = AnchoredBound(samples, None, 1).placed([claim])
+    claim = Claim(Members.of(samples).take([1]), score, {})
+    ((*_, placed),) = AnchoredBound(samples, None, 1).placed([claim])
     near = boundary.Boundary(placed, 3 * cut)
     for rows in placed.blocks():
         near.add(rows)

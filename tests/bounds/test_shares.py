@@ -11,7 +11,16 @@ from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
 from fairpool.bounds import budget, held_out
-from fairpool.bounds.anchored import AnchoredBound, Claim, boundary, candidates, menu, rates, smooth
+from fairpool.bounds.anchored import (
+    AnchoredBound,
+    Claim,
+    Members,
+    boundary,
+    candidates,
+    menu,
+    rates,
+    smooth,
+)
 from fairpool.bounds.anchored.bands import Bands
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
@@ -36,9 +45,9 @@ def placed_for(X, y, groups, loss, group, recipes, seed=0):
     """Of a random model with the first recipe, while models with the others are certified too."""
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
     score = LinearScore(np.random.default_rng(seed).normal(size=X.shape[1]), seed)
-    claims = [Claim(group, samples.rows_of(group), score, {}, each) for each in recipes[::-1]]
+    claims = [Claim(Members.of(samples).take([group]), score, {}, each) for each in recipes[::-1]]
     bound = AnchoredBound(samples, declared(loss)["target_range"], None)
-    return list(bound.placed(claims))[-1][1]
+    return list(bound.placed(claims))[-1][-1]
 
 
 def everything_in_the_candidates(placed):
@@ -117,7 +126,7 @@ def test_a_rate_spends_what_its_anchor_and_threshold_have(monkeypatch, sizes, ha
     X, y, groups = make_rows(sizes=sizes)
     X[:, 3] *= not has_null_axis
     placed, spent, alpha = placed_for(X, y, groups, "logistic", 1, [None]), [], 0.01
-    placed.share_of_spare_rows = 0.1  # so that every shape is tried
+    placed.shares_of_spare_rows[:] = 0.1  # so that every shape is tried
 
     def binomial(counts, size, alphas):
         spent.append(np.sum(alphas))

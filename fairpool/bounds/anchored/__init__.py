@@ -1,5 +1,6 @@
 """The anchored bound: pay only for how far a model lies from those fitted without the group."""
 
-from .bound import NEEDS, AnchoredBound, Claim
+from .bound import NEEDS, AnchoredBound
+from .claims import Claim, Members
 
-__all__ = ["NEEDS", "AnchoredBound", "Claim"]
+__all__ = ["NEEDS", "AnchoredBound", "Claim", "Members"]

@@ -6,7 +6,7 @@ import collections
 import dataclasses
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,11 +14,11 @@ from ..._arrays import Flags, Floats, Indices
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
-from ..._score import LinearScore
 from ...metrics.base import Limits, Majorised, Smooth
 from ...metrics.rates import DecisionRate
 from . import menu
 from .boundary import Boundary
+from .claims import Claim
 from .encoding import Encoding
 from .fitting import Anchors, assign_folds, fit_anchors
 from .following import Target
@@ -28,18 +28,9 @@ from .smooth import Shapes, SmoothEnd
 
 NEEDS = Majorised
 
-
-class Claim(NamedTuple):
-    """Some metrics of one model on one group, whose intervals are wanted."""
-
-    group: int
-    rows: Indices  # all of the group's; they may include rows that trained nothing
-    score: LinearScore
-    # The probability with which each end may fail. Each metric must count one row or more.
-    alphas: Mapping[Majorised, float]
-    recipe: Recipe | None = None  # how the model says that it was trained
-    cut: float = 0.0  # the score at which a rate's decision changes
-    upper_only: bool = False
+Alphas: TypeAlias = "Mapping[Majorised, Floats]"
+# For a metric and whether it is the complement: at least each group's true mean, scaled to [0, 1].
+Means: TypeAlias = "dict[tuple[Majorised, bool], Floats]"
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -52,24 +43,36 @@ class AnchoredBound:
     n_layouts: int = 1  # the ways of reading the table, among which the rows may have chosen
 
     def intervals(self, claims: Sequence[Claim], progress: Progress) -> list[Floats]:
-        """For each claim, a row `(lower, upper)` a metric. `progress` is told the share done."""
-        ends = {}
+        """For each claim, `(lower, upper)` by metric and group. `progress` gets the share done."""
+        ends: list[Floats]
+        ends = [np.empty((len(each.alphas), len(each.members.groups), 2)) for each in claims]
+        done, total = 0, sum(len(each.members.groups) for each in claims)
         with serial_blas:
-            for k, placed in self.placed(claims):
-                ends[k] = self._intervals(claims[k], placed)
-                progress(len(ends) / len(claims))
-        return [ends[k] for k in range(len(claims))]
+            for k, positions, placed in self.placed(claims):
+                ends[k][:, positions] = self._intervals(claims[k], positions, placed)
+                done += len(positions)
+                progress(done / total)
+        return ends
 
-    def placed(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Placed]]:
-        """Each claim's position, and its model and rows beside anchors that never saw its group."""
+    def placed(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Indices, Placed]]:
+        """Fold by fold, each claim's model and rows beside anchors that never saw those groups.
+
+        With them come the claim's position, and the positions of those groups among its own.
+        """
         folds = assign_folds(self.training.sizes)
-        members: dict[int, dict[int, list[Recipe]]] = collections.defaultdict(dict)
+        parts: dict[int, dict[int, Indices]] = collections.defaultdict(dict)
         for k, claim in enumerate(claims):
-            members[folds[claim.group]][k] = menu.worth_fitting(claim.recipe)
-        for fold, wanted in members.items():
-            fitted = self.anchors_without(folds == fold, list(itertools.chain(*wanted.values())))
-            for k, recipes in wanted.items():
-                yield k, Placed(self.training, claims[k].rows, claims[k].score, recipes, fitted)
+            own_folds = folds[claim.members.groups]
+            for fold in set(own_folds.tolist()):
+                parts[fold][k] = np.flatnonzero(own_folds == fold)
+        recipes = [menu.worth_fitting(claim.recipe) for claim in claims]
+        for fold, part in parts.items():
+            fitted = self.anchors_without(
+                folds == fold, [each for k in part for each in recipes[k]]
+            )
+            for k, positions in part.items():
+                members, score = claims[k].members.take(positions), claims[k].score
+                yield k, positions, Placed(self.training, members, score, recipes[k], fitted)
 
     def anchors_without(self, absent: Flags, recipes: Sequence[Recipe]) -> tuple[Anchors, Encoding]:
         """Of the absent groups, only the labels and the sizes are read."""
@@ -85,40 +88,42 @@ class AnchoredBound:
         )
         return anchors, encoding
 
-    def _intervals(self, claim: Claim, placed: Placed) -> Floats:
+    def _intervals(self, claim: Claim, positions: Indices, placed: Placed) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)
-        alphas = {metric: alpha / self.n_layouts for metric, alpha in claim.alphas.items()}
-        means = _scaled_means(placed, alphas, sides, claim.cut)
-        ends = []
-        for metric in alphas:
+        alphas = {metric: each[positions] / self.n_layouts for metric, each in claim.alphas.items()}
+        means = _smooth_means(placed, alphas, sides) | _rate_means(placed, alphas, sides, claim.cut)
+        ends = np.empty((len(alphas), len(positions), 2))
+        for own, metric in zip(ends, alphas, strict=True):
             low, high = metric.limits(self.target_range)
-            scaled = 1 - means.get((metric, True), 1.0), means[metric, False]
-            ends.append(low + (high - low) * np.array(scaled))
-        return np.array(ends)
+            own[:, 0] = low + (high - low) * (1 - means.get((metric, True), 1.0))
+            own[:, 1] = low + (high - low) * means[metric, False]
+        return ends
 
 
-def _scaled_means(
-    placed: Placed, alphas: Mapping[Majorised, float], sides: Sequence[bool], cut: float
-) -> dict[tuple[Majorised, bool], float]:
-    """At least the true mean of each scaled metric or its complement, from one pass."""
+def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool]) -> Means:
     smooth = [metric for metric in alphas if isinstance(metric, Smooth)]
-    rates = [metric for metric in alphas if isinstance(metric, DecisionRate)]
-    ends = {}
-    if smooth:
-        shapes = Shapes(placed)
-        ends = {
-            (each, side): SmoothEnd(each.plan(side), shapes) for each in smooth for side in sides
-        }
-    boundaries = [Boundary(placed, cut)] if rates else []
-    readers: list[SmoothEnd | Boundary] = [*ends.values(), *boundaries]
-    for rows in placed.blocks():
-        for reader in readers:
-            reader.add(rows)
+    means: Means = {end: np.ones(len(placed.sizes)) for end in itertools.product(smooth, sides)}
+    for k, group in enumerate(placed.each_group() if smooth else ()):
+        shapes = Shapes(group)
+        wanted = itertools.product((metric for metric in smooth if alphas[metric][k]), sides)
+        ends = {(metric, side): SmoothEnd(metric.plan(side), shapes) for metric, side in wanted}
+        for rows in group.blocks():
+            for end in ends.values():
+                end.add(rows)
+        for (metric, side), end in ends.items():
+            means[metric, side][k] = end.at_most(alphas[metric][k])
+    return means
 
-    means: dict[tuple[Majorised, bool], float]
-    means = {(metric, side): end.at_most(alphas[metric]) for (metric, side), end in ends.items()}
-    for boundary in boundaries:
+
+def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: float) -> Means:
+    rates = [metric for metric in alphas if isinstance(metric, DecisionRate)]
+    means: Means = {end: np.ones(len(placed.sizes)) for end in itertools.product(rates, sides)}
+    for k, group in enumerate(placed.each_group() if rates else ()):
+        boundary = Boundary(group, cut)
+        for rows in group.blocks():
+            boundary.add(rows)
         counts = boundary.counts()
         for rate, side in itertools.product(rates, sides):
-            means[rate, side] = rate_at_most(rate, side, boundary, counts, alphas[rate])
+            if alpha := alphas[rate][k]:
+                means[rate, side][k] = rate_at_most(rate, side, boundary, counts, alpha)
     return means

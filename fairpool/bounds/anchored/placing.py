@@ -1,7 +1,8 @@
-"""A model and a group's rows, in the coordinates of anchors that never saw that group."""
+"""A model and some groups' rows, in the coordinates of anchors that never saw those groups."""
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._score import LinearScore
+from .claims import Members
 from .encoding import Encoding
 from .fitting import Anchors
 
@@ -18,19 +20,20 @@ BLOCK_ROWS = 1024  # the arrays for so many then stay in cache
 
 
 class Projected(NamedTuple):
-    """Some of the group's rows."""
+    """Some of the rows, group after group."""
 
     squares: Floats  # of their lengths in each band, and last on the spare axes
     scores: Floats
     targets: Floats
     anchor_scores: Floats  # a column for each anchor
+    groups: Indices  # the position of each row's group in `Placed.sizes`
 
     def every(self, step: int) -> Projected:
-        return Projected(*(part[::step] for part in self))
+        return Projected._make(part[::step] for part in self)
 
 
 class Placed:
-    """All that the bounds on one group read, whatever the metric. Scores are in `basis`'s units.
+    """All that the bounds on one fold read, whatever the metric. Scores are in `basis`'s units.
 
     `model`, `constant` and each of `centres` have a coordinate for each axis, and there may be a
     million. `bands.squares` reduces any vector made from them to a few dozen numbers.
@@ -39,7 +42,7 @@ class Placed:
     def __init__(
         self,
         table: Samples,
-        rows: Indices,
+        members: Members,
         score: LinearScore,
         recipes: Collection[Recipe],
         fold: tuple[Anchors, Encoding],
@@ -55,11 +58,33 @@ class Placed:
         self.model = self.basis.of_model(encoded)
         self.spare_distance = spare_distance / self.basis.target_width**2  # squared
 
-        self.size, self._rows, self._features = len(rows), rows, table.features
+        rows, self.sizes = members.rows, members.sizes
+        self._rows, self._features = rows, table.features
+        self._groups = np.repeat(np.arange(len(self.sizes)), self.sizes)
         self._scores = self.basis.in_units(score.of_table(table.features, rows))
         self._targets = self.basis.in_units(table.targets[rows])
         self._spare = self._encoding.spare_squares(table.features, rows)
-        self.share_of_spare_rows = np.count_nonzero(self._spare) / self.size
+        spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
+        self.shares_of_spare_rows = spare_rows / self.sizes
+
+    def each_group(self) -> Iterator[Placed]:
+        for k, end in enumerate(np.cumsum(self.sizes)):
+            one, own = copy.copy(self), slice(end - self.sizes[k], end)
+            one.sizes, one.shares_of_spare_rows = self.sizes[[k]], self.shares_of_spare_rows[[k]]
+            one._rows, one._scores = self._rows[own], self._scores[own]
+            one._targets, one._spare = self._targets[own], self._spare[own]
+            one._groups = self._groups[own] - k
+            yield one
+
+    @property
+    def size(self) -> int:
+        """Of the only group."""
+        return int(self.sizes.item())
+
+    @property
+    def share_of_spare_rows(self) -> float:
+        """Of the only group."""
+        return float(self.shares_of_spare_rows.item())
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
@@ -69,10 +94,12 @@ class Placed:
         return self._project(slice(None, None, -(-self.size // most)))
 
     def blocks(self) -> Iterator[Projected]:
-        return (self._project(slice(at, at + BLOCK_ROWS)) for at in range(0, self.size, BLOCK_ROWS))
+        for first in range(0, len(self._rows), BLOCK_ROWS):
+            yield self._project(slice(first, first + BLOCK_ROWS))
 
     def _project(self, part: slice) -> Projected:
         coordinates = self.basis.of_rows(self._encoding.of_rows(self._features, self._rows[part]))
         squares = np.column_stack([self.bands.squares(coordinates), self._spare[part]])
         anchor_scores = coordinates @ self.centres.T
-        return Projected(squares, self._scores[part], self._targets[part], anchor_scores)
+        scores, targets = self._scores[part], self._targets[part]
+        return Projected(squares, scores, targets, anchor_scores, self._groups[part])
