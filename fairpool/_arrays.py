@@ -1,4 +1,4 @@
-"""Array types, and the two functions of arrays that every layer uses."""
+"""Array types, and the one function of arrays that every layer uses."""
 
 from __future__ import annotations
 
@@ -13,11 +13,6 @@ Floats: TypeAlias = "NDArray[np.floating[Any]]"
 Indices: TypeAlias = "NDArray[np.intp]"
 Flags: TypeAlias = "NDArray[np.bool_]"
 Labels: TypeAlias = "NDArray[Any]"
-
-
-def linear_scores(X: Floats, coef: Floats, intercept: float = 0.0) -> Floats:
-    """Unlike BLAS, einsum starts no threads."""
-    return np.asarray(np.einsum("ij,j->i", X, coef) + intercept)
 
 
 def logistic(scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -62,6 +62,13 @@ def product(X: Matrix, factor: Floats, rows: Indices | None = None) -> Floats:
         by_einsum = factor.ndim == 1 and not is_sparse(block)
         result[part] = np.einsum("ij,j->i", block, factor) if by_einsum else block @ factor
     return result
+
+
+def mapped(X: Matrix, function: Callable[[Floats], Floats]) -> Matrix:
+    """`function` of each entry, in a matrix of the same form. It must take 0 to 0."""
+    if isinstance(X, np.ndarray):
+        return function(X)
+    return type(X)((function(X.data), X.indices, X.indptr), X.shape)
 
 
 def stacked(upper: Matrix, lower: Matrix) -> Matrix:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._arrays import Floats, Indices, linear_scores
+from ._arrays import Floats, Indices
 from ._inputs.categories import Level
 from ._inputs.numeric import Features
+from ._matrices import EVERY, Matrix, mapped, product, row_blocks
 
 
 class Lookup(NamedTuple):
@@ -40,18 +41,20 @@ class LinearScore(NamedTuple):
         of_levels = sum(abs(value) for lookup in self.lookups for value in lookup.known.values())
         return float(np.abs(self.coef).sum()) + of_levels + abs(self.intercept)
 
-    def of(self, X: Floats) -> Floats:
+    def of(self, X: Matrix, rows: Indices | None = None) -> Floats:
         """The part that the numbers and the intercept give."""
         if self.missing is None:
-            return linear_scores(X, self.coef, self.intercept)
-        gaps = np.isnan(X)
-        present = linear_scores(np.where(gaps, 0.0, X), self.coef, self.intercept)
-        return np.asarray(present + np.where(gaps, self.missing, 0.0).sum(axis=1))
+            return product(X, self.coef, rows) + self.intercept
+        scores = np.full(X.shape[0] if rows is None else len(rows), self.intercept, dtype=float)
+        for part, block in row_blocks(X, rows):
+            scores[part] += product(mapped(block, _zero_for_gaps), self.coef)
+            scores[part] += product(mapped(block, _one_for_gaps), _zero_for_gaps(self.missing))
+        return scores
 
-    def of_table(self, features: Features, rows: Indices | slice = slice(None)) -> Floats:
-        scores = self.of(features.values[rows])
+    def of_table(self, features: Features, rows: Indices | None = None) -> Floats:
+        scores = self.of(features.values, rows)
         for lookup, category in zip(self.lookups, features.categories, strict=True):
-            scores += lookup.of(category.levels)[category.codes[rows]]
+            scores += lookup.of(category.levels)[category.codes[EVERY if rows is None else rows]]
         return scores
 
     def less(self, amount: float) -> LinearScore:
@@ -61,3 +64,11 @@ class LinearScore(NamedTuple):
         lookups = tuple(lookup.negated() for lookup in self.lookups)
         missing = None if self.missing is None else -self.missing
         return LinearScore(-self.coef, -self.intercept, lookups, missing)
+
+
+def _zero_for_gaps(values: Floats) -> Floats:
+    return np.where(np.isnan(values), 0.0, values)
+
+
+def _one_for_gaps(values: Floats) -> Floats:
+    return np.isnan(values).astype(float)

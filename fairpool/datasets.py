@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Floats, Indices, Labels, linear_scores, logistic
+from ._arrays import Floats, Indices, Labels, logistic
 from ._inputs.labels import group_index
 from ._inputs.limits import MAX_ROWS
 from ._inputs.settings import Seed, as_choice, as_count, as_generator
+from ._matrices import product
 from .metrics import choose_from
 from .metrics.probabilities import BRIER, LOG_LOSS
 from .metrics.rates import ERROR
@@ -52,7 +53,7 @@ class _Experiment:
     ) -> tuple[Floats, Labels]:
         rng, coef = as_generator(random_state), self._coef(group)
         X = rng.uniform(-1, 1, (n_rows, len(coef)))
-        return X, self._targets(linear_scores(X, coef), rng)
+        return X, self._targets(product(X, coef), rng)
 
     def _coef(self, group: int) -> Floats:
         return np.array(self.coefs[group_index(np.array(GROUPS), group)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import math
 import numbers
@@ -15,8 +16,9 @@ import numpy as np
 
 from .._arrays import Floats, Indices, Labels
 from .._core.copies import add_columns, hash_sparse_rows
+from .._matrices import BLOCK_ENTRIES, dense_rows
 from .coding import tidied
-from .columns import BLOCK_ROWS, Column, is_missing, library_column
+from .columns import Column, blocks, is_missing, library_column
 from .frames import as_frame, frame_columns
 from .limits import MAX_MAGNITUDE
 from .numeric import as_array
@@ -30,6 +32,8 @@ Rows: TypeAlias = "slice | Indices"
 # Enough rows to tell a column's granularity, and enough of a sparse matrix's fullest columns.
 _SAMPLED_ROWS = 512
 _SAMPLED_SPARSE_COLUMNS = 64
+# From so many columns on, a hash for each row is small beside the table, and slow to compute twice.
+_COLUMNS_WORTH_KEEPING = 4
 
 
 def _as_number(item: Any) -> float:
@@ -67,13 +71,20 @@ def with_column(hashes: Hashes, values: Labels, column: int) -> Hashes:
     return hashes
 
 
-def hash_matrix(values: Labels) -> Hashes:
+def hash_matrix(values: Labels, in_single_precision: bool = False) -> Hashes:
     hashes = np.zeros(len(values), dtype=np.uint64)
-    step = max(1, BLOCK_ROWS // max(1, values.shape[1]))
+    step = 1 + BLOCK_ENTRIES // max(1, values.shape[1])
     for start in range(0, len(values), step):
         rows = slice(start, start + step)
-        add_columns(hashes[rows], np.require(values[rows], float, "A"), 0)
+        add_columns(hashes[rows], _as_hashed(values[rows], in_single_precision), 0)
     return hashes
+
+
+def _as_hashed(values: Labels, in_single_precision: bool) -> Floats:
+    if not in_single_precision:
+        return np.require(values, float, "A")
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32).astype(float)
 
 
 class Contents(ABC):
@@ -81,19 +92,27 @@ class Contents(ABC):
 
     n_rows: int
     n_columns: int
-    in_single_precision = False  # whether `hashes` rounds the values to it first
+    _is_rounded = False
+    _kept: Hashes | None = None
 
     @abstractmethod
     def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats: ...
 
     @abstractmethod
-    def hashes(self, rows: Rows) -> Hashes: ...
+    def _hashes(self, rows: Rows) -> Hashes: ...
 
-    def _as_hashed(self, values: Labels) -> Labels:
-        if not self.in_single_precision:
-            return values
-        with np.errstate(over="ignore"):
-            return values.astype(np.float32).astype(float)
+    def hashes(self, rows: Rows) -> Hashes:
+        if self.n_columns < _COLUMNS_WORTH_KEEPING:
+            return self._hashes(rows)
+        if self._kept is None:
+            self._kept = np.concatenate([self._hashes(block) for block in blocks(self.n_rows)])
+        return self._kept[rows]
+
+    def rounded(self) -> Contents:
+        """The same rows, hashed as if they had been stored in single precision."""
+        rounded = copy.copy(self)
+        rounded._is_rounded, rounded._kept = True, None
+        return rounded
 
     def _sampled_columns(self) -> list[int]:
         return list(range(self.n_columns))
@@ -114,10 +133,10 @@ class _Matrix(Contents):
         self.n_rows, self.n_columns = values.shape
 
     def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
-        return np.asarray(self._values[rows][:, columns], dtype=float)
+        return dense_rows(self._values, rows, np.asarray(columns))
 
-    def hashes(self, rows: Rows) -> Hashes:
-        return hash_matrix(self._as_hashed(self._values[rows]))
+    def _hashes(self, rows: Rows) -> Hashes:
+        return hash_matrix(self._values[rows], self._is_rounded)
 
 
 class _SparseMatrix(Contents):
@@ -133,11 +152,11 @@ class _SparseMatrix(Contents):
     def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
         return np.asarray(self._values[rows][:, columns].toarray(), dtype=float)
 
-    def hashes(self, rows: Rows) -> Hashes:
+    def _hashes(self, rows: Rows) -> Hashes:
         block = self._values[rows].astype(float)
         block.sum_duplicates()
         columns, starts = block.indices.astype(np.intp), block.indptr.astype(np.intp)
-        return hash_sparse_rows(self._as_hashed(block.data), columns, starts)
+        return hash_sparse_rows(_as_hashed(block.data, self._is_rounded), columns, starts)
 
 
 class _Columns(Contents):
@@ -148,14 +167,17 @@ class _Columns(Contents):
     def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
         return np.array([_column_as_numbers(self._columns[k][rows]) for k in columns]).T
 
-    def hashes(self, rows: Rows) -> Hashes:
+    def _hashes(self, rows: Rows) -> Hashes:
         hashes = np.zeros(len(self._columns[0][rows]), dtype=np.uint64)
         for k, column in enumerate(self._columns):
-            add_columns(hashes, self._as_hashed(_column_as_numbers(column[rows]))[:, None], k)
+            values = _as_hashed(_column_as_numbers(column[rows]), self._is_rounded)
+            add_columns(hashes, values[:, np.newaxis], k)
         return hashes
 
 
 def as_contents(X: Any) -> Contents:
+    if isinstance(X, Contents):
+        return X
     if hasattr(X, "tocsr"):
         return _SparseMatrix(X)
     if (column := library_column(X)) is not None:

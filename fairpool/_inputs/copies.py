@@ -59,9 +59,8 @@ def refuse_overlap(train: Draws, test: Draws) -> None:
     """
     if train.outcomes is None or test.outcomes is None:
         train, test = train._replace(outcomes=None), test._replace(outcomes=None)
-    contents = as_contents(train.X), as_contents(test.X)
-    for each in contents:
-        each.in_single_precision = True  # one of the tables may have been stored so
+    # One of the tables may have been stored in single precision.
+    contents = as_contents(train.X).rounded(), as_contents(test.X).rounded()
     if train.index is not None and test.index is not None:
         share = MOST_ROWS / (contents[0].n_rows + contents[1].n_rows)
         seen = read_labelled(contents[0], train, share).without_copies()

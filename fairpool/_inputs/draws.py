@@ -17,7 +17,7 @@ OUTCOME_COLUMN, GROUP_COLUMN = -1, -2
 
 
 class Draws(NamedTuple):
-    X: Any  # features, or a column of predictions, as the user holds them
+    X: Any  # features, or a column of predictions, as the user holds them or as `Contents`
     index: Any  # from `row_index`
     outcomes: Flags | Floats | None
     groups: Coded

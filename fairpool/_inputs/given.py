@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .._arrays import Floats
+from .contents import Contents, as_contents
 from .copies import Draws, refuse_copies
 from .frames import require_aligned, row_index
 from .labels import Coded, encode_groups, encode_labels
@@ -21,6 +22,7 @@ Triple: TypeAlias = tuple[Any, Any, Any]  # X, y and groups
 
 class Given(NamedTuple):
     X: Any
+    contents: Contents  # of `X`, so that all the checks share one reading of it
     y: Coded | Floats | None  # classes, or a regression's targets
     groups: Coded
     group_names: tuple[Hashable, ...] | None
@@ -35,14 +37,14 @@ class Given(NamedTuple):
         if samples.classes is not None:
             y = Coded(samples.classes, (samples.targets > 0).astype(np.int32))
         groups = Coded(samples.groups, codes)
-        return cls(rows[0], y, groups, samples.group_names, row_index(*rows))
+        return cls(rows[0], as_contents(rows[0]), y, groups, samples.group_names, row_index(*rows))
 
 
 def refuse_copied_rows(samples: Samples, rows: Triple) -> None:
     """`samples` is what `as_samples` made of `rows`."""
     given = Given.of(samples, rows)
     outcomes = samples.targets if samples.classes is None else samples.targets > 0
-    refuse_copies(Draws(given.X, given.labelled_by, outcomes, given.groups))
+    refuse_copies(Draws(given.contents, given.labelled_by, outcomes, given.groups))
 
 
 def as_triple(value: Any, name: str) -> Triple:
@@ -79,7 +81,7 @@ def as_given(X: Any, y: Any, groups: Any, *, classify: bool) -> Given:
     coded, names = encode_groups(groups)
     require_length("groups", len(coded.codes), n_rows)
     require_aligned(X=X, y=y, groups=groups)
-    return Given(X, outcomes, coded, names, row_index(X, y, groups))
+    return Given(X, as_contents(X), outcomes, coded, names, row_index(X, y, groups))
 
 
 def _two_classes_at_most(y: Any) -> Coded:

@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Flags, Floats, Indices, Labels, linear_scores
+from .._arrays import Flags, Floats, Indices, Labels
 from .._core.labels import sort_rows
+from .._matrices import product
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
 from .numeric import Features, Layout, Summary, as_numbers, summarise
@@ -48,7 +49,7 @@ class Samples:
 
     def scores(self, coef: Floats, intercept: float) -> Floats:
         """For every row, in use or not."""
-        return linear_scores(self.features.values, coef, intercept)
+        return product(self.features.values, coef) + intercept
 
     def keep_rows(self, kept: Flags) -> Samples:
         """`kept` has an entry for each of `order`. Groups left empty disappear."""

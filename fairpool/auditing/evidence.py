@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from .._arrays import Flags, Indices, Labels
+from .._arrays import Flags, Floats, Indices, Labels
 from .._recipe import Recipe
 from .._score import LinearScore
 from ..bounds import anchored
@@ -22,6 +22,7 @@ class Trained(NamedTuple):
     n_training: int
     places: Indices  # of each group among those of the training rows; -1 where it is absent
     score: LinearScore  # rises towards the positive label
+    scores: Floats  # of each row
     cut: float  # the score at which the decision changes
     is_logistic: bool
     recipe: Recipe | None  # how the model says that it was trained

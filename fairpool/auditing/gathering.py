@@ -50,9 +50,10 @@ def gather(
     if subject is not None and train is not None:
         trained = _trained(question, subject, _scored(question, train, classes), classes)
         if test is not None and held_out is not None and held_out.outcomes is not None:
-            trained = _joined(question, trained, subject, test, held_out)
+            trained = _joined(question, trained, subject, test, held_out, classes)
         if classes is not None:
-            _confirm_decisions(trained, subject)
+            margins = trained.scores - trained.cut
+            confirm_decisions(subject.outputs.name, margins, trained.rows.predictions)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     sizes = np.sum([part.given.groups.sizes() for part in parts], axis=0)
@@ -67,11 +68,6 @@ def gather(
         trained=trained,
         reserved=np.zeros(len(sizes), bool) if train is None else train.given.groups.sizes() > 0,
     )
-
-
-def _confirm_decisions(trained: Trained, subject: Subject) -> None:
-    margins = trained.score.of_table(trained.bound.training.features) - trained.cut
-    confirm_decisions(subject.outputs.name, margins, trained.rows.predictions)
 
 
 def _with_groups(part: Part, groups: Coded) -> Part:
@@ -93,14 +89,14 @@ def _classes(question: Question, parts: list[Part]) -> Classes:
 
 
 def _draws(question: Question, part: Part, classes: Classes | None) -> Draws:
-    X, y, groups, _, index = part.given
+    _, contents, y, groups, _, index = part.given
     with blaming(part.name):
         if isinstance(y, Coded):
             assert classes is not None
-            return Draws(X, index, classes.are_positive(y, "y"), groups)
+            return Draws(contents, index, classes.are_positive(y, "y"), groups)
         if y is not None and question.target_range is not None:
             require_within(y, question.target_range)
-        return Draws(X, index, y, groups)
+        return Draws(contents, index, y, groups)
 
 
 def _scored(question: Question, part: Part, classes: Classes | None) -> ScoredRows:
@@ -130,9 +126,10 @@ def _trained(
     question: Question, subject: Subject, rows: ScoredRows, classes: Classes | None
 ) -> Trained:
     samples, score, cut = subject.samples, subject.linear.score, subject.linear.cut
+    scores = subject.scores
     if classes is not None and classes.positive_place == 0:
         samples, score = dataclasses.replace(samples, targets=-samples.targets), score.negated()
-        cut = -cut
+        scores, cut = -scores, -cut
     places: Indices = np.full(rows.n_groups, -1)
     places[rows.codes[samples.order[samples.starts]]] = np.arange(len(samples.sizes))
     bound = AnchoredBound(
@@ -141,24 +138,34 @@ def _trained(
     if question.threshold is not None:
         cut = decisions.cut_for(question.threshold, subject.is_logistic)
     recipe = read_recipe(subject.outputs.model, classes)
-    return Trained(bound, rows, len(rows.codes), places, score, cut, subject.is_logistic, recipe)
+    return Trained(
+        bound, rows, len(rows.codes), places, score, scores, cut, subject.is_logistic, recipe
+    )
 
 
 def _joined(
-    question: Question, trained: Trained, subject: Subject, test: Part, held_out: ScoredRows
+    question: Question,
+    trained: Trained,
+    subject: Subject,
+    test: Part,
+    held_out: ScoredRows,
+    classes: Classes | None,
 ) -> Trained:
     """The anchored bound holds for any model, so it may count the held-out rows as well."""
     linear, samples, n_threads = subject.linear, trained.bound.training, trained.bound.n_threads
     assert test.outputs is not None
     with blaming(test.name):
         features = read_table(test.given.X, linear.layout, n_threads)
-    is_logistic = confirm(
+    scores, is_logistic = confirm(
         linear, test.outputs, features, samples.targets, question.threshold is not None
     )
+    if classes is not None and classes.positive_place == 0:
+        scores = -scores
     outcomes = held_out.outcomes
     targets: Floats = outcomes if samples.classes is None else np.where(outcomes, 1.0, -1.0)
     return trained._replace(
         bound=dataclasses.replace(trained.bound, training=samples.beside(features, targets)),
         rows=trained.rows.followed_by(held_out),
+        scores=np.append(trained.scores, scores),
         is_logistic=trained.is_logistic and is_logistic,
     )

@@ -45,7 +45,7 @@ class Provenance(Stored):
 def _draws(part: Part) -> Draws:
     rows = part.given
     outcomes: Any = rows.y.codes if isinstance(rows.y, Coded) else rows.y
-    return Draws(rows.X, None, outcomes, rows.groups)
+    return Draws(rows.contents, None, outcomes, rows.groups)
 
 
 def _described(model: Any) -> str:

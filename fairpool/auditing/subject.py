@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, NamedTuple
 
+from .._arrays import Floats
 from .._inputs.given import Triple
 from .._inputs.labels import class_signs
 from .._inputs.samples import Samples, as_samples
@@ -19,6 +20,7 @@ class Subject(NamedTuple):
     linear: LinearModel
     samples: Samples  # a classifier's targets are 1 for the class that a positive score favours
     outputs: Outputs
+    scores: Floats  # of each row, by `linear`
     is_logistic: bool  # whether its probabilities are the logistic function of its score
 
     @classmethod
@@ -31,8 +33,8 @@ class Subject(NamedTuple):
             samples = dataclasses.replace(samples, targets=targets, classes=linear.classes)
         outputs = outputs_of(model, rows[0], samples.features)
         has_threshold = question.threshold is not None
-        is_logistic = confirm(linear, outputs, samples.features, samples.targets, has_threshold)
-        return cls(linear, samples, outputs, is_logistic)
+        confirmed = confirm(linear, outputs, samples.features, samples.targets, has_threshold)
+        return cls(linear, samples, outputs, *confirmed)
 
     def require_anchors(self) -> None:
         if len(self.samples.sizes) >= 2:

@@ -2,38 +2,50 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .._arrays import Floats, logistic
+from .._arrays import Flags, Floats, Indices, logistic
 from .._inputs.numeric import Features
+from .._matrices import mapped, row_blocks
 from .._score import LinearScore
 from ..metrics.base import Predictions
 from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
 
-BLOCK_ENTRIES = 1 << 16
 TIE = 1e-3  # of the usual margin: well above float32 rounding, and far below any posterior's noise
 
 
-def _reach(score: LinearScore, features: Features) -> Floats:
+class Confirmed(NamedTuple):
+    scores: Floats  # of each row
+    is_logistic: bool  # whether the model also gives probabilities, the logistic function of those
+
+
+def _reach(score: LinearScore, features: Features, rows: Indices) -> Floats:
     """How large each row's score would be if none of its terms cancelled."""
     missing = None if score.missing is None else np.abs(score.missing)
     absolute = LinearScore(np.abs(score.coef), abs(score.intercept), (), missing)
-    blocks = np.array_split(features.values, 1 + features.values.size // BLOCK_ENTRIES)
-    reach = np.concatenate([absolute.of(np.abs(block)) for block in blocks])
+    reach = np.empty(len(rows))
+    for part, block in row_blocks(features.values, rows):
+        reach[part] = absolute.of(mapped(block, np.abs))
     for lookup, category in zip(score.lookups, features.categories, strict=True):
-        reach += np.abs(lookup.of(category.levels))[category.codes]
+        reach += np.abs(lookup.of(category.levels))[category.codes[rows]]
     return reach
 
 
-def _rounding_slack(
-    linear: LinearModel, features: Features, scores: Floats, spread: float
-) -> Floats:
-    """How far a row's prediction may be from its score: float32 rounding, where harmless."""
-    reach = _reach(linear.score, features)
-    harmless = 1e-4 * spread if linear.classes is None else 1e-3 * (1 + abs(scores))
-    return np.asarray(np.minimum(4e-6 * reach, harmless + 1e-13 * reach))
+def _is_rounding(
+    errors: Floats, linear: LinearModel, features: Features, scores: Floats, harmless: Floats
+) -> Flags:
+    """For each row, whether float32 rounding explains an error that does no harm."""
+    # The reach takes a pass over the rows, and for most, the score itself is large enough.
+    explained = errors <= np.minimum(4e-6 * np.abs(scores), harmless)
+    if len(doubtful := np.flatnonzero(~explained)):
+        reach = _reach(linear.score, features, doubtful)
+        slack = np.minimum(4e-6 * reach, harmless[doubtful] + 1e-13 * reach)
+        explained[doubtful] = errors[doubtful] <= slack
+    return explained
 
 
 def confirm(
@@ -42,36 +54,36 @@ def confirm(
     features: Features,
     targets: Floats,
     has_threshold: bool,
-) -> bool:
-    """Refuse a model that does not predict by its score.
-
-    Returns whether it also gives probabilities that are the logistic function of that score.
-    """
+) -> Confirmed:
+    """Refuse a model that does not predict by its score."""
     if outputs.model is linear.fit:
-        return linear.classes is not None
-    scores = linear.score.of_table(features)
-    slack = _rounding_slack(linear, features, scores, float(np.ptp(targets)))
-    predicted = np.ravel(outputs.predicted)
+        return Confirmed(outputs.scores, linear.classes is not None)
+    scores, predicted = linear.score.of_table(features), np.ravel(outputs.predicted)
     if linear.classes is None:
-        agrees = np.abs(predicted - scores) <= slack
+        errors, harmless = np.abs(predicted - scores), np.full(len(scores), 1e-4 * np.ptp(targets))
     else:
         margins = scores - linear.cut
-        agrees = (np.abs(margins) <= slack) | ((predicted == linear.classes[1]) == (margins > 0))
+        errors = np.abs(margins) * ((predicted == linear.classes[1]) != (margins > 0))
+        harmless = 1e-3 * (1 + np.abs(scores))
+    agrees = _is_rounding(errors, linear, features, scores, harmless)
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The predictions of this {outputs.name} are not those of its linear score, first in "
             f"row {agrees.argmin()}: it has a link function, a threshold or a non-linear part."
         )
     if linear.classes is None or not outputs.has_probabilities:
-        return False
-    error = np.abs(outputs.probabilities[:, 1] - logistic(scores))
-    is_logistic = bool(np.all(error <= np.minimum(slack + 1e-6, 1e-4)))
+        return Confirmed(scores, False)
+    errors = np.abs(outputs.probabilities[:, 1] - logistic(scores))
+    is_logistic = bool(
+        errors.max() <= 1e-4
+        and _is_rounding(errors - 1e-6, linear, features, scores, harmless).all()
+    )
     if (has_threshold or linear.cut_is_log_odds) and not is_logistic:
         raise NeedsHeldOutRowsError(
             f"The probabilities of this {outputs.name} are not the logistic function of its score, "
             "so the threshold is not known to be one on that score."
         )
-    return is_logistic
+    return Confirmed(scores, is_logistic)
 
 
 def confirm_decisions(name: str, margins: Floats, predictions: Predictions) -> None:

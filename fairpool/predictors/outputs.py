@@ -12,13 +12,18 @@ from .._arrays import Floats, Labels, logistic
 from .._inputs.numeric import Features, as_numbers
 from .._inputs.tables import read_table
 from .._predictor import Predictor
+from ..model import Model
 from ..scorecard import Scorecard
 from .base import is_from
 from .glms import glm_classes, refuse_offset, require_fitted_columns
 
+# scikit-learn widens a whole float32 matrix to meet float64 coefficients. So many entries at a time
+# take little memory, and a call's fixed cost is still small beside them.
+ENTRIES_PER_CALL = 2**20
+
 
 class Outputs:
-    """Each method runs at most once, on a copy of the rows: some overwrite what they are given."""
+    """Each method runs at most once. Any that might overwrite the rows is given a copy."""
 
     def __init__(self, model: Any, X: Any) -> None:
         if not hasattr(model, "predict"):
@@ -64,7 +69,13 @@ class Outputs:
 
     def _call(self, method: str) -> Any:
         model, X = self._last_step_and_input
-        return getattr(model, method)(copy.deepcopy(X))
+        call = getattr(model, method)
+        if not _only_reads(model):
+            return call(copy.deepcopy(X))
+        if not isinstance(X, np.ndarray) or X.size <= ENTRIES_PER_CALL:
+            return call(X)
+        n_calls = min(len(X), 1 + X.size // ENTRIES_PER_CALL)
+        return np.concatenate([call(rows) for rows in np.array_split(X, n_calls)])
 
     @cached_property
     def _last_step_and_input(self) -> tuple[Any, Any]:
@@ -135,6 +146,12 @@ class _BinomialOutputs(Outputs):
         return np.column_stack([1 - second, second])
 
 
+def _only_reads(model: Any) -> bool:
+    """Whether it is known to take each row by itself, and to leave it as it is."""
+    is_linear = type(model).__module__.startswith("sklearn.linear_model.")
+    return (is_linear and hasattr(model, "coef_")) or is_from("fairpool", model)
+
+
 def _last_step(model: Any) -> Any:
     """The estimator whose `predict` a pipeline or a search passes on."""
     if hasattr(model, "best_estimator_"):
@@ -146,6 +163,8 @@ def outputs_of(model: Any, X: Any, checked: Features | None = None) -> Outputs:
     """`checked` is `X` in the model's layout, where it has been read already."""
     if isinstance(model, Predictor):
         return _OwnOutputs(model, X if checked is None else checked)
+    if is_from("fairpool", model) and isinstance(getattr(model, "model_", None), Model):
+        return outputs_of(model.model_, X, checked)
     refuse_offset(_last_step(model))
     require_fitted_columns(model, X)
     classes = glm_classes(_last_step(model))
