@@ -29,13 +29,14 @@ def is_sparse(X: Matrix) -> bool:
 def dense_rows(X: Matrix, rows: Selection = EVERY, columns: Selection = EVERY) -> Floats:
     """These rows and columns as float64. Of a float64 array, slices give a view."""
     if not isinstance(X, np.ndarray):
-        return np.asarray(X[rows][:, columns].toarray())
+        part = X if rows is EVERY else X[rows]  # to SciPy, even a whole slice is a copy
+        return np.asarray((part if columns is EVERY else part[:, columns]).toarray())
     if isinstance(rows, slice) or isinstance(columns, slice):
         return np.asarray(X[rows, columns], dtype=float)
     return np.asarray(X[np.ix_(rows, columns)], dtype=float)
 
 
-def column_of(X: Matrix, column: int, rows: Selection = EVERY) -> Floats:
+def column_of(X: Matrix, column: int | np.intp, rows: Selection = EVERY) -> Floats:
     """As float64. Of a sparse matrix, this takes a pass over the rows' entries."""
     return dense_rows(X, rows, slice(column, column + 1))[:, 0]
 

@@ -15,6 +15,7 @@ from ._core.rows import ROWS_PER_TILE, Rows
 from ._inputs.limits import require_memory
 from ._inputs.numeric import Summary
 from ._inputs.samples import Samples
+from ._matrices import dense_rows
 from .losses import Loss
 from .malfare import PowerMean
 
@@ -64,7 +65,8 @@ def decrement_caution(samples: Samples, summary: Summary) -> float:
     The Newton decrement then understates the gap, until it has fallen to about the share of that
     entry which the column's small ones are.
     """
-    entries = np.abs(samples.features.values[samples.order[:: 1 + len(samples.order) // 32]])
+    rows = samples.order[:: 1 + len(samples.order) // 32]
+    entries = np.abs(dense_rows(samples.features.values, rows))
     smallest = entries.min(axis=0, where=entries > 0, initial=np.inf)
     return min(1.0, 1e4 * float(np.min(smallest / np.maximum(summary.largest, 1e-300))))
 

@@ -67,7 +67,9 @@ class Scorecard(Saved, Predictor):
 
     @property
     def _score(self) -> LinearScore:
-        entries = list(self.coef.values() if isinstance(self.coef, dict) else self.coef)
+        if not isinstance(self.coef, dict):
+            return LinearScore(self.coef, self.intercept)
+        entries = self.coef.values()
         slopes = np.array([each for each in entries if not isinstance(each, dict)], dtype=float)
         lookups = tuple(Lookup(each, 0.0) for each in entries if isinstance(each, dict))
         return LinearScore(slopes, self.intercept, lookups)

@@ -41,6 +41,20 @@ def unaligned(X):
     return packed["value"]
 
 
+def untidy(X):
+    """Each entry in two halves, with zeros stored, columns reversed and 64-bit indices."""
+    n, d = X.shape
+    halves, columns = np.tile(X[:, ::-1] / 2, 2).ravel(), np.tile(np.arange(d)[::-1], 2 * n)
+    matrix = scipy.sparse.csr_array((halves, columns, 2 * d * np.arange(n + 1)), X.shape)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int64), matrix.indptr.astype(np.int64)
+    return matrix
+
+
+def sparse_frame(X, **types):
+    table = pd.DataFrame(X, columns=NAMES).astype(types)
+    return table.astype({name: pd.SparseDtype(table[name].dtype, 0) for name in "bcd"})
+
+
 FEATURES = {
     "float32": lambda X: X.astype(np.float32),
     "integer": lambda X: X.astype(np.int8),
@@ -61,6 +75,16 @@ FEATURES = {
     "pyarrow": lambda X: pa.table(pd.DataFrame(X, columns=NAMES).astype({"a": bool})),
     "sparse matrix": scipy.sparse.csr_matrix,
     "sparse array": lambda X: scipy.sparse.coo_array(X.astype(int)),
+    "sparse columns of float32": lambda X: scipy.sparse.csc_matrix(X, dtype=np.float32),
+    "sparse lists of truths": lambda X: scipy.sparse.lil_array(X, dtype=bool),
+    "sparse dictionary": scipy.sparse.dok_matrix,
+    "sparse blocks": lambda X: scipy.sparse.bsr_array(X, blocksize=(2, 2)),
+    "sparse and untidy": untidy,
+    "sparse, with repeated coordinates": lambda X: untidy(X).tocoo(),
+    "pandas, float32": lambda X: pd.DataFrame(X, dtype=np.float32),
+    "pandas, sparse": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+    "pandas, partly sparse": lambda X: sparse_frame(X, b=np.int8, c=np.float32),
+    "pandas, sparse in ones": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 1)),
 }
 TARGETS = {
     "signs": lambda y: 2.0 * y - 1,

@@ -21,7 +21,7 @@ LISTS = {
     for heading, lines in re.findall(r"^\| (.*) \| example \|\n\|-.*\n((?:\|.*\n)+)", PAGE, re.M)
 }
 PRELUDE = """
-import numpy as np, polars, pyarrow, scipy.sparse
+import numpy as np, pandas, polars, pyarrow, scipy.sparse
 import statsmodels.api as sm, statsmodels.formula.api as smf
 from glum import GeneralizedLinearRegressor
 from sklearn.compose import *

@@ -43,6 +43,12 @@ def with_column(X, **columns):
     return framed(X).assign(**columns)
 
 
+def damaged(X):
+    matrix = scipy.sparse.csr_array(X)
+    matrix.indices[-1] = X.shape[1]
+    return matrix
+
+
 def arrow_dictionary(values, null_row):
     nulls = np.arange(len(values)) == null_row
     return pa.chunked_array([pa.array(values, mask=nulls).dictionary_encode()])
@@ -77,6 +83,20 @@ def bad_features(X):
         "Polars null": Fault(
             "X column 'd' has a missing value .* row 1",
             X=pl.DataFrame(replaced(X, (1, 3), np.nan), schema=NAMES).fill_nan(None),
+        ),
+        "NaN in float32": Fault(
+            "X column 2 has a missing value .* row 5", X=replaced(X, (5, 2), np.nan, np.float32)
+        ),
+        "sparse infinity": Fault(
+            "X column 1 has an infinity in row 7",
+            X=scipy.sparse.csc_array(replaced(X, (7, 1), np.inf)),
+        ),
+        "sparse complex": Fault("X holds complex128", X=scipy.sparse.csr_array(1j * X)),
+        "sparse vector": Fault("X must be a table", X=scipy.sparse.coo_array(X[:, 0])),
+        "sparse entry out of range": Fault("X is a damaged sparse matrix", X=damaged(X)),
+        "sparse frame of gaps": Fault(
+            "X column 'a' has a missing value",
+            X=framed(np.where(X, X, np.nan)).astype(pd.SparseDtype(float)),
         ),
         "huge value": Fault(r"X column 0 has 1e\+200 in row 0", X=replaced(X, (0, 0), 1e200)),
         "text column": Fault("X column 'c' holds text in row 0: '1.5'", X=with_column(X, c="1.5")),

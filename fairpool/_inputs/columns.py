@@ -64,6 +64,10 @@ class Column:
         """Of a column that holds numbers, with NaN for what is missing."""
         return np.require(self.to_numpy(), float, "A")
 
+    def stored_entries(self) -> tuple[Indices, Labels] | None:
+        """Of a sparse column of numbers, the rows that may be other than 0, and their values."""
+        return None
+
     def is_categorical(self) -> bool:
         return False
 
@@ -107,6 +111,13 @@ class _PandasColumn(Column):
 
     def to_floats(self) -> Floats:
         return np.asarray(self.values.to_numpy(float, na_value=np.nan))
+
+    def stored_entries(self) -> tuple[Indices, Labels] | None:
+        array = self.values
+        is_sparse = hasattr(array, "sp_index") and self.holds_numbers()
+        if not is_sparse or is_missing(array.fill_value) or array.fill_value != 0:
+            return None
+        return array.sp_index.indices, array.sp_values
 
     def is_categorical(self) -> bool:
         return bool(self.values.dtype.name == "category")

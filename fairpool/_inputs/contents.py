@@ -16,12 +16,13 @@ import numpy as np
 
 from .._arrays import Floats, Indices, Labels
 from .._core.copies import add_columns, hash_sparse_rows
-from .._matrices import BLOCK_ENTRIES, dense_rows
+from .._matrices import BLOCK_ENTRIES, Matrix, dense_rows
 from .coding import tidied
 from .columns import Column, blocks, is_missing, library_column
 from .frames import as_frame, frame_columns
 from .limits import MAX_MAGNITUDE
 from .numeric import as_array
+from .sparse import as_csr, csr_of_columns, has_sparse_column, is_scipy_sparse
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -128,7 +129,7 @@ class Contents(ABC):
 
 
 class _Matrix(Contents):
-    def __init__(self, values: Labels) -> None:
+    def __init__(self, values: Labels | Matrix) -> None:
         self._values = values
         self.n_rows, self.n_columns = values.shape
 
@@ -139,22 +140,16 @@ class _Matrix(Contents):
         return hash_matrix(self._values[rows], self._is_rounded)
 
 
-class _SparseMatrix(Contents):
-    def __init__(self, values: Any) -> None:
-        self._values = values.tocsr()
-        self.n_rows, self.n_columns = values.shape
+class _SparseMatrix(_Matrix):
+    _values: Any
 
     def _sampled_columns(self) -> list[int]:
-        first_rows = self._values[:_SAMPLED_ROWS]
-        entries = np.bincount(first_rows.indices, minlength=self.n_columns)
-        return sorted(np.argsort(-entries, kind="stable")[:_SAMPLED_SPARSE_COLUMNS].tolist())
-
-    def numbers(self, rows: Rows, columns: Sequence[int]) -> Floats:
-        return np.asarray(self._values[rows][:, columns].toarray(), dtype=float)
+        columns, entries = np.unique(self._values[:_SAMPLED_ROWS].indices, return_counts=True)
+        fullest = columns[np.argsort(-entries, kind="stable")[:_SAMPLED_SPARSE_COLUMNS]]
+        return sorted(fullest.tolist()) or [0]
 
     def _hashes(self, rows: Rows) -> Hashes:
-        block = self._values[rows].astype(float)
-        block.sum_duplicates()
+        block = self._values[rows]
         columns, starts = block.indices.astype(np.intp), block.indptr.astype(np.intp)
         return hash_sparse_rows(_as_hashed(block.data, self._is_rounded), columns, starts)
 
@@ -175,15 +170,24 @@ class _Columns(Contents):
         return hashes
 
 
+def _of_frame(columns: list[Column]) -> Contents:
+    if not has_sparse_column(columns):
+        return _Columns(columns)
+    numeric = (
+        each if each.holds_numbers() else Column(_column_as_numbers(each)) for each in columns
+    )
+    return _SparseMatrix(csr_of_columns(len(columns[0]), numeric))
+
+
 def as_contents(X: Any) -> Contents:
     if isinstance(X, Contents):
         return X
-    if hasattr(X, "tocsr"):
-        return _SparseMatrix(X)
+    if is_scipy_sparse(X):
+        return _SparseMatrix(as_csr(X))
     if (column := library_column(X)) is not None:
         return _Columns([column])
     if (frame := as_frame(X, "X")) is not None:
-        return _Columns(frame_columns(frame))
+        return _of_frame(frame_columns(frame))
     array = as_array(X, "X")
     array = array.reshape(len(array), -1)
     if array.dtype.kind in "biuf":

@@ -47,10 +47,11 @@ def frame_columns(frame: Frame) -> list[Column]:
     ]
 
 
-def holds_only_floats(frame: Frame) -> bool:
+def has_one_float_type(frame: Frame) -> bool:
+    """Whether its library may have all its numbers in one array already."""
     import narwhals as nw
 
-    return all(dtype == nw.Float64 for dtype in frame.table.schema.values())
+    return set(frame.table.schema.values()) in ({nw.Float64}, {nw.Float32})
 
 
 def _indexes(inputs: dict[str, Any]) -> dict[str, Any]:

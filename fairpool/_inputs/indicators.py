@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._arrays import Floats, Indices
+from .._matrices import dense_rows
 from .categories import Level
 from .limits import MAX_FEATURES, require_at_most, require_memory
 from .numeric import Features, Layout, summarise
@@ -54,7 +55,7 @@ def one_hot(samples: Samples, n_threads: int | None) -> tuple[Samples, list[tupl
         "Numbers and levels in X",
         f"Drop {widest}, which has {max(widths):,} levels, or merge its rare ones by a fixed list.",
     )
-    matrix = with_indicators(features.values[samples.order], slots, widths)
+    matrix = with_indicators(dense_rows(features.values, samples.order), slots, widths)
     names = coefficient_names(layout, levels)
     return on_matrix(samples, matrix, Layout.of_matrix(names, len(names)), n_threads), levels
 

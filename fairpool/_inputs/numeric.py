@@ -1,4 +1,4 @@
-"""Features, numeric targets and coefficients, as float64 arrays."""
+"""Features, numeric targets and coefficients, as arrays of floats."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from .._core.rows import summarise_columns
 from .._matrices import Matrix, stacked
 from .categories import Category
 from .columns import Column, is_missing, library_column
-from .frames import as_frame, frame_columns, holds_only_floats
-from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most, require_memory
+from .frames import as_frame, frame_columns
+from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most
 
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?\s*")
+_MOST_NAMED = 20  # columns, in one message
 
 
 class Summary(NamedTuple):
@@ -37,20 +38,20 @@ class Layout(NamedTuple):
 
     names: tuple[Hashable, ...] | None
     width: int
-    numbers: tuple[int, ...]
+    numbers: Sequence[int]  # in order; a range for a matrix, which may have a million
     categories: tuple[int, ...] = ()
-    may_be_missing: tuple[int, ...] = ()  # among the numbers
+    may_be_missing: Sequence[int] = ()  # among the numbers
     tells_nan_from_none: bool = False  # as levels
     # For a model that makes or picks its own columns: those, from the user's table.
     derive: Callable[[Any], list[Column]] | None = None
 
     @classmethod
     def of_matrix(cls, names: Sequence[Hashable] | None, width: int) -> Layout:
-        return cls(None if names is None else tuple(names), width, tuple(range(width)))
+        return cls(None if names is None else tuple(names), width, range(width))
 
     @property
-    def is_matrix(self) -> bool:
-        return self == Layout.of_matrix(self.names, self.width)
+    def is_all_numbers(self) -> bool:
+        return len(self.numbers) == self.width and self.derive is None
 
     def name_of(self, position: int) -> str:
         return column_name(self.names, position)
@@ -197,53 +198,13 @@ def require_shape(shape: tuple[int, ...]) -> None:
         raise ValueError("X has no features. Pass at least one column.")
     require_at_most(shape[0], MAX_ROWS, "Rows in X", "Take a sample.")
     require_at_most(shape[1], MAX_FEATURES, "Features in X", "Drop or merge some.")
-    require_memory(shape[0] * shape[1], "X as dense float64", "Take fewer rows or features.")
-
-
-def _stack(columns: Sequence[Column], names: Sequence[Hashable] | None) -> Floats:
-    values = np.empty((len(columns[0]), len(columns)), order="F")
-    for k, column in enumerate(columns):
-        what = column_name(names, k)
-        values[:, k] = to_floats(column.to_numpy(), what)
-        if column.is_categorical():
-            require_ordinary(values[:, k], what)
-            raise TypeError(
-                f"{what} is categorical, so its levels are not quantities, and numbers are "
-                "needed here. Cast it to a numeric type if they are quantities."
-            )
-    return values
-
-
-def as_features(X: Any, n_threads: int | None = None) -> Features:
-    """`X` as finite float64, without a copy where it already is."""
-    names = None
-    if hasattr(X, "toarray"):
-        require_shape(X.shape)
-        X = X.astype(float).toarray() if X.dtype.kind in "biuf" else X.toarray()
-    elif (frame := as_frame(X, "X")) is not None:
-        require_shape(frame.table.shape)
-        names = frame.names
-        if not holds_only_floats(frame):
-            X = _stack(frame_columns(frame), names)
-    array = as_array(X, "X")
-    require_shape(array.shape)
-    if array.dtype.kind not in "biuf":
-        # In a list, one word turns every number into text: go back to the items themselves.
-        array = _stack([Column(items) for items in as_array(X, "X", object).T], names)
-    values = np.require(array, float, "A")
-    summary = summarise(values, np.arange(len(values)), n_threads)
-    usable = np.isfinite(summary.mean) & (summary.largest <= MAX_MAGNITUDE)
-    for column in np.flatnonzero(~usable)[:1].tolist():
-        require_ordinary(values[:, column], column_name(names, column))
-    return Features(values, Layout.of_matrix(names, values.shape[1]), summary)
 
 
 def require_same_columns(given: tuple[Hashable, ...] | None, width: int, layout: Layout) -> None:
     """Refuse columns other than those that a model was fitted on."""
     names = layout.names
     if given is not None and names is not None and given != names:
-        missing = [name for name in names if name not in given]
-        extra = [name for name in given if name not in names]
+        missing, extra = _absent_from(given, names), _absent_from(names, given)
         cause = f"missing {missing}, unexpected {extra}" if missing or extra else "another order"
         raise ValueError(
             f"The columns of X differ from those that the model was fitted on ({cause}). "
@@ -254,6 +215,11 @@ def require_same_columns(given: tuple[Hashable, ...] | None, width: int, layout:
             f"X has {width} features, but the model was fitted on {layout.width}. "
             "Pass the same columns."
         )
+
+
+def _absent_from(present: Sequence[Hashable], names: Sequence[Hashable]) -> list[Hashable]:
+    known = set(present)
+    return [name for name in names if name not in known][:_MOST_NAMED]
 
 
 def as_vectors(value: Any, name: str, length: int) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
+from .._matrices import column_of
 from .samples import Samples
 from .settings import as_interval, as_positive
 
@@ -22,9 +23,10 @@ def declared_feature_bound(samples: Samples, feature_bound: Any) -> float:
     beyond = features.summary.largest > bound
     if beyond.any():
         column = int(beyond.argmax())
-        row = int((np.abs(features.values[:, column]) > bound).argmax())
+        values = column_of(features.values, column)
+        row = int((np.abs(values) > bound).argmax())
         raise ValueError(
-            f"{features.column_name(column)} has {float(features.values[row, column])} in row "
+            f"{features.column_name(column)} has {float(values[row])} in row "
             f"{row}, beyond feature_bound={bound:g}. Declare a bound that no value could pass, "
             "or clip the feature to this one."
         )

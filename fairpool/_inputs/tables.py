@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Floats
+from .._matrices import Matrix, column_of
 from .categories import Category
 from .columns import Column, is_missing
-from .frames import as_frame, frame_columns
+from .frames import as_frame, frame_columns, has_one_float_type
 from .limits import MAX_MAGNITUDE
 from .numeric import (
     Features,
     Layout,
     as_array,
-    as_features,
     column_name,
     refuse_decimal_commas,
     require_ordinary,
@@ -26,6 +25,10 @@ from .numeric import (
     summarise,
     to_floats,
 )
+from .sparse import as_csr, is_scipy_sparse, sparse_columns
+from .stacking import matrix_of_array, matrix_of_columns
+
+Names: TypeAlias = "tuple[Hashable, ...] | None"
 
 _WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?\s*")
@@ -37,37 +40,37 @@ _ID_SHARE = 0.8
 
 def as_table(X: Any, n_threads: int | None) -> Features:
     """For training: a frame's text and categorical columns are categories, and the rest numbers."""
-    if (frame := as_frame(X, "X")) is None:
-        return as_features(X, n_threads)
-    require_shape(frame.table.shape)
-    columns = frame_columns(frame)
+    if (whole := _as_whole_matrix(X)) is not None:
+        values, names = whole
+        return _checked(values, Layout.of_matrix(names, values.shape[1]), (), n_threads)
+    columns, names = table_columns(X)
     categories = {
         k: category
-        for k, column in enumerate(columns)
-        if (category := _as_category(column, column_name(frame.names, k))) is not None
+        for k, column in enumerate(() if names is None else columns)
+        if (category := _as_category(column, column_name(names, k))) is not None
     }
-    if not categories:
-        return as_features(X, n_threads)
     numbers = tuple(k for k in range(len(columns)) if k not in categories)
-    layout = Layout(frame.names, len(columns), numbers, tuple(categories))
-    return _assembled(columns, layout, tuple(categories.values()), n_threads)
+    layout = Layout(names, len(columns), numbers, tuple(categories))
+    return _checked(_numbers_of(columns, layout), layout, tuple(categories.values()), n_threads)
 
 
 def read_table(X: Any, layout: Layout, n_threads: int | None) -> Features:
     """The columns that a fitted model reads, each in the way that it reads it."""
-    if layout.is_matrix:
-        features = as_features(X, n_threads)
-        require_same_columns(features.layout.names, features.layout.width, layout)
-        return features
+    if layout.is_all_numbers and (whole := _as_whole_matrix(X)) is not None:
+        values, names = whole
+        require_same_columns(names, values.shape[1], layout)
+        return _checked(values, layout._replace(names=names), (), n_threads)
     if layout.derive is not None:
         columns = layout.derive(X)
     else:
         columns, names = table_columns(X)
         require_same_columns(names, len(columns), layout)
         layout = layout._replace(names=names)
+    if layout.is_all_numbers and not layout.may_be_missing:
+        _refuse_categoricals(columns, layout)
     exact = layout.tells_nan_from_none
     categories = tuple(Category.of(columns[k], exact) for k in layout.categories)
-    return _assembled(columns, layout, categories, n_threads)
+    return _checked(_numbers_of(columns, layout), layout, categories, n_threads)
 
 
 def require_numbers(features: Features, who: str, remedy: str) -> None:
@@ -79,35 +82,70 @@ def require_numbers(features: Features, who: str, remedy: str) -> None:
         )
 
 
-def table_columns(X: Any) -> tuple[list[Column], tuple[Hashable, ...] | None]:
+def table_columns(X: Any) -> tuple[list[Column], Names]:
     """Each column in its own type, and their names if they have any."""
     if (frame := as_frame(X, "X")) is not None:
         require_shape(frame.table.shape)
         return frame_columns(frame), frame.names
-    if hasattr(X, "toarray"):
+    if is_scipy_sparse(X):
         require_shape(X.shape)
-        X = X.toarray()
+        return sparse_columns(X), None
     array = as_array(X, "X", list_dtype=object)
     require_shape(array.shape)
     return [Column(items) for items in array.T], None
 
 
-def _assembled(
-    columns: Sequence[Column],
-    layout: Layout,
-    categories: tuple[Category, ...],
-    n_threads: int | None,
+def _as_whole_matrix(X: Any) -> tuple[Matrix, Names] | None:
+    """None for a table that must be read a column at a time."""
+    if is_scipy_sparse(X):
+        require_shape(X.shape)
+        return as_csr(X), None
+    if (frame := as_frame(X, "X")) is not None:
+        require_shape(frame.table.shape)
+        if not has_one_float_type(frame):
+            return None
+    array = as_array(X, "X")
+    require_shape(array.shape)
+    if array.dtype.kind not in "biuf":
+        return None
+    return matrix_of_array(array), None if frame is None else frame.names
+
+
+def _numbers_of(columns: Sequence[Column], layout: Layout) -> Matrix:
+    def as_numeric(position: int) -> Column:
+        if (column := columns[position]).stored_entries() is not None:
+            return column
+        return Column(to_floats(column.to_numpy(), layout.name_of(position)))
+
+    return matrix_of_columns(len(columns[0]), list(map(as_numeric, layout.numbers)))
+
+
+def _checked(
+    values: Matrix, layout: Layout, categories: tuple[Category, ...], n_threads: int | None
 ) -> Features:
-    values: Floats = np.empty((len(columns[0]), len(layout.numbers)), order="F")
-    for numbers, k in zip(values.T, layout.numbers, strict=True):
-        what = column_name(layout.names, k)
-        numbers[:] = to_floats(columns[k].to_numpy(), what)
-        if not np.abs(numbers).max() <= MAX_MAGNITUDE:
-            allowed = np.isnan(numbers) & (k in layout.may_be_missing)
-            require_ordinary(np.where(allowed, 0.0, numbers), what)
-    return Features(
-        values, layout, summarise(values, np.arange(len(values)), n_threads), categories
-    )
+    """Refuse infinities, huge numbers, and gaps where the layout allows none."""
+    summary = summarise(values, np.arange(values.shape[0]), n_threads)
+    features = Features(values, layout, summary, categories)
+    is_odd = summary.largest > MAX_MAGNITUDE
+    is_filled = features.has_gaps
+    if is_filled.any():
+        is_filled &= np.isin(layout.numbers, layout.may_be_missing)
+    for column in np.flatnonzero(is_odd | (features.has_gaps & ~is_filled))[:1].tolist():
+        numbers = column_of(values, column)
+        allowed = np.isnan(numbers) & is_filled[column]
+        require_ordinary(np.where(allowed, 0.0, numbers), features.column_name(column))
+    return features
+
+
+def _refuse_categoricals(columns: Sequence[Column], layout: Layout) -> None:
+    for position, column in enumerate(columns):
+        if column.is_categorical():
+            what = layout.name_of(position)
+            require_ordinary(to_floats(column.to_numpy(), what), what)
+            raise TypeError(
+                f"{what} is categorical, so its levels are not quantities, and numbers are "
+                "needed here. Cast it to a numeric type if they are quantities."
+            )
 
 
 def _as_category(column: Column, what: str) -> Category | None:
@@ -130,7 +168,7 @@ def _as_category(column: Column, what: str) -> Category | None:
 
 
 def _holds_truths_and_gaps(column: Column) -> bool:
-    if (items := column.to_numpy()).dtype != object:
+    if column.stored_entries() is not None or (items := column.to_numpy()).dtype != object:
         return False
     gaps = [item for item in items if not isinstance(item, bool | np.bool_)]
     return 0 < len(gaps) < len(items) and all(map(is_missing, gaps))

@@ -13,6 +13,7 @@ from .._inputs.labels import encode_known_classes
 from .._inputs.numeric import Features, as_numbers
 from .._inputs.samples import Samples
 from .._inputs.tables import read_table
+from .._matrices import is_sparse
 from .._problem import Problem, pack
 from ..restricted import RestrictedClass
 from .rademacher.averages import ball_widths
@@ -73,7 +74,7 @@ def _fresh_directions(premises: Premises, group: int, sampler: Sampler, stream: 
     for direction in directions:
         X = _checked_rows(premises, *sampler(size, rng))[0].values
         signs = rng.choice([-1.0, 1.0], size) / size
-        direction[: X.shape[1]] = np.einsum("i,ij->j", signs, X)
+        direction[: X.shape[1]] = signs @ X if is_sparse(X) else np.einsum("i,ij->j", signs, X)
         direction[X.shape[1] :] = signs.sum()
     return directions
 

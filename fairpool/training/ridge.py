@@ -10,6 +10,7 @@ import numpy as np
 from .._arrays import Floats
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
+from .._matrices import dense_rows
 from .._problem import Problem
 from ..losses import Loss
 from ..malfare import row_means
@@ -40,7 +41,7 @@ def squared_units(samples: Samples, summary: Summary) -> Floats:
     totals = np.zeros(samples.n_features)
     n_blocks = 1 + len(samples.order) * samples.n_features // BLOCK_ENTRIES
     for rows in np.array_split(samples.order, n_blocks):
-        centred = samples.features.values[rows] - summary.mean
+        centred = dense_rows(samples.features.values, rows) - summary.mean
         totals += np.einsum("ij,ij->j", centred, centred)
     variances = totals / len(samples.order)
     # Only a column with no value between its ends reaches this variance.

@@ -7,6 +7,7 @@ import numpy as np
 from .._arrays import Flags, Floats
 from .._inputs.numeric import summarise
 from .._inputs.samples import Samples
+from .._matrices import dense_rows
 from ..model import Model
 
 SCREENED_ROWS = 256  # enough to clear nearly every dense column without a pass over the rows
@@ -72,9 +73,8 @@ def _joint_separators(model: Model, samples: Samples, n_threads: int | None) -> 
     columns = np.flatnonzero(reaches > SATURATED_MARGIN)
     if len(columns) < 2 or not margins.max() > SATURATED_MARGIN:
         return None
-    design = (samples.features.values[np.ix_(samples.order, columns)] - origin[columns]) / spans[
-        columns
-    ]
+    design = dense_rows(samples.features.values, samples.order, columns)
+    design = (design - origin[columns]) / spans[columns]
     parameters = model.coef[columns] * spans[columns]
     if model.fit_intercept:
         design = np.column_stack([design, np.ones(len(design))])

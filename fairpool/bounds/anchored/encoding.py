@@ -16,6 +16,7 @@ from ..._inputs.categories import Category, Level, as_level, positions_in
 from ..._inputs.indicators import on_matrix, with_indicators
 from ..._inputs.numeric import Features, Layout
 from ..._inputs.samples import Samples
+from ..._matrices import column_of, dense_rows
 from ..._score import LinearScore, Lookup
 from .outliers import SAMPLED_ROWS
 
@@ -89,8 +90,10 @@ class Encoding(NamedTuple):
         features, order = others.features, others.order
         indicated = np.zeros(others.n_features, dtype=bool)
         for column in np.flatnonzero(features.has_gaps):
-            indicated[column] = np.isnan(features.values[order, column]).any()
-        sample = np.sort(features.values[order[:: 1 + len(order) // SAMPLED_ROWS]], axis=0)
+            indicated[column] = np.isnan(column_of(features.values, column, order)).any()
+        sample = np.sort(
+            dense_rows(features.values, order[:: 1 + len(order) // SAMPLED_ROWS]), axis=0
+        )
         middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2
         fills = np.nan_to_num(sample[middles, np.arange(len(middles))])
         most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // max(len(features.categories), 1))
@@ -111,7 +114,7 @@ class Encoding(NamedTuple):
         return on_matrix(others, matrix, Layout.of_matrix(None, matrix.shape[1]), n_threads)
 
     def of_rows(self, features: Features, rows: Indices) -> Floats:
-        numbers = features.values[rows]
+        numbers = dense_rows(features.values, rows)
         if features.has_gaps.any():
             gaps = np.isnan(numbers)
             numbers = np.hstack([np.where(gaps, self.fills, numbers), gaps[:, self.indicated]])
@@ -129,7 +132,7 @@ class Encoding(NamedTuple):
         """Each row's squared length on the spare axes."""
         squares = np.zeros(len(rows))
         for column in np.flatnonzero(features.has_gaps & ~self.indicated):
-            squares += np.isnan(features.values[rows, column])
+            squares += np.isnan(column_of(features.values, column, rows))
         for block, slot in zip(self.blocks, self._slots(features, rows), strict=True):
             # The level's own axis, and the one that all others share unless it is a column.
             squares += (slot < 0) * (1 if block.has_other else 2)

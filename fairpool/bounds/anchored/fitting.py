@@ -13,6 +13,7 @@ import numpy as np
 
 from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
+from ..._matrices import dense_rows
 from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
@@ -78,7 +79,9 @@ def fit_anchors(
     values, axes = principal_axes(hessian, scaling, offsets, blocks)
     basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target.middle, target.width)
     n_rows = len(tame.order)
-    sample = basis.of_rows(tame.features.values[tame.order[:: 1 + n_rows // SAMPLED_ROWS]])
+    sample = basis.of_rows(
+        dense_rows(tame.features.values, tame.order[:: 1 + n_rows // SAMPLED_ROWS])
+    )
     if tame is others:
         return Anchors(basis, n_rows, sample, list(_follow(follower, usual, recipes, basis, 1)))
 

@@ -13,6 +13,7 @@ from ..._core.risks import weighted_hessian
 from ..._core.rows import Rows
 from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
+from ..._matrices import dense_rows
 from ..._problem import Problem, centring_offsets, pack
 from ..._recipe import Recipe, Scaler
 from ..._runtime import interruptibly
@@ -205,11 +206,11 @@ class Follower:
         if scaler == "range":
             return Scaling(low, np.where(high - low > SMALLEST_SCALE, high - low, 1.0))
         X, order = self.rows.features.values, self.rows.order[::step]
-        sample = X[order[:: 1 + len(order) // 64]]
+        sample = dense_rows(X, order[:: 1 + len(order) // 64])
         is_indicator = (low == 0) & (high == 1) & np.all((sample == 0) | (sample == 1), axis=0)
         numbers, variances = np.flatnonzero(~is_indicator), mean * (1 - mean) * is_indicator
         for block in np.array_split(order, 1 + len(order) // SPREAD_ROWS):
-            deviations = X[np.ix_(block, numbers)] - mean[numbers]
+            deviations = dense_rows(X, block, numbers) - mean[numbers]
             variances[numbers] += np.einsum("ij,ij->j", deviations, deviations) / len(order)
         spreads = np.where((high > low) & (variances > SMALLEST_SCALE**2), np.sqrt(variances), 1.0)
         is_scaled = ~is_indicator | (scaler == "all")

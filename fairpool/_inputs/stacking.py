@@ -1,0 +1,41 @@
+"""From an array or some columns to one `Matrix`, in the smallest form that holds them exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._arrays import Labels
+from .._matrices import Matrix
+from .columns import Column
+from .limits import require_memory
+from .sparse import csr_of_columns, has_sparse_column
+
+
+def _float_type(*kinds: np.dtype) -> type:
+    return np.float32 if all(np.can_cast(kind, np.float32) for kind in kinds) else np.float64
+
+
+def _require_room(n_entries: int, kind: type) -> None:
+    n_floats = n_entries * np.dtype(kind).itemsize / 8
+    require_memory(n_floats, "X as floating-point numbers", "Take fewer rows or features.")
+
+
+def matrix_of_array(array: Labels) -> Matrix:
+    """Float32 and float64 are not copied."""
+    kind = _float_type(array.dtype)
+    _require_room(array.size, kind)
+    return np.require(array, kind, "A")
+
+
+def matrix_of_columns(n_rows: int, columns: Sequence[Column]) -> Matrix:
+    """Each column is sparse, or a NumPy column of numbers. One sparse column makes all sparse."""
+    if has_sparse_column(columns):
+        return csr_of_columns(n_rows, columns)
+    kind = _float_type(*(column.values.dtype for column in columns))
+    _require_room(n_rows * len(columns), kind)
+    matrix: Labels = np.empty((n_rows, len(columns)), kind, order="F")
+    for numbers, column in zip(matrix.T, columns, strict=True):
+        numbers[:] = column.values
+    return matrix
