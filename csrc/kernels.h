@@ -9,7 +9,7 @@
 
 #define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
 #define FP_MAX_BATCH 16  /* coefficient vectors that share one reading of a tile */
-#define FP_SCRATCH_PER_COLUMN 208 /* doubles, aligned to 64 bytes */
+#define FP_SCRATCH_PER_COLUMN 512 /* doubles, aligned to 64 bytes */
 #define FP_KERNEL_SETS 3
 
 typedef enum { FP_DOUBLES, FP_FLOATS, FP_SPARSE } fp_layout;
@@ -25,20 +25,27 @@ typedef struct {
     const int32_t *indices;
 } fp_table;
 
-/* Up to 32 rows of one group, column after column. Columns that are zero throughout the tile
- * are left out, which makes one-hot data cheap. Rows past `rows` are zero, targets included.
- * A tile with the same columns as the one before it shares that one's list. */
+/* Up to 32 rows of one group, column after column, each with room for `height` of them. Columns
+ * that are zero throughout the tile are left out, which makes one-hot data cheap. A tile with the
+ * same columns as the one before it shares that one's list. There are always 32 targets.
+ *
+ * The arithmetic works on 32 rows, of which those past `rows` are zero, targets included. A tile
+ * of floats, or a lower one, is opened into that form as it is read. That may read 32 entries past
+ * its end. */
 typedef struct {
-    double *values;
+    void *values;
     int32_t *columns;
     double *targets;
-    int32_t width, rows;
+    int32_t width;
+    int16_t rows, height;
 } fp_tile;
 
-/* Consecutive tiles of one group. */
+/* Consecutive tiles of one group. Without `float_offsets` they hold doubles. With them they hold
+ * the caller's floats, since those less their offsets would no longer fit in floats. */
 typedef struct {
-    const fp_tile *tiles;
+    fp_tile *tiles;
     int n_tiles, n_features;
+    const double *float_offsets;
 } fp_span;
 
 /* Widen `low`, `high` and `total` by the listed rows of a dense table. Each has an entry a column,
@@ -46,10 +53,12 @@ typedef struct {
 typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
                           double *low, double *high, double *total);
 
-/* Fill `tile` with the first of `count` listed rows, minus `offsets`. Add each column's squares to
+/* Fill the span's tiles with the listed rows, minus `offsets`, and a column of ones if the span has
+ * one feature more than the table. Each tile must have its rows, its height and room for its
+ * targets, and the first one room for all their values and columns. Add each column's squares to
  * `squares`. */
-typedef void fp_pack(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                     const double *offsets, fp_tile *tile, double *squares);
+typedef void fp_pack(const fp_table *table, const double *targets, const ptrdiff_t *rows,
+                     const double *offsets, fp_span span, double *squares);
 
 /* Per coefficient vector, write the summed gradient (zeros, without `with_gradient`) and then the
  * summed loss to `sums`: n_features + 1 entries each. */
@@ -80,7 +89,7 @@ typedef struct {
     /* Add `weight` times the summed Hessian of the loss to `hessian`. Only the upper triangle
      * is complete. */
     void (*add_hessian)(fp_loss loss, fp_span span, const double *coef, double weight,
-                        double *hessian);
+                        double *scratch, double *hessian);
 
     /* Per draw, add the signed sum of the rows to `sums` (n_features entries each).
      * Bit r of signs[draw * stride + tile] is the sign of row r. */

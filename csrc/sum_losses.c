@@ -13,23 +13,24 @@ INLINE const real *narrowed(const double *restrict values, ptrdiff_t count, real
 /* A run spares the gradients' loads and stores, but should not crowd them out of the cache. */
 enum { LONGEST_RUN = 4 };
 _Static_assert(FP_MAX_BATCH * sizeof(vec) +
-                       (LONGEST_RUN * FP_TILE_ROWS + FP_MAX_BATCH) * sizeof(float) <=
+                       (LONGEST_RUN * FP_TILE_ROWS + FP_MAX_BATCH) * sizeof(real) <=
                    FP_SCRATCH_PER_COLUMN * sizeof(double),
-               "the scratch must hold the gradients, and a run and the coefficients narrowed");
+               "the scratch must hold the gradients, a run opened and the coefficients narrowed");
 
 /* Ask for share `part` of `parts` of a tile to come. Its first reading would otherwise outrun the
  * processor's own fetching, which rests while the arithmetic goes on. */
-INLINE void fetch_part(const fp_tile *tile, int part, int parts) {
-    enum { LINE = 64 / sizeof(double) };
-    const int columns = (tile->width + parts - 1) / parts;
-    for (int k = part * columns; k < (part + 1) * columns && k < tile->width; k++)
-        EACH_OF(FP_TILE_ROWS / LINE, line)
-            __builtin_prefetch(tile->values + k * FP_TILE_ROWS + line * LINE, 0, 2);
+INLINE void fetch_part(fp_span span, const fp_tile *tile, int part, int parts) {
+    enum { LINE = 64, LINES_OF_FLOATS = FP_TILE_ROWS * sizeof(float) / LINE };
+    const int pieces = span.float_offsets ? tile->width : 2 * tile->width;
+    const int share = (pieces + parts - 1) / parts;
+    for (int k = part * share; k < (part + 1) * share && k < pieces; k++)
+        EACH_OF(LINES_OF_FLOATS, line) __builtin_prefetch(
+            (const char *)tile->values + (k * LINES_OF_FLOATS + line) * LINE, 0, 2);
 }
 
 /* Add a tile's losses to `totals`, and leave the derivatives in `slopes`. Stage by stage, so that
  * one vector's long waits overlap with the next one's work. */
-INLINE void add_tile_losses(fp_loss loss, const fp_tile *tile, const fp_tile *ahead,
+INLINE void add_tile_losses(fp_loss loss, fp_span span, const fp_tile *tile, const fp_tile *ahead,
                             const real *values, const real *const *coefs, int count,
                             tile_vector *slopes, loss_total *totals) {
     real target_room[FP_TILE_ROWS];
@@ -37,7 +38,7 @@ INLINE void add_tile_losses(fp_loss loss, const fp_tile *tile, const fp_tile *ah
     IN_BLOCKS(count, b, n, compute_scores(n, tile, values, coefs + b, slopes + b));
     for (int b = count; b % TOTALS_ABREAST; b++) EACH_VECTOR(v) slopes[b][v] = splat(0);
     for (int b = 0; b < count; b += TOTALS_ABREAST) {
-        if (ahead) fetch_part(ahead, b / TOTALS_ABREAST, (count - 1) / TOTALS_ABREAST + 1);
+        if (ahead) fetch_part(span, ahead, b / TOTALS_ABREAST, (count - 1) / TOTALS_ABREAST + 1);
         for (int v = 0; v < TILE_VECTORS; v += ABREAST)
             add_losses(loss, (vec *)(slopes + b) + v, targets + v * LANES, totals + b);
     }
@@ -59,11 +60,11 @@ INLINE void sum_losses(fp_loss loss, fp_span span, const double *const *exact_co
     const fp_tile *end = span.tiles + span.n_tiles;
     for (const fp_tile *tile = span.tiles; tile < end;) {
         const int length = run_length(tile, end, LONGEST_RUN), size = tile->width * FP_TILE_ROWS;
-        const tile_run run = {narrowed(tile->values, length * size, run_room), tile->columns,
-                              tile->width, length};
+        const tile_run run = {opened(span, tile, length, run_room), tile->columns, tile->width,
+                              length};
         tile_vector slopes[LONGEST_RUN * FP_MAX_BATCH];
         for (int t = 0; t < length; t++, tile++)
-            add_tile_losses(loss, tile, end - tile > length ? tile + length : NULL,
+            add_tile_losses(loss, span, tile, end - tile > length ? tile + length : NULL,
                             run.values + t * size, coefs, count, slopes + t * FP_MAX_BATCH, totals);
         if (with_gradient)
             IN_BLOCKS(count, b, n, add_weighted_rows(n, run, slopes + b, gradients + b * d, d));

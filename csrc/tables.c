@@ -7,8 +7,12 @@ INLINE double entry(fp_layout layout, const fp_table *table, ptrdiff_t at) {
                                : ((const double *)table->data)[at];
 }
 
+INLINE ptrdiff_t entry_size(fp_layout layout) {
+    return layout == FP_FLOATS ? sizeof(float) : sizeof(double);
+}
+
 INLINE const void *address(fp_layout layout, const fp_table *table, ptrdiff_t at) {
-    return (const char *)table->data + at * (layout == FP_FLOATS ? 4 : 8);
+    return (const char *)table->data + at * entry_size(layout);
 }
 
 /* One vector of columns, from `first` on. Lanes past the last column mean nothing. Meanwhile fetch
@@ -60,82 +64,133 @@ void FOR_THIS_SET(fp_summarise)(const fp_table *table, const ptrdiff_t *rows, pt
         summarise_dense(FP_DOUBLES, table, rows, count, low, high, total);
 }
 
-/* Append column `k` to the tile, less its offset, unless that leaves only zeros. `present` has all
- * bits set for the tile's rows, and none for its padding. */
-INLINE void append_column(fp_tile *tile, int k, const tile_vector entries, const bits *present,
-                          double offset, double *squares) {
-    double *column = tile->values + (ptrdiff_t)tile->width * FP_TILE_ROWS;
+/* A tile while it is being filled. */
+typedef struct {
+    fp_tile tile;
+    bits present[TILE_VECTORS]; /* all bits for its rows, and none for its padding */
+    double *squares;
+} filling;
+
+INLINE void store_column(int floats, const fp_tile *tile, const tile_vector values, int height) {
+    double entries[FP_TILE_ROWS];
+    memcpy(entries, values, sizeof entries);
+    for (int r = 0; r < height; r++)
+        if (floats)
+            ((float *)tile->values)[tile->width * height + r] = (float)entries[r];
+        else
+            ((double *)tile->values)[tile->width * height + r] = entries[r];
+}
+
+/* Append column `k`, unless its offset leaves only zeros. */
+INLINE void append_column(fp_layout layout, filling *to, int k, const tile_vector entries,
+                          double offset) {
+    const int floats = layout == FP_FLOATS;
+    tile_vector values;
     vec square = {0};
     bits nonzero = {0};
     EACH_VECTOR(v) {
-        const vec value = keep(present[v], entries[v] - offset);
-        store(column + v * LANES, value);
-        square += value * value;
-        nonzero |= (bits)(value != 0.0);
+        values[v] = keep(to->present[v], entries[v] - offset);
+        square += values[v] * values[v];
+        nonzero |= (bits)(values[v] != 0.0);
     }
-    squares[k] += add_lanes(square);
-    tile->columns[tile->width] = k;
-    tile->width += add_lanes(keep(nonzero, splat(1.0))) > 0;
+    if (to->tile.height == FP_TILE_ROWS) /* a constant height makes these a few vector stores */
+        store_column(floats, &to->tile, floats ? entries : values, FP_TILE_ROWS);
+    else
+        store_column(floats, &to->tile, floats ? entries : values, to->tile.height);
+    to->squares[k] += add_lanes(square);
+    to->tile.columns[to->tile.width] = k;
+    to->tile.width += add_lanes(keep(nonzero, splat(1.0))) > 0;
 }
 
-INLINE void pack_dense(fp_layout layout, const fp_table *table, const ptrdiff_t *rows,
-                       ptrdiff_t count, const bits *present, const double *offsets, fp_tile *tile,
-                       double *squares) {
+/* Meanwhile fetch the rows `ahead` a little at a time: the processor cannot foresee them. */
+INLINE void append_dense(fp_layout layout, filling *to, const fp_table *table,
+                         const ptrdiff_t *rows, const ptrdiff_t *ahead, const double *offsets) {
     ptrdiff_t starts[FP_TILE_ROWS];
     for (int r = 0; r < FP_TILE_ROWS; r++)
-        starts[r] = rows[r < tile->rows ? r : 0] * table->row_stride;
+        starts[r] = rows[r < to->tile.rows ? r : 0] * table->row_stride;
     for (int k = 0; k < table->columns; k++) {
-        /* Fetch the next tile a little at a time: the processor cannot foresee its rows. */
-        if (table->column_stride == 1 && count >= 2 * FP_TILE_ROWS)
-            EACH_OF(4, r) {
-                const ptrdiff_t ahead = rows[FP_TILE_ROWS + k % 8 * 4 + r];
-                __builtin_prefetch(address(layout, table, ahead * table->row_stride + k), 0, 2);
-            }
+        if (table->column_stride == 1 && ahead)
+            EACH_OF(4, r) __builtin_prefetch(
+                address(layout, table, ahead[k % 8 * 4 + r] * table->row_stride + k), 0, 2);
         tile_vector entries = {0};
         EACH_VECTOR(v) EACH_OF(LANES, lane) entries[v][lane] =
             entry(layout, table, k * table->column_stride + starts[v * LANES + lane]);
-        append_column(tile, k, entries, present, offsets[k], squares);
+        append_column(layout, to, k, entries, offsets[k]);
     }
 }
 
 /* Merge the rows' sorted entries. A column that none has is skipped, unless it has an offset. */
-static void pack_sparse(const fp_table *table, const ptrdiff_t *rows, const bits *present,
-                        const double *offsets, fp_tile *tile, double *squares) {
+INLINE void append_sparse(filling *to, const fp_table *table, const ptrdiff_t *rows,
+                          const double *offsets) {
     ptrdiff_t next[FP_TILE_ROWS];
-    for (int r = 0; r < tile->rows; r++) next[r] = table->starts[rows[r]];
+    for (int r = 0; r < to->tile.rows; r++) next[r] = table->starts[rows[r]];
     int next_used = 0;
     for (int k = 0; k < table->columns; k++) {
         if (k < next_used && offsets[k] == 0) continue;
         tile_vector entries = {0};
         next_used = table->columns;
-        for (int r = 0; r < tile->rows; r++) {
+        for (int r = 0; r < to->tile.rows; r++) {
             const ptrdiff_t end = table->starts[rows[r] + 1];
             if (next[r] < end && table->indices[next[r]] == k)
                 entries[r / LANES][r % LANES] = entry(FP_SPARSE, table, next[r]++);
             if (next[r] < end) next_used = at_most(next_used, table->indices[next[r]]);
         }
-        append_column(tile, k, entries, present, offsets[k], squares);
+        append_column(FP_SPARSE, to, k, entries, offsets[k]);
     }
 }
 
-void FOR_THIS_SET(fp_pack)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                           const double *offsets, fp_tile *tile, double *squares) {
-    bits present[TILE_VECTORS];
+INLINE filling empty(fp_tile tile, double *squares) {
+    filling to = {.tile = tile, .squares = squares};
+    to.tile.width = 0;
     EACH_VECTOR(v) {
         vec row = {0};
         EACH_OF(LANES, lane) row[lane] = v * LANES + lane;
-        present[v] = (bits)(row < (double)tile->rows);
+        to.present[v] = (bits)(row < (double)tile.rows);
     }
-    fp_tile packed = *tile; /* a copy can stay in registers */
-    packed.width = 0;
+    return to;
+}
+
+INLINE int same_columns(const fp_tile *tile, const fp_tile *other) {
+    return tile->width == other->width &&
+           memcmp(tile->columns, other->columns, tile->width * sizeof *tile->columns) == 0;
+}
+
+INLINE void pack(fp_layout layout, const fp_table *table, const double *targets,
+                 const ptrdiff_t *rows, const double *offsets, fp_span span, double *squares) {
+    tile_vector ones;
+    EACH_VECTOR(v) ones[v] = splat(1);
+    char *free_values = span.tiles->values;
+    int32_t *free_columns = span.tiles->columns;
+    for (int t = 0; t < span.n_tiles; t++, rows += FP_TILE_ROWS) {
+        fp_tile *tile = span.tiles + t;
+        tile->values = free_values, tile->columns = free_columns;
+        for (int r = 0; r < FP_TILE_ROWS; r++)
+            tile->targets[r] = r < tile->rows ? targets[rows[r]] : 0;
+
+        filling to = empty(*tile, squares);
+        const int next_is_full = t + 1 < span.n_tiles && tile[1].rows == FP_TILE_ROWS;
+        if (layout == FP_SPARSE)
+            append_sparse(&to, table, rows, offsets);
+        else
+            append_dense(layout, &to, table, rows, next_is_full ? rows + FP_TILE_ROWS : NULL,
+                         offsets);
+        if (span.n_features > table->columns) append_column(layout, &to, table->columns, ones, 0);
+        tile->width = to.tile.width;
+
+        free_values += tile->width * tile->height * entry_size(layout);
+        if (t > 0 && same_columns(tile, tile - 1))
+            tile->columns = tile[-1].columns;
+        else
+            free_columns += tile->width;
+    }
+}
+
+void FOR_THIS_SET(fp_pack)(const fp_table *table, const double *targets, const ptrdiff_t *rows,
+                           const double *offsets, fp_span span, double *squares) {
+    /* A constant layout gives each its own inlined loop. */
     switch (table->layout) {
-    case FP_DOUBLES:
-        pack_dense(FP_DOUBLES, table, rows, count, present, offsets, &packed, squares);
-        break;
-    case FP_FLOATS:
-        pack_dense(FP_FLOATS, table, rows, count, present, offsets, &packed, squares);
-        break;
-    case FP_SPARSE: pack_sparse(table, rows, present, offsets, &packed, squares); break;
+    case FP_DOUBLES: pack(FP_DOUBLES, table, targets, rows, offsets, span, squares); return;
+    case FP_FLOATS: pack(FP_FLOATS, table, targets, rows, offsets, span, squares); return;
+    case FP_SPARSE: pack(FP_SPARSE, table, targets, rows, offsets, span, squares); return;
     }
-    tile->width = packed.width;
 }

@@ -1,4 +1,4 @@
-/* The two products of a tile with a vector, and the names of per-instruction-set symbols. */
+/* Opening a tile, its two products with a vector, and the names of per-instruction-set symbols. */
 #ifndef FAIRPOOL_TILES_H
 #define FAIRPOOL_TILES_H
 
@@ -38,7 +38,37 @@ INLINE int run_length(const fp_tile *first, const fp_tile *end, int longest) {
     return run;
 }
 
-/* `values` are the tile's own, or a copy in lower precision. */
+INLINE void open_tile(int floats, int full, const fp_tile *tile, const double *offsets,
+                      real *restrict room) {
+    const int rows = full ? FP_TILE_ROWS : tile->rows, height = full ? FP_TILE_ROWS : tile->height;
+    for (int k = 0; k < tile->width; k++) {
+        const double offset = floats ? offsets[tile->columns[k]] : 0;
+        for (int r = 0; r < FP_TILE_ROWS; r++) {
+            const double value = floats ? ((const float *)tile->values)[k * height + r] - offset
+                                        : ((const double *)tile->values)[k * height + r];
+            room[k * FP_TILE_ROWS + r] = (real)(r < rows ? value : 0);
+        }
+    }
+}
+
+/* The values of a run of tiles in the working precision, with 32 rows a column. Unless they are
+ * stored so, they are copied to `room`. */
+static inline const real *opened(fp_span span, const fp_tile *first, int length, real *room) {
+    const double *offsets = span.float_offsets;
+    if (sizeof(real) == sizeof(double) && !offsets && first[length - 1].height == FP_TILE_ROWS)
+        return first->values;
+    for (int t = 0; t < length; t++) {
+        real *place = room + t * first->width * FP_TILE_ROWS;
+        const int full = first[t].rows == FP_TILE_ROWS;
+        if (offsets && full) open_tile(1, 1, first + t, offsets, place);
+        else if (offsets) open_tile(1, 0, first + t, offsets, place);
+        else if (full) open_tile(0, 1, first + t, offsets, place);
+        else open_tile(0, 0, first + t, offsets, place);
+    }
+    return room;
+}
+
+/* `values` are the tile's, opened. */
 INLINE void compute_scores(int count, const fp_tile *tile, const real *values,
                            const real *const *coefs, tile_vector *scores) {
     const int strip = count == 1 || TILE_VECTORS < ABREAST ? TILE_VECTORS : ABREAST;
@@ -57,7 +87,7 @@ INLINE void compute_scores(int count, const fp_tile *tile, const real *values,
     }
 }
 
-/* A run of tiles, with their values in the working precision. */
+/* A run of tiles, opened. */
 typedef struct {
     const real *values;
     const int32_t *columns;

@@ -1,6 +1,10 @@
 cimport cython
 
 
+cdef enum:
+    CACHE_LINE = 64
+
+
 @cython.final
 cdef class Arena:
     cdef void *newest

@@ -1,11 +1,6 @@
 """Ownership of the solvers' buffers, which are allocated once and before any thread starts."""
 cimport cython
-from libc.stdlib cimport free
-from libc.string cimport memset
-from posix.stdlib cimport posix_memalign
-
-cdef enum:
-    CACHE_LINE = 64
+from libc.stdlib cimport calloc, free
 
 
 @cython.final
@@ -13,14 +8,15 @@ cdef class Arena:
     """Hands out zeroed, aligned buffers and frees them all when it is collected."""
 
     cdef void *take(self, Py_ssize_t count, size_t item_size) except NULL:
-        # Each block starts with a link to the one before, and no two share a cache line.
+        # Each block starts with a link to the one before, and no two share a cache line. Of a large
+        # one from calloc, only the pages that are used take any memory.
         cdef size_t size = count * item_size
-        cdef void *block = NULL
-        if posix_memalign(&block, CACHE_LINE, CACHE_LINE + size):
+        cdef void *block = calloc(3 * CACHE_LINE + size, 1)
+        if block == NULL:
             raise MemoryError(f"fairpool could not allocate {size:,} bytes")
         (<void **>block)[0] = self.newest
         self.newest = block
-        return memset(<char *>block + CACHE_LINE, 0, size)
+        return <void *>((<size_t>block // CACHE_LINE + 2) * CACHE_LINE)
 
     cdef double *doubles(self, Py_ssize_t count) except NULL:
         return <double *>self.take(count, sizeof(double))

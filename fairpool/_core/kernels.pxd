@@ -1,6 +1,6 @@
 # Declarations of csrc/kernels.h and csrc/loss_kinds.h, which document them.
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -32,27 +32,29 @@ cdef extern from "kernels.h" nogil:
         const int32_t *indices
 
     ctypedef struct Tile "fp_tile":
-        double *values
+        void *values
         int32_t *columns
         double *targets
         int32_t width
-        int32_t rows
+        int16_t rows
+        int16_t height
 
     ctypedef struct Span "fp_span":
-        const Tile *tiles
+        Tile *tiles
         int n_tiles
         int n_features
+        const double *float_offsets
 
     ctypedef struct Kernels "fp_kernels":
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
                           double *) noexcept nogil
-        void (*pack)(const Table *, const ptrdiff_t *, ptrdiff_t, const double *, Tile *,
+        void (*pack)(const Table *, const double *, const ptrdiff_t *, const double *, Span,
                      double *) noexcept nogil
         void (*sum_losses)(Loss, Span, const double **, int, int, double *, double *) noexcept nogil
         void (*sum_losses_roughly)(Loss, Span, const double **, int, int, double *,
                                    double *) noexcept nogil
-        void (*add_hessian)(Loss, Span, const double *, double, double *) noexcept nogil
+        void (*add_hessian)(Loss, Span, const double *, double, double *, double *) noexcept nogil
         void (*add_signed_rows)(Span, const uint32_t *, ptrdiff_t, int, double *,
                                 double *) noexcept nogil
         void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,

@@ -26,4 +26,4 @@ cdef class RowReader:
     cdef void hessian(self, const double *coef, const double *multipliers, int thinning,
                       double *out) noexcept nogil
     cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
-                           int thinning, double *out) noexcept nogil
+                           int thinning, int thread, double *out) noexcept nogil

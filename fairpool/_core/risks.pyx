@@ -31,7 +31,9 @@ cdef class RowReader:
                                      rows.n_rows // (tuning.PART_ROWS_PER_FEATURE * d)):
                 self.n_parts *= 2
             self.hessian_threads = min(team.size_for(rows.hessian_cost), self.n_parts)
-        self.scratch = self.arena.doubles(self.pass_threads * d * SCRATCH_PER_COLUMN)
+        self.scratch = self.arena.doubles(
+            max(self.pass_threads, self.hessian_threads) * d * SCRATCH_PER_COLUMN
+        )
         self.chunk_sums = self.arena.doubles(self.wave * batch * (d + 1))
 
     def prepare_hessians(self):
@@ -108,7 +110,7 @@ cdef class RowReader:
         cdef double total = 0
         cdef int threads = min(self.hessian_threads, self.team.size)
         for part in prange(self.n_parts, num_threads=threads, schedule="dynamic"):
-            self.hessian_part(part, coef, multipliers, thinning,
+            self.hessian_part(part, coef, multipliers, thinning, threadid(),
                               self.hessian_parts + (part - 1) * d * d if part else out)
         for part in range(self.n_parts - 1):
             add_scaled(out, 1, self.hessian_parts + part * d * d, d * d)
@@ -122,7 +124,8 @@ cdef class RowReader:
                 out[i * (d + 1)] += total * self.objective.penalty[i]
 
     cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
-                           int thinning, double *out) noexcept nogil:
+                           int thinning, int thread, double *out) noexcept nogil:
+        cdef double *scratch = self.scratch + thread * self.rows.n_features * SCRATCH_PER_COLUMN
         cdef Py_ssize_t index = part, taken
         cdef const Chunk *chunk
         cdef Span span
@@ -139,7 +142,8 @@ cdef class RowReader:
             taken = min(chunk.n_rows, span.n_tiles * TILE_ROWS)
             self.rows.kernels.add_hessian(
                 self.rows.loss, span, coef,
-                multipliers[chunk.group] * chunk.n_rows / taken / self.rows.sizes[chunk.group], out,
+                multipliers[chunk.group] * chunk.n_rows / taken / self.rows.sizes[chunk.group],
+                scratch, out,
             )
 
 

@@ -10,32 +10,20 @@ import numpy as np
 cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
-from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint32_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 from . cimport tuning
+from .arena cimport CACHE_LINE
 from .kernels cimport (
-    KERNEL_SETS, LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Table,
+    FLOATS, KERNEL_SETS, LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS,
     supported_kernels
 )
-from .source cimport Source
 from .team cimport Team
+from .vectors cimport copy
 
 LOSS_CODES = {"logistic": LOGISTIC, "squared": SQUARED}
 ROWS_PER_TILE = TILE_ROWS
-
-
-cdef struct Packing:
-    Table table
-    const double *targets
-    const ptrdiff_t *order
-    const double *offsets
-    const Py_ssize_t *first_columns   # per tile: where its room in the next two starts
-    double *values
-    int32_t *columns
-    double *packed_targets
-
 
 cdef const Kernels *kernel_sets[KERNEL_SETS]
 # Those that this processor runs, fastest first.
@@ -57,10 +45,9 @@ def kernel_name():
     return chosen_kernels().name.decode()
 
 
-cdef bint same_columns(const Tile *tile, const Tile *other) noexcept nogil:
-    return tile.width == other.width and (
-        memcmp(tile.columns, other.columns, tile.width * sizeof(int32_t)) == 0
-    )
+cdef inline Py_ssize_t tile_height(Py_ssize_t rows, bint floats) noexcept nogil:
+    """Doubles are padded to a whole tile, which can be read in place, unless that doubles them."""
+    return rows if floats or 2 * rows <= TILE_ROWS else TILE_ROWS
 
 
 def summarise_columns(X, rows, n_threads):
@@ -70,8 +57,12 @@ def summarise_columns(X, rows, n_threads):
 
 def packed_bytes(X, order, sizes, offsets, bint intercept):
     """About how much memory `Rows` would take. It costs one reading of a sparse matrix."""
-    widths = Source(X).tile_widths(order, sizes, offsets)
-    return int(np.sum(widths + intercept + 1)) * TILE_ROWS * sizeof(double)
+    cdef Source source = Source(X)
+    cdef Rows rows = Rows.__new__(Rows)
+    rows.n_features = source.table.columns + intercept
+    rows.lay_out(sizes, source.table.layout == FLOATS)
+    rows.set_widths(source, order, offsets)
+    return rows.value_bytes(0, rows.n_tiles) + rows.n_tiles * TILE_ROWS * sizeof(double)
 
 
 @cython.final
@@ -86,28 +77,19 @@ cdef class Rows:
                  const double[::1] offsets, bint intercept, n_threads):
         cdef Team team = Team(n_threads)
         cdef Source source = Source(X)
-        cdef Py_ssize_t index, d = source.table.columns + intercept
-        self.kernels, self.loss, self.n_features = chosen_kernels(), LOSS_CODES[loss], d
-        self.lay_out(sizes)
-
-        widths = source.tile_widths(order, sizes, offsets) + intercept
-        cdef Py_ssize_t[::1] first_columns = np.append(0, widths.cumsum())
-        cdef Py_ssize_t room = first_columns[self.n_tiles]
-        # NumPy asks for huge pages, and leaves untouched those that narrow tiles never use.
-        cdef double[::1] values = np.empty((room + self.n_tiles) * TILE_ROWS + 8)
-        cdef int32_t[::1] columns = np.empty(room, dtype=np.int32)
-        cdef double[:, ::1] squares = np.zeros((self.n_chunks, d))
-        cdef double *aligned = <double *>((<size_t>&values[0] + 63) // 64 * 64)
-        self.storage = values, columns, squares
-        cdef Packing packing = Packing(
-            source.table, &targets[0], &order[0], &offsets[0], &first_columns[0],
-            aligned + self.n_tiles * TILE_ROWS, &columns[0], aligned,
-        )
-        cdef int threads = team.size_for(2.0 * room * TILE_ROWS)
+        cdef Py_ssize_t index
+        cdef Chunk *chunk
+        self.kernels, self.loss = chosen_kernels(), LOSS_CODES[loss]
+        self.n_features = source.table.columns + intercept
+        self.lay_out(sizes, source.table.layout == FLOATS)
+        self.set_widths(source, order, offsets)
+        self.allocate(offsets)
+        cdef int threads = team.size_for(2.0 * self.n_rows * self.tiles.width)
         for index in prange(self.n_chunks, nogil=True, num_threads=threads, schedule="guided"):
-            self.chunks[index].squares = &squares[index, 0]
+            chunk = self.chunks + index
             if not team.interrupted():
-                self.pack_chunk(index, &packing)
+                self.kernels.pack(&source.table, &targets[0], &order[chunk.first_row], &offsets[0],
+                                  chunk.span, chunk.squares)
         team.raise_if_interrupted()
         self.measure()
 
@@ -122,22 +104,23 @@ cdef class Rows:
         cdef Py_ssize_t index
         view.kernels, view.loss, view.n_features = self.kernels, self.loss, self.n_features
         view.storage = self.storage
-        view.lay_out(np.asarray(<Py_ssize_t[:self.n_groups]>self.sizes)[groups])
+        view.lay_out(np.asarray(<Py_ssize_t[:self.n_groups]>self.sizes)[groups], self.floats)
         for index in range(view.n_chunks):
             chunk = view.chunks + index
             original = (self.chunks + self.first_chunk[groups[chunk.group]]
                         + index - view.first_chunk[chunk.group])
-            chunk.squares = original.squares
+            chunk.squares, chunk.span.float_offsets = original.squares, original.span.float_offsets
             memcpy(view.tiles + chunk.first_tile, original.span.tiles,
                    chunk.span.n_tiles * sizeof(Tile))
         view.measure()
         return view
 
-    cdef int lay_out(self, const Py_ssize_t[::1] sizes) except -1:
+    cdef int lay_out(self, const Py_ssize_t[::1] sizes, bint floats) except -1:
+        """Divide the groups into chunks and tiles."""
         cdef Py_ssize_t per_chunk = max(2, min(<Py_ssize_t>MAX_TILES,
                                                tuning.COLUMNS_PER_CHUNK // self.n_features))
-        cdef Py_ssize_t group, size, count, tiles, row = 0, tile = 0
-        self.arena, self.n_groups = Arena(), sizes.shape[0]
+        cdef Py_ssize_t group, size, count, tiles, t, row = 0, tile = 0
+        self.arena, self.n_groups, self.floats = Arena(), sizes.shape[0], floats
         for group in range(self.n_groups):
             self.n_rows += sizes[group]
             self.n_tiles += (sizes[group] + TILE_ROWS - 1) // TILE_ROWS
@@ -153,41 +136,72 @@ cdef class Rows:
                 count = min(size, per_chunk * TILE_ROWS)
                 tiles = (count + TILE_ROWS - 1) // TILE_ROWS
                 self.chunks[self.n_chunks] = Chunk(
-                    Span(self.tiles + tile, tiles, self.n_features), group, tile, row, count, NULL
+                    Span(self.tiles + tile, tiles, self.n_features, NULL),
+                    group, tile, row, count, NULL,
                 )
+                for t in range(tiles):
+                    self.tiles[tile + t].rows = min(<Py_ssize_t>TILE_ROWS, count - t * TILE_ROWS)
+                    self.tiles[tile + t].height = tile_height(self.tiles[tile + t].rows, floats)
                 self.n_chunks += 1
                 size, row, tile = size - count, row + count, tile + tiles
             self.first_chunk[group + 1] = self.n_chunks
         return 0
 
-    cdef void pack_chunk(self, Py_ssize_t index, const void *packing) noexcept nogil:
-        cdef const Packing *source = <const Packing *>packing
-        cdef const Chunk *chunk = self.chunks + index
-        cdef Py_ssize_t t, r, d = self.n_features
-        cdef Py_ssize_t column = source.first_columns[chunk.first_tile]
-        cdef double *squares = chunk.squares
-        cdef const ptrdiff_t *order
-        cdef Tile *tile
-        for t in range(chunk.span.n_tiles):
-            order = source.order + chunk.first_row + t * TILE_ROWS
-            tile = self.tiles + chunk.first_tile + t
-            tile.rows = min(<Py_ssize_t>TILE_ROWS, chunk.n_rows - t * TILE_ROWS)
-            tile.values = source.values + column * TILE_ROWS
-            tile.columns = source.columns + column
-            tile.targets = source.packed_targets + (chunk.first_tile + t) * TILE_ROWS
-            for r in range(TILE_ROWS):
-                tile.targets[r] = source.targets[order[r]] if r < tile.rows else 0
-            self.kernels.pack(&source.table, order, chunk.n_rows - t * TILE_ROWS, source.offsets,
-                              tile, squares)
-            if d > source.table.columns:
-                for r in range(TILE_ROWS):
-                    tile.values[tile.width * TILE_ROWS + r] = r < tile.rows
-                tile.columns[tile.width] = d - 1
-                tile.width += 1
-                squares[d - 1] += tile.rows
-            column += tile.width
-            if t > 0 and same_columns(tile, tile - 1):
-                tile.columns = (tile - 1).columns
+    cdef int set_widths(self, Source source, const ptrdiff_t[::1] order, offsets) except -1:
+        """Until it is packed, a tile's width is the most columns that it can need."""
+        cdef Py_ssize_t t
+        source.bound_widths(self.tiles, self.n_tiles, &order[0], offsets)
+        for t in range(self.n_tiles):
+            self.tiles[t].width += self.n_features - source.table.columns
+        return 0
+
+    cdef Py_ssize_t value_bytes(self, Py_ssize_t first_tile, Py_ssize_t count) noexcept nogil:
+        """The room for these tiles' values, in whole cache lines."""
+        cdef Py_ssize_t t, entries = 0
+        cdef Py_ssize_t entry_size = sizeof(float) if self.floats else sizeof(double)
+        for t in range(first_tile, first_tile + count):
+            entries += <Py_ssize_t>self.tiles[t].width * self.tiles[t].height
+        return (entries * entry_size + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE
+
+    cdef int allocate(self, const double[::1] offsets) except -1:
+        """Give each chunk its room, which its first tile then points to."""
+        cdef Py_ssize_t index, t, d = self.n_features, n_columns = 0
+        cdef Py_ssize_t target_bytes = self.n_tiles * TILE_ROWS * sizeof(double)
+        cdef Chunk *chunk
+        cdef Arena shared = Arena()
+        for t in range(self.n_tiles):
+            n_columns += self.tiles[t].width
+        # NumPy asks for huge pages, and leaves untouched those that narrow tiles never use. The
+        # targets come last, so that opening a tile may read past its end.
+        cdef char[::1] block = np.empty(
+            self.value_bytes(0, self.n_tiles) + (self.n_chunks + 1) * CACHE_LINE + target_bytes,
+            np.byte,
+        )
+        cdef int32_t[::1] column_lists = np.empty(n_columns, np.int32)
+        cdef char *values = <char *>((<size_t>&block[0] // CACHE_LINE + 1) * CACHE_LINE)
+        cdef int32_t *columns = &column_lists[0]
+        cdef double *squares = shared.doubles(self.n_chunks * d)
+        cdef double *float_offsets = shared.doubles(d)
+        copy(float_offsets, &offsets[0], offsets.shape[0])
+        self.storage = block, column_lists, shared
+        for index in range(self.n_chunks):
+            chunk = self.chunks + index
+            chunk.squares = squares + index * d
+            chunk.span.float_offsets = float_offsets if self.floats else NULL
+            chunk.span.tiles.values, chunk.span.tiles.columns = values, columns
+            values += self.value_bytes(chunk.first_tile, chunk.span.n_tiles)
+            for t in range(chunk.span.n_tiles):
+                columns += chunk.span.tiles[t].width
+        for t in range(self.n_tiles):
+            self.tiles[t].targets = <double *>values + t * TILE_ROWS
+        return 0
+
+    cdef double entry(self, const Tile *tile, Py_ssize_t k, Py_ssize_t row) noexcept nogil:
+        """Of the tile's `k`-th column."""
+        if not self.floats:
+            return (<const double *>tile.values)[k * tile.height + row]
+        return ((<const float *>tile.values)[k * tile.height + row]
+                - self.chunks.span.float_offsets[tile.columns[k]])
 
     cdef void measure(self) noexcept nogil:
         cdef Py_ssize_t index, k, d = self.n_features
@@ -216,7 +230,7 @@ cdef class Rows:
             tile = self.tiles + index
             for r in range(tile.rows):
                 for k in range(tile.width):
-                    X[row, tile.columns[k]] = tile.values[k * TILE_ROWS + r]
+                    X[row, tile.columns[k]] = self.entry(tile, k, r)
                 targets[row] = tile.targets[r]
                 row += 1
         sizes = np.array([self.sizes[k] for k in range(self.n_groups)])
@@ -246,7 +260,7 @@ cdef class Rows:
             entries += tile.width * tile.rows
             for k in range(tile.width):
                 for r in range(tile.rows):
-                    zeros += tile.values[k * TILE_ROWS + r] == 0
+                    zeros += self.entry(tile, k, r) == 0
         return zeros / max(1.0, <double>entries)
 
     def target_moments(self):

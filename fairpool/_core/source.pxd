@@ -1,7 +1,7 @@
 cimport cython
 from libc.stddef cimport ptrdiff_t
 
-from .kernels cimport Kernels, Table
+from .kernels cimport Kernels, Table, Tile
 
 
 @cython.final
@@ -11,4 +11,5 @@ cdef class Source:
 
     cdef summarise(self, const Kernels *kernels, const ptrdiff_t[::1] rows, n_threads)
     cdef summarise_sparse(self, const ptrdiff_t[::1] rows)
-    cdef tile_widths(self, const ptrdiff_t[::1] order, const Py_ssize_t[::1] sizes, offsets)
+    cdef int bound_widths(self, Tile *tiles, Py_ssize_t n_tiles, const ptrdiff_t *rows,
+                          offsets) except -1

@@ -5,7 +5,7 @@ cimport cython
 from cython.parallel cimport prange
 from libc.stdint cimport int32_t
 
-from .kernels cimport DOUBLES, FLOATS, SPARSE, TILE_ROWS
+from .kernels cimport DOUBLES, FLOATS, SPARSE
 from .team cimport Team
 
 cdef enum:
@@ -23,7 +23,8 @@ cdef class Source:
         cdef const int32_t[::1] indices
         cdef const ptrdiff_t[::1] starts
         self.table.columns = X.shape[1]
-        if hasattr(X, "indptr"):
+        if not isinstance(X, np.ndarray):
+            X = X.tocsr()
             entries = np.ascontiguousarray(X.data, np.float64)
             indices = np.ascontiguousarray(X.indices, np.int32)
             starts = np.ascontiguousarray(X.indptr, np.intp)
@@ -32,7 +33,7 @@ cdef class Source:
             if entries.shape[0]:
                 self.table.data, self.table.indices = &entries[0], &indices[0]
             return
-        self.held = X = np.asarray(X)
+        self.held = X
         self.table.row_stride = X.strides[0] // X.itemsize
         self.table.column_stride = X.strides[1] // X.itemsize
         if X.dtype == np.float32:
@@ -85,23 +86,24 @@ cdef class Source:
                     low[k], high[k] = min(low[k], 0.0), max(high[k], 0.0)
         return np.asarray(low), np.asarray(high), np.asarray(total)
 
-    cdef tile_widths(self, const ptrdiff_t[::1] order, const Py_ssize_t[::1] sizes, offsets):
-        """The most columns that each tile can have, from one reading of a sparse matrix."""
-        cdef Py_ssize_t group, r, at, k, first = 0, tile = 0, n_tiles = 0
-        for group in range(sizes.shape[0]):
-            n_tiles += (sizes[group] + TILE_ROWS - 1) // TILE_ROWS
+    cdef int bound_widths(self, Tile *tiles, Py_ssize_t n_tiles, const ptrdiff_t *rows,
+                          offsets) except -1:
+        """Set each tile's width to the most that these rows, taken in turn, can give it."""
+        cdef Py_ssize_t t, r, at, k
         if self.table.layout != SPARSE:
-            return np.full(n_tiles, self.table.columns, np.intp)
+            for t in range(n_tiles):
+                tiles[t].width = self.table.columns
+            return 0
         # A column with an offset is in every tile. One spare takes a column that proves empty.
-        cdef Py_ssize_t[::1] widths = np.full(n_tiles, np.count_nonzero(offsets) + 1, np.intp)
+        cdef Py_ssize_t always = np.count_nonzero(offsets) + 1
         cdef Py_ssize_t[::1] counted_up_to = np.where(offsets, n_tiles, -1).astype(np.intp)
-        for group in range(sizes.shape[0]):
-            for r in range(first, first + sizes[group]):
-                for at in range(self.table.starts[order[r]], self.table.starts[order[r] + 1]):
+        for t in range(n_tiles):
+            tiles[t].width = always
+            for r in range(tiles[t].rows):
+                for at in range(self.table.starts[rows[r]], self.table.starts[rows[r] + 1]):
                     k = self.table.indices[at]
-                    if counted_up_to[k] < tile:
-                        counted_up_to[k] = tile
-                        widths[tile] += 1
-                tile += (r + 1 - first) % TILE_ROWS == 0 or r + 1 == first + sizes[group]
-            first += sizes[group]
-        return np.asarray(widths)
+                    if counted_up_to[k] < t:
+                        counted_up_to[k] = t
+                        tiles[t].width += 1
+            rows += tiles[t].rows
+        return 0

@@ -8,13 +8,15 @@
 /* A full tile and a part of one; columns that fill no whole number of vectors. */
 enum { ROWS = 45, TILES = 2, D = 11, POINTS = 7 };
 
-static double X[ROWS][D], targets[TILES * FP_TILE_ROWS], coefs[POINTS][D];
-static _Alignas(64) double values[TILES][D * FP_TILE_ROWS], scratch[D * FP_SCRATCH_PER_COLUMN];
-static int32_t columns[TILES][D];
+static double X[ROWS][D], targets[ROWS], coefs[POINTS][D], offsets[D];
+static float floats[ROWS][D];
+static _Alignas(64) double values[TILES * D * FP_TILE_ROWS], scratch[D * FP_SCRATCH_PER_COLUMN];
+static double packed_targets[TILES][FP_TILE_ROWS];
+static int32_t columns[TILES * D];
 static ptrdiff_t order[ROWS];
 static fp_tile tiles[TILES];
-static const fp_table table = {FP_DOUBLES, X[0], D, 1, D};
-static const fp_span span = {tiles, TILES, D};
+static fp_table table;
+static fp_span span;
 static int failures;
 
 static void expect(const char *what, double found, long double exact, long double allowed) {
@@ -27,22 +29,22 @@ static void draw_problem(void) {
     for (int r = 0; r < ROWS; r++) {
         order[r] = r;
         targets[r] = drand48() < 0.5 ? -1 : 1;
-        for (int k = 0; k < D; k++) X[r][k] = 2 * drand48() - 1;
+        for (int k = 0; k < D; k++) X[r][k] = floats[r][k] = 2 * drand48() - 1;
     }
     /* From scores near 0 to those whose exponential underflows. */
     for (int b = 0; b < POINTS; b++)
         for (int k = 0; k < D; k++) coefs[b][k] = pow(10, b - 3) * (2 * drand48() - 1);
 }
 
-static void pack_tiles(const fp_kernels *kernels) {
-    double offsets[D] = {0}, squares[D] = {0};
-    for (int t = 0; t < TILES; t++) {
-        const int first = t * FP_TILE_ROWS, left = ROWS - first;
-        tiles[t] = (fp_tile){values[t], columns[t], targets + first, 0,
-                             left < FP_TILE_ROWS ? left : FP_TILE_ROWS};
-        kernels->pack(&table, order + first, left, offsets, tiles + t, squares);
-    }
-    tiles[1].columns = tiles[0].columns; /* which makes them a run */
+static void pack_tiles(const fp_kernels *kernels, int from_floats, int padded) {
+    const int rest = ROWS - FP_TILE_ROWS;
+    double squares[D] = {0};
+    table = from_floats ? (fp_table){FP_FLOATS, floats, D, 1, D}
+                        : (fp_table){FP_DOUBLES, X, D, 1, D};
+    span = (fp_span){tiles, TILES, D, from_floats ? offsets : NULL};
+    tiles[0] = (fp_tile){values, columns, packed_targets[0], 0, FP_TILE_ROWS, FP_TILE_ROWS};
+    tiles[1] = (fp_tile){NULL, NULL, packed_targets[1], 0, rest, padded ? FP_TILE_ROWS : rest};
+    kernels->pack(&table, targets, order, offsets, span, squares);
 }
 
 typedef struct {
@@ -84,7 +86,7 @@ static void check_pass(fp_sum_losses *pass, fp_loss loss, double epsilon) {
 static void check_hessian(const fp_kernels *kernels, fp_loss loss) {
     const double *coef = coefs[2]; /* no score is far enough out to have its curvature raised */
     double hessian[D][D] = {0};
-    kernels->add_hessian(loss, span, coef, 1, hessian[0]);
+    kernels->add_hessian(loss, span, coef, 1, scratch, hessian[0]);
     for (int i = 0; i < D; i++)
         for (int j = i; j < D; j++) {
             long double exact = 0;
@@ -138,7 +140,7 @@ int main(void) {
     for (int set = 0; set < count; set++) {
         for (int problem = 0; problem < 20; problem++) {
             draw_problem();
-            pack_tiles(sets[set]);
+            pack_tiles(sets[set], problem % 2, problem % 3 == 0);
             for (fp_loss loss = FP_LOGISTIC; loss <= FP_SQUARED; loss++) {
                 check_pass(sets[set]->sum_losses, loss, DBL_EPSILON);
                 check_pass(sets[set]->sum_losses_roughly, loss, FLT_EPSILON);

@@ -1,5 +1,6 @@
 """The passes over the rows, against NumPy."""
 
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -160,6 +161,19 @@ def test_a_sparse_matrix_takes_room_for_its_used_columns_only():
     X, order, sizes = sparse.eye_array(640, 10_000, format="csr"), np.arange(640), np.array([640])
     needed = 640 * 32 * 8
     assert needed <= packed_bytes(X, order, sizes, np.zeros(10_000), False) < 1.1 * needed
+
+
+@pytest.mark.parametrize("size", [1, 3, 16, 17, 33, 500])
+@pytest.mark.parametrize(("dtype", "most"), [(np.float32, 1), (np.float64, 2)])
+def test_small_groups_and_floats_are_not_padded_out(dtype, most, size):
+    X, sizes = np.ones((20 * size, 400), dtype), np.full(20, size)
+    packing = np.zeros(len(X)), np.arange(len(X)), sizes, "squared", np.zeros(400), False, 1
+    tracemalloc.start()
+    Rows(X, *packing)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    beside_the_values = 20 * -(-size // 32) * (4 * 400 + 8 * 32) + 10_000
+    assert X.nbytes < peak <= most * X.nbytes + beside_the_values
 
 
 @pytest.mark.parametrize(("sizes", "d"), SHAPES)
