@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from ..._inputs.categories import NAN
-from ..base import LinearModel
+from ..._inputs.numeric import Layout, Names
+from ..._score import LinearScore
+from ..base import LinearModel, is_from
 from .reading import Reading
-from .steps import through, unfoldable
+from .steps import SCALERS, SELECTORS, affine_map, through, unfoldable
 from .terms import NotFoldableError, Numeric, Raw, Term
+
+Step: TypeAlias = tuple[str, Any]  # with its name
 
 
 def fold_pipeline(pipeline: Any, last: LinearModel) -> LinearModel:
@@ -17,20 +23,46 @@ def fold_pipeline(pipeline: Any, last: LinearModel) -> LinearModel:
     if not steps:
         return last
     names, width = _columns_in(steps[0][1], last)
+    if last.layout.is_all_numbers and last.score.missing is None and all(map(_is_plain, steps)):
+        score, layout = _folded_whole(steps, last.score), Layout.of_matrix(names, width)
+    else:
+        score, layout = _folded_by_column(steps, pipeline.steps[-1], last, names, width)
+    return last._replace(score=score, layout=layout, chosen_by="trained behind a fitted step")
+
+
+def _is_plain(named: Step) -> bool:
+    step = named[1]
+    return is_from("sklearn", step, *SCALERS, *SELECTORS) and not getattr(step, "clip", False)
+
+
+def _folded_whole(steps: list[Step], score: LinearScore) -> LinearScore:
+    """Scalers and selectors, last first: a term for each of a million columns is too slow."""
+    coef, intercept = score.coef, score.intercept
+    for _, step in reversed(steps):
+        if is_from("sklearn", step, *SCALERS):
+            factors, shifts = affine_map(step)
+            coef, intercept = coef * factors, intercept + float(np.sum(coef * shifts))
+        else:
+            is_kept = step.get_support()
+            of_kept, coef = coef, np.zeros(len(is_kept))
+            coef[is_kept] = of_kept
+    return LinearScore(coef, intercept)
+
+
+def _folded_by_column(
+    steps: list[Step], final: Step, last: LinearModel, names: Names, width: int
+) -> tuple[LinearScore, Layout]:
     reading = Reading()
     terms: list[Term] = [Raw(source, {}) for source in range(width)]
     for name, step in steps:
         terms = through(name, step, terms, reading)
     try:
-        weighted = _weighted(terms, last, reading)
-        score, layout = reading.summed(weighted, last.score.intercept, names, width)
+        return reading.summed(_weighted(terms, last, reading), last.score.intercept, names, width)
     except NotFoldableError as error:
-        name, step = pipeline.steps[-1]
-        raise unfoldable(name, step, error) from None
-    return last._replace(score=score, layout=layout, chosen_by="trained behind a fitted step")
+        raise unfoldable(*final, error) from None
 
 
-def _columns_in(step: Any, last: LinearModel) -> tuple[tuple[Any, ...] | None, int]:
+def _columns_in(step: Any, last: LinearModel) -> tuple[Names, int]:
     while not hasattr(step, "n_features_in_") and hasattr(step, "steps"):
         step = next((each for _, each in step.steps if not isinstance(each, str | None)), None)
     names = getattr(step, "feature_names_in_", None)

@@ -18,7 +18,7 @@ from .reading import Reading
 from .terms import Affine, ByLevel, NotFoldableError, Raw, Term
 
 SCALERS = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler")
-_SELECTORS = (
+SELECTORS = (
     *("SelectKBest", "SelectPercentile", "SelectFpr", "SelectFdr", "SelectFwe"),
     *("GenericUnivariateSelect", "VarianceThreshold", "SelectFromModel"),
     *("RFE", "RFECV", "SequentialFeatureSelector"),
@@ -29,6 +29,9 @@ _REASONS = {
         "bends or bins a number along a curve that was learned from the rows"
     ),
     ("PolynomialFeatures", "Normalizer", "PCA", "TruncatedSVD"): "mixes several columns in one",
+    ("CountVectorizer", "TfidfVectorizer", "TfidfTransformer", "DictVectorizer"): (
+        "learns its columns or their weights from the rows"
+    ),
 }
 
 
@@ -158,6 +161,6 @@ _FOLDS: dict[str, Callable[[Any, list[Term], Reading], list[Term]]] = {
     "ColumnTransformer": _by_column,
     "SimpleImputer": _imputer,
     **dict.fromkeys(SCALERS, _scaler),
-    **dict.fromkeys(_SELECTORS, _selector),
+    **dict.fromkeys(SELECTORS, _selector),
     **dict.fromkeys(ENCODERS, _encoder),
 }
