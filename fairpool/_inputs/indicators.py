@@ -8,11 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._arrays import Floats, Indices
-from .._matrices import dense_rows
+from .._matrices import Matrix, dense_rows, is_sparse
 from .categories import Level
-from .limits import MAX_FEATURES, require_at_most, require_memory
+from .limits import MAX_FEATURES, MAX_SPARSE_FEATURES, require_at_most, require_memory
 from .numeric import Features, Layout, summarise
 from .samples import Samples
+
+# A design with more columns than this for each entry of a row is kept sparse.
+SPARSE_FROM = 16
 
 
 def with_indicators(numbers: Floats, slots: Sequence[Indices], widths: Sequence[int]) -> Floats:
@@ -28,9 +31,23 @@ def with_indicators(numbers: Floats, slots: Sequence[Indices], widths: Sequence[
     return matrix
 
 
-def on_matrix(samples: Samples, matrix: Floats, layout: Layout, n_threads: int | None) -> Samples:
+def with_sparse_indicators(
+    numbers: Matrix, slots: Sequence[Indices], widths: Sequence[int]
+) -> Matrix:
+    """The same as a sparse matrix."""
+    from scipy import sparse
+
+    n_rows = numbers.shape[0]
+    columns = (np.column_stack(slots) + np.cumsum([0, *widths[:-1]])).ravel()
+    starts = len(slots) * np.arange(n_rows + 1)
+    blocks = sparse.csr_array((np.ones(len(columns)), columns, starts), (n_rows, sum(widths)))
+    parts = [sparse.csr_array(numbers, dtype=float), blocks]
+    return sparse.csr_array(sparse.hstack(parts, format="csr"))
+
+
+def on_matrix(samples: Samples, matrix: Matrix, layout: Layout, n_threads: int | None) -> Samples:
     """The rows in use alone, with `matrix`, which has a row for each, as their features."""
-    rows = np.arange(len(matrix))
+    rows = np.arange(matrix.shape[0])
     features = Features(matrix, layout, summarise(matrix, rows, n_threads))
     targets = samples.targets[samples.order]
     return dataclasses.replace(samples, features=features, targets=targets, order=rows)
@@ -48,14 +65,19 @@ def one_hot(samples: Samples, n_threads: int | None) -> tuple[Samples, list[tupl
         levels.append(tuple(category.levels[code] for code in np.flatnonzero(shown)))
         slots.append((np.cumsum(shown) - 1)[codes])
     widths, layout = list(map(len, levels)), features.layout
+    total = samples.n_features + sum(widths)
     widest = layout.name_of(layout.categories[int(np.argmax(widths))])
+    keep_sparse = is_sparse(features.values) or total > SPARSE_FROM * layout.width
     require_at_most(
-        samples.n_features + sum(widths),
-        MAX_FEATURES,
+        total,
+        MAX_SPARSE_FEATURES if keep_sparse else MAX_FEATURES,
         "Numbers and levels in X",
         f"Drop {widest}, which has {max(widths):,} levels, or merge its rare ones by a fixed list.",
     )
-    matrix = with_indicators(dense_rows(features.values, samples.order), slots, widths)
+    if keep_sparse:
+        matrix = with_sparse_indicators(features.values[samples.order], slots, widths)
+    else:
+        matrix = with_indicators(dense_rows(features.values, samples.order), slots, widths)
     names = coefficient_names(layout, levels)
     return on_matrix(samples, matrix, Layout.of_matrix(names, len(names)), n_threads), levels
 

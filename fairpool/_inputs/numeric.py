@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,9 @@ from .._matrices import Matrix, stacked
 from .categories import Category
 from .columns import Column, is_missing, library_column
 from .frames import as_frame, frame_columns
-from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, require_at_most
+from .limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_ROWS, MAX_SPARSE_FEATURES, require_at_most
+
+Names: TypeAlias = "tuple[Hashable, ...] | None"  # of a table's columns, if it has any
 
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?[\d.]*,\d+([eE][-+]?\d+)?\s*")
 _MOST_NAMED = 20  # columns, in one message
@@ -36,7 +38,7 @@ class Summary(NamedTuple):
 class Layout(NamedTuple):
     """Which of a table's columns are read as numbers, and which as categories, by position."""
 
-    names: tuple[Hashable, ...] | None
+    names: Names
     width: int
     numbers: Sequence[int]  # in order; a range for a matrix, which may have a million
     categories: tuple[int, ...] = ()
@@ -186,7 +188,7 @@ def as_numbers(value: Any, name: str) -> Floats:
     return floats
 
 
-def require_shape(shape: tuple[int, ...]) -> None:
+def require_shape(shape: tuple[int, ...], *, is_sparse: bool = False) -> None:
     if shape[:1] == (0,):
         raise ValueError("X has no rows. Pass at least one.")
     if len(shape) != 2:
@@ -197,10 +199,14 @@ def require_shape(shape: tuple[int, ...]) -> None:
     if shape[1] == 0:
         raise ValueError("X has no features. Pass at least one column.")
     require_at_most(shape[0], MAX_ROWS, "Rows in X", "Take a sample.")
-    require_at_most(shape[1], MAX_FEATURES, "Features in X", "Drop or merge some.")
+    if is_sparse:
+        require_at_most(shape[1], MAX_SPARSE_FEATURES, "Features in X", "Drop or merge some.")
+    else:
+        remedy = "Drop or merge some, or pass a sparse matrix if most entries are 0."
+        require_at_most(shape[1], MAX_FEATURES, "Features in X", remedy)
 
 
-def require_same_columns(given: tuple[Hashable, ...] | None, width: int, layout: Layout) -> None:
+def require_same_columns(given: Names, width: int, layout: Layout) -> None:
     """Refuse columns other than those that a model was fitted on."""
     names = layout.names
     if given is not None and names is not None and given != names:

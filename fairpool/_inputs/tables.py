@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .limits import MAX_MAGNITUDE
 from .numeric import (
     Features,
     Layout,
+    Names,
     as_array,
     column_name,
     refuse_decimal_commas,
@@ -25,10 +26,8 @@ from .numeric import (
     summarise,
     to_floats,
 )
-from .sparse import as_csr, is_scipy_sparse, sparse_columns
+from .sparse import as_csr, has_sparse_column, is_scipy_sparse, sparse_columns
 from .stacking import matrix_of_array, matrix_of_columns
-
-Names: TypeAlias = "tuple[Hashable, ...] | None"
 
 _WHOLE_NUMBER = re.compile(r"\s*[-+]?\d+\s*")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?\s*")
@@ -85,10 +84,11 @@ def require_numbers(features: Features, who: str, remedy: str) -> None:
 def table_columns(X: Any) -> tuple[list[Column], Names]:
     """Each column in its own type, and their names if they have any."""
     if (frame := as_frame(X, "X")) is not None:
-        require_shape(frame.table.shape)
-        return frame_columns(frame), frame.names
+        columns = frame_columns(frame)
+        require_shape(frame.table.shape, is_sparse=has_sparse_column(columns))
+        return columns, frame.names
     if is_scipy_sparse(X):
-        require_shape(X.shape)
+        require_shape(X.shape, is_sparse=True)
         return sparse_columns(X), None
     array = as_array(X, "X", list_dtype=object)
     require_shape(array.shape)
@@ -98,12 +98,12 @@ def table_columns(X: Any) -> tuple[list[Column], Names]:
 def _as_whole_matrix(X: Any) -> tuple[Matrix, Names] | None:
     """None for a table that must be read a column at a time."""
     if is_scipy_sparse(X):
-        require_shape(X.shape)
+        require_shape(X.shape, is_sparse=True)
         return as_csr(X), None
     if (frame := as_frame(X, "X")) is not None:
-        require_shape(frame.table.shape)
         if not has_one_float_type(frame):
             return None
+        require_shape(frame.table.shape)
     array = as_array(X, "X")
     require_shape(array.shape)
     if array.dtype.kind not in "biuf":
