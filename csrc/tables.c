@@ -2,6 +2,8 @@
  * the bits that the same numbers would as dense doubles. Compiled once per instruction set. */
 #include "tiles.h"
 
+enum { LONGEST_RUN = 8192 };
+
 INLINE double entry(fp_layout layout, const fp_table *table, ptrdiff_t at) {
     return layout == FP_FLOATS ? ((const float *)table->data)[at]
                                : ((const double *)table->data)[at];
@@ -45,8 +47,10 @@ INLINE void summarise_strip(fp_layout layout, int contiguous, const fp_table *ta
 
 INLINE void summarise_dense(fp_layout layout, const fp_table *table, const ptrdiff_t *rows,
                             ptrdiff_t count, double *low, double *high, double *total) {
+    /* A frame keeps each column together, and those are best read in long runs. */
+    const ptrdiff_t longest = table->row_stride == 1 ? LONGEST_RUN : FP_TILE_ROWS;
     for (ptrdiff_t block; count > 0; rows += block, count -= block) {
-        block = at_most(count, FP_TILE_ROWS);
+        block = at_most(count, longest);
         const ptrdiff_t *ahead = count >= 2 * block ? rows + block : rows;
         for (int k = 0; k < table->columns; k += LANES)
             if (table->column_stride == 1)
@@ -112,6 +116,9 @@ INLINE void append_dense(fp_layout layout, filling *to, const fp_table *table,
         if (table->column_stride == 1 && ahead)
             EACH_OF(4, r) __builtin_prefetch(
                 address(layout, table, ahead[k % 8 * 4 + r] * table->row_stride + k), 0, 2);
+        if (table->row_stride == 1 && ahead)
+            EACH_OF(FP_TILE_ROWS / 4, r) __builtin_prefetch(
+                address(layout, table, ahead[4 * r] + k * table->column_stride), 0, 2);
         tile_vector entries = {0};
         EACH_VECTOR(v) EACH_OF(LANES, lane) entries[v][lane] =
             entry(layout, table, k * table->column_stride + starts[v * LANES + lane]);
