@@ -40,7 +40,10 @@ def as_frame(value: Any, name: str) -> Frame | None:
 
 
 def frame_columns(frame: Frame) -> list[Column]:
-    natives = (series.to_native() for series in frame.table.iter_columns())
+    if frame.table.implementation.is_pandas():  # wrapping each column would double the time
+        natives = (series for _, series in frame.table.to_native().items())
+    else:
+        natives = (series.to_native() for series in frame.table.iter_columns())
     return [
         Column(np.asarray(native)) if (column := library_column(native)) is None else column
         for native in natives
