@@ -31,15 +31,17 @@ def add_columns(uint64_t[::1] hashes, const double[:, :] values, Py_ssize_t firs
             hashes[row] += total
 
 
-def hash_sparse_rows(const double[::1] values, const Py_ssize_t[::1] columns,
-                     const Py_ssize_t[::1] starts):
-    """The hashes of a CSR matrix's rows."""
-    cdef uint64_t[::1] hashes = np.zeros(starts.shape[0] - 1, dtype=np.uint64)
+def hash_sparse_rows(const double[::1] values, const int32_t[::1] columns,
+                     const Py_ssize_t[::1] starts, const Py_ssize_t[::1] ends, bint rounded):
+    """The hashes of some rows of a CSR matrix, with its values `rounded` to floats or not."""
+    cdef uint64_t[::1] hashes = np.zeros(starts.shape[0], dtype=np.uint64)
     cdef Py_ssize_t row, entry
+    cdef double value
     with nogil:
         for row in range(hashes.shape[0]):
-            for entry in range(starts[row], starts[row + 1]):
-                hashes[row] += hash_entry(values[entry], columns[entry])
+            for entry in range(starts[row], ends[row]):
+                value = <float>values[entry] if rounded else values[entry]
+                hashes[row] += hash_entry(value, columns[entry])
     return np.asarray(hashes)
 
 

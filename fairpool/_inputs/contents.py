@@ -149,9 +149,10 @@ class _SparseMatrix(_Matrix):
         return sorted(fullest.tolist()) or [0]
 
     def _hashes(self, rows: Rows) -> Hashes:
-        block = self._values[rows]
-        columns, starts = block.indices.astype(np.intp), block.indptr.astype(np.intp)
-        return hash_sparse_rows(_as_hashed(block.data, self._is_rounded), columns, starts)
+        X = self._values
+        starts, ends = (part[rows].astype(np.intp) for part in (X.indptr[:-1], X.indptr[1:]))
+        columns = X.indices.astype(np.int32, copy=False)
+        return hash_sparse_rows(X.data, columns, starts, ends, self._is_rounded)
 
 
 class _Columns(Contents):

@@ -33,9 +33,8 @@ def as_csr(X: Any) -> csr_array:
         X = sparse.coo_array((X.data.astype(float), (X.row, X.col)), X.shape)
     theirs = X.tocsr()
     # A new object, because SciPy caches its checks on the old one and trusts them ever after.
-    ours = sparse.csr_array(
-        (theirs.data.astype(float, copy=False), theirs.indices, theirs.indptr), theirs.shape
-    )
+    values = np.require(theirs.data, float, ["C", "A"])
+    ours = sparse.csr_array((values, theirs.indices, theirs.indptr), theirs.shape)
     try:
         ours.check_format()
     except ValueError as error:
@@ -44,6 +43,10 @@ def as_csr(X: Any) -> csr_array:
         ours = ours.copy()
         ours.sum_duplicates()
         ours.eliminate_zeros()
+    if max(ours.nnz, *ours.shape) < 2**31:  # the core reads 32-bit columns, and would copy others
+        ours.indices, ours.indptr = (
+            np.require(part, np.int32, ["C", "A"]) for part in (ours.indices, ours.indptr)
+        )
     return ours
 
 
