@@ -1,4 +1,4 @@
-"""Data frames, through narwhals, which is imported only when one may be at hand."""
+"""Data frames. All but those of pandas go through narwhals, which is imported only for them."""
 
 from __future__ import annotations
 
@@ -14,34 +14,37 @@ from .columns import Column, blocks, library_column
 
 class Frame(NamedTuple):
     names: tuple[Hashable, ...]
-    table: Any  # a narwhals frame, its columns renamed so that none repeats
+    table: Any  # of pandas, whose columns narwhals would slow down; or else of narwhals
 
 
 def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, np.ndarray | list | tuple)
 
 
+def _is_pandas_frame(value: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
 def as_frame(value: Any, name: str) -> Frame | None:
     """`value` as a frame, or None if it is something else."""
     if _is_plain(value) or library_column(value) is not None:
         return None
+    if _is_pandas_frame(value):
+        # A view, because even reading a column leaves notes in pandas's own caches.
+        return Frame(tuple(value.columns.tolist()), value.copy(deep=False))
     import narwhals as nw
 
-    names = None
-    if nw.dependencies.is_pandas_dataframe(value):
-        names = tuple(value.columns)
-        value = value.set_axis([str(k) for k in range(len(names))], axis=1)
-    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(value, arrow.RecordBatch):
+    if (arrow := nw.dependencies.get_pyarrow()) and isinstance(value, arrow.RecordBatch):
         value = arrow.table(value)
     table = nw.from_native(value, pass_through=True)
     if isinstance(table, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")
-    return Frame(names or tuple(table.columns), table) if isinstance(table, nw.DataFrame) else None
+    return Frame(tuple(table.columns), table) if isinstance(table, nw.DataFrame) else None
 
 
 def frame_columns(frame: Frame) -> list[Column]:
-    if frame.table.implementation.is_pandas():  # wrapping each column would double the time
-        natives = (series for _, series in frame.table.to_native().items())
+    if _is_pandas_frame(frame.table):
+        natives = (series for _, series in frame.table.items())
     else:
         natives = (series.to_native() for series in frame.table.iter_columns())
     return [
@@ -52,6 +55,8 @@ def frame_columns(frame: Frame) -> list[Column]:
 
 def has_one_float_type(frame: Frame) -> bool:
     """Whether its library may have all its numbers in one array already."""
+    if _is_pandas_frame(frame.table):
+        return set(frame.table.dtypes) in ({np.dtype(np.float64)}, {np.dtype(np.float32)})
     import narwhals as nw
 
     return set(frame.table.schema.values()) in ({nw.Float64}, {nw.Float32})

@@ -37,7 +37,9 @@ class Given(NamedTuple):
         if samples.classes is not None:
             y = Coded(samples.classes, (samples.targets > 0).astype(np.int32))
         groups = Coded(samples.groups, codes)
-        return cls(rows[0], as_contents(rows[0]), y, groups, samples.group_names, row_index(*rows))
+        X, features = rows[0], samples.features
+        contents = as_contents(features.values if features.layout.is_all_numbers else X)
+        return cls(X, contents, y, groups, samples.group_names, row_index(*rows))
 
 
 def refuse_copied_rows(samples: Samples, rows: Triple) -> None:
