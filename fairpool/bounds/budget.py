@@ -7,9 +7,9 @@ import numpy as np
 from .._arrays import Flags, Floats
 
 ENDS = 2  # of an interval
-# A held-out bound keeps `(3α)^0.09` of the `α` that it would have with no training rows. At worst,
-# a width grows as `ln(1/α)` does, so by under 9%. The 3 does as much for a very large `α`.
-CEDING_POWER, CEDING_FACTOR = 0.09, 3
+# A width grows as `ln(1/α)` where counts are small, and as the normal quantile where they are large.
+# Beside training rows, a held-out bound cedes as much as lets neither grow by more than this factor.
+CEDING_GROWTH = 1.095
 # Of what is ceded, a group with held-out rows gets this times another's part: it needs it less.
 SECOND_ROUTE_WEIGHT = 0.25
 
@@ -24,9 +24,11 @@ def split_between_routes(total: float, held_out: Flags, trained: Flags) -> tuple
 
     `total`, which is under a half, is for one end of one metric in all the groups.
     """
+    from scipy.special import ndtr, ndtri
+
     alone = total / max(held_out.sum(), 1)
     if not trained.any():
         return alone * held_out, np.zeros(len(trained))
-    held_alphas = held_out * alone * min(CEDING_FACTOR * alone, 0.99) ** CEDING_POWER
+    held_alphas = held_out * max(alone**CEDING_GROWTH, ndtr(CEDING_GROWTH * ndtri(alone)))
     weights = trained * np.where(held_out, SECOND_ROUTE_WEIGHT, 1.0)
     return held_alphas, (total - held_alphas.sum()) * weights / weights.sum()

@@ -93,7 +93,7 @@ def test_a_group_that_only_the_held_out_rows_have():
     assert found.groups.tolist() == [-1, 0, 1, 2]
     assert found.source.tolist() == ["held out", "held out", "training", "training"]
     # What two held-out bounds cede goes to these two groups, and a quarter as much to group 0.
-    ceded = 0.05 * (1 - (3 * 0.05 / 4) ** 0.09)
+    ceded = 0.05 * (1 - (0.05 / 4) ** 0.095)
     trained = fp.certify(model, *train, metric="error", delta=3 * ceded / 2.25)
     np.testing.assert_allclose(ends(found)[:, 2:], ends(trained)[:, 1:])
 
