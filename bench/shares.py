@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, rates
 from fairpool.bounds.anchored.boundary import Boundary
-from fairpool.bounds.anchored.placing import Placed
+from fairpool.bounds.anchored.placing import Placed, Projected
 from fairpool.bounds.anchored.smooth import Shapes, SmoothEnd
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
@@ -33,11 +33,11 @@ N_TABLES, ALPHA = 16, 0.002
 FACTORS = (4, 2, 2**0.5)  # by which a number moves, coarsest first
 LEAST_GAIN = 5e-4  # of the mean log width; a plan within ten of these counts as reproduced
 FIRST_SMOOTH_GUESS = (1.0, 64.0, 0.004, 2.0)
-FIRST_RATE_GUESS = (2.0, 0.5, 1.0, 1.0, 0.25, 2.0, 16.0, 16.0, 1.0, 1.0)
+FIRST_RATE_GUESS = (2.0, 0.5, 1.0, 2.0, 0.25, 2.0, 16.0, 1.0)
 # Real tables vary more than these do, so no bell may be very narrow and no odds very long.
 ODDS, ANY = (1 / 16, 16), (0, np.inf)
 SMOOTH_LIMITS = (ODDS, (3, 724), ANY, (0.7, 8))
-RATE_LIMITS = (ANY, ANY, ANY, (0.7, 8), ANY, (1, 8), ANY, ANY, ODDS, ODDS)
+RATE_LIMITS = (ANY, ANY, ANY, (1, 2.5), ANY, (1, 8), ANY, ODDS)
 
 Numbers = tuple[float, ...]
 Score = Callable[[Numbers], float]  # the mean log width
@@ -95,24 +95,26 @@ def rate_cells() -> Iterator[tuple]:
     """Each group at two thresholds, with the four rates and their two ends in turn."""
     metrics = [metric for metric in METRICS if isinstance(metric, DecisionRate)]
     for k, placed in enumerate(groups_of(True)):
-        rows = placed.sample(placed.size)
+        rows = Projected._make(map(np.concatenate, zip(*placed.blocks(), strict=True)))
+        ends = [(metric, (j + k) % 2 == 1) for j, metric in enumerate(metrics)]
         for cut in (0.0, np.log(0.3 / 0.7)):
-            boundary = Boundary(placed, cut)
-            boundary.add(rows)
-            counts, decisions, outcomes = boundary.counts(), rows.scores > cut, rows.targets > 0
-            for j, metric in enumerate(metrics):
-                values = metric.of_rows(decisions, outcomes)[metric.among(decisions, outcomes)]
-                complement = (j + k) % 2 == 1
-                yield metric, complement, boundary, counts, np.mean(values != complement)
+            decided = rows.scores > cut, rows.targets > 0
+            seen = [
+                np.mean(metric.of_rows(*decided)[metric.among(*decided)] != complement)
+                for metric, complement in ends
+            ]
+            yield ends, Boundary(placed, cut), np.array(seen)[:, None]
 
 
 def rate_score() -> Score:
-    cells = [cell for cell in rate_cells() if cell[-1] < 1]
+    cells = list(rate_cells())
 
     def score(numbers: Numbers) -> float:
-        plan = rates.RatePlan(*numbers)
-        widths = [rates.rate_at_most(*cell, ALPHA, plan) - empirical for *cell, empirical in cells]
-        return float(np.mean(np.log(widths)))
+        plan, widths = rates.RatePlan(*numbers), []
+        for ends, boundary, seen in cells:
+            uppers = rates.rates_at_most(ends, boundary, np.full(seen.shape, ALPHA), plan)
+            widths.append((uppers - seen)[seen < 1])
+        return float(np.mean(np.log(np.concatenate(widths))))
 
     return score
 

@@ -1,8 +1,10 @@
-"""The sums behind the betting bound on held-out rows."""
+"""Sums over rows for the betting bounds: on held-out rows, and on a rate's excess."""
 import numpy as np
 
 from libc.math cimport log
 from libc.stdint cimport int32_t
+
+from .vectors cimport add_scaled
 
 cdef enum:
     # A factor is at least e^-10, so a product of this many stays far from underflow.
@@ -40,3 +42,13 @@ cdef inline void settle(double[:, :, ::1] products, double[:, :, ::1] sums,
         for bet in range(products.shape[2]):
             sums[side, group, bet] -= log(products[side, group, bet])
             products[side, group, bet] = 1
+
+
+def add_table_rows(const double[:, ::1] table, const Py_ssize_t[:, ::1] picks,
+                   const Py_ssize_t[::1] kinds, double[:, :, ::1] sums):
+    """Add `table[picks[k, row]]` to `sums[k, kinds[row]]`, for each `k` and row."""
+    cdef Py_ssize_t k, row
+    with nogil:
+        for k in range(picks.shape[0]):
+            for row in range(picks.shape[1]):
+                add_scaled(&sums[k, kinds[row], 0], 1, &table[picks[k, row], 0], table.shape[1])

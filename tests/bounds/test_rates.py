@@ -1,10 +1,10 @@
-"""The three bounds on a rate from training rows, against the theory page written out again."""
+"""The two bounds on a rate from training rows, against the theory page written out again."""
 
 import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.special import expit, logsumexp, ndtr
-from scipy.stats import beta
+from scipy.stats import beta, fisk
 from sklearn.linear_model import LogisticRegression
 from support import make_rows
 
@@ -17,110 +17,147 @@ from fairpool.bounds.anchored import (
     Members,
     boundary,
     candidates,
+    excess,
     rates,
     steps,
 )
+from fairpool.metrics.rates import METRICS, DecisionRate
 
-STEPS = list(enumerate(zip(steps.REACHES, steps.DEPTHS, steps.heights(), strict=True)))
+VALUES = np.array([0, 1, steps.HEIGHT])
 
 
-def law(margins, reach, depth):
-    """The chances of 0, 1 and the height, for margins in deviations of the noise."""
-    one, not_0 = ndtr(-depth - margins), ndtr(reach - margins)
+def law(margins):
+    """The chances of the majorant's values, for margins in deviations of the noise."""
+    one, not_0 = ndtr(-steps.DEPTH - margins), ndtr(steps.REACH - margins)
     return np.array([1 - not_0, one, not_0 - one])
 
 
-@pytest.mark.parametrize(("k", "step"), STEPS)
-def test_a_step_has_a_mean_of_at_least_one_where_a_row_counts(k, step):
-    reach, depth, height = step
-    means = [0, 1, height] @ law(np.linspace(-12, 0, 2401), reach, depth)
+def chances(margins):
+    _, one, highest = law(margins)
+    return np.array([one + highest, highest])
+
+
+def test_the_step_has_a_mean_of_at_least_one_where_a_row_counts():
+    means = VALUES @ law(np.linspace(-12, 0, 2401))
     assert means.min() >= 1 - 1e-15
     assert means[-1] == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("k", "step"), STEPS)
-def test_a_bins_chances_are_at_least_those_of_any_margin_in_it(k, step):
+@pytest.mark.parametrize("is_negated", [0, 1])
+def test_a_bins_chances_are_at_least_those_of_any_margin_in_it(is_negated):
     sizes = np.r_[
         0, 5e-324, 1e300, np.inf, 2.0 ** np.arange(-14, 12), np.geomspace(1e-5, 1e4, 3000)
     ]
     margins = np.r_[sizes, -sizes]
-    bins = steps.bins_of(margins)
-    for signed, binned in [(margins, bins), (-margins, steps.N_BINS - 1 - bins)]:
-        _, one, highest = law(signed[:, None] / steps.NOISE_SCALES, *step[:2])
-        slack = steps.chances()[binned, ..., k] - np.stack([one + highest, highest], axis=1)
-        assert slack.min() >= -1e-15
-        assert slack.max() < 0.03
+    exact = chances((-1) ** is_negated * margins[:, None] / steps.NOISE_SCALES)
+    slack = steps.chances()[steps.bins_of(margins), is_negated] - exact.swapaxes(0, 1)
+    assert slack.min() >= -1e-15
+    assert slack.max() < 0.03
 
 
-def test_the_counts_against_a_row_by_row_reckoning():
-    X, y, groups = make_rows(sizes=(4000, 300))
-    model, cut, own = LogisticRegression().fit(X, y), np.log(0.3 / 0.7), groups == 1
-    # Three times the model, at three times the cut, decides as it does.
-    score = LinearScore(3 * model.coef_[0], 3 * model.intercept_[0])
-    samples = as_samples(X, y, groups, classify=True, n_threads=1)
-    claim = Claim(Members.of(samples).take([1]), score, {})
-    ((*_, placed),) = AnchoredBound(samples, None, 1).placed([claim])
-    near = boundary.Boundary(placed, 3 * cut)
-    for rows in placed.blocks():
-        near.add(rows)
-    counts = near.counts()
+class Fold:
+    """Two groups that share their anchors, and their rows as the theory page sees them."""
 
-    Z = placed.basis.of_rows(X[own])
-    variances = placed.bands.per_axis(boundary.shapes_for(placed)[0][:, :-1])
-    anchor = placed.basis.of_model(LinearScore(np.zeros(4), -near.pairing.cut)) + placed.centres[0]
-    scaled = near.pairing.factor * placed.basis.of_model(score.less(3 * cut))
-    unit, lengths = placed.anchors[0].usual_distance, np.sqrt(variances @ Z.T**2)
-    distance = np.sqrt((scaled - anchor) ** 2 @ (1 / variances[0]))
-    np.testing.assert_array_equal(near.encloses, unit * boundary.RADII >= distance)
-    assert 0 < near.encloses.sum() < len(near.encloses)
+    def __init__(self):
+        X, y, groups = make_rows(sizes=(500,) * 7 + (300, 100))
+        model, cut = LogisticRegression().fit(X, y), np.log(0.3 / 0.7)
+        # Three times the model, at three times the cut, decides as it does.
+        score = LinearScore(3 * model.coef_[0], 3 * model.intercept_[0])
+        samples = as_samples(X, y, groups, classify=True, n_threads=1)
+        members = Members.of(samples).take([7, 8])
+        ((*_, placed),) = AnchoredBound(samples, None, 1).placed([Claim(members, score, {})])
+        self.placed, self.near = placed, boundary.Boundary(placed, 3 * cut)
+        pairing, basis = self.near.pairing, placed.basis
+
+        anchor = placed.centres[0] + basis.of_model(LinearScore(np.zeros(4), -pairing.cut))
+        scaled = pairing.factor * basis.of_model(score.less(3 * cut))
+        shapes = placed.bands.per_axis(boundary.shapes_for(placed)[0][:, :-1])
+        self.variances, self.offset = (
+            shapes * placed.anchors[0].usual_distance ** 2,
+            scaled - anchor,
+        )
+        Z, self.y, self.groups = (
+            basis.of_rows(X[members.rows]),
+            y[members.rows],
+            groups[members.rows],
+        )
+        self.margins, self.anchors, self.lengths = (
+            Z @ scaled,
+            Z @ anchor,
+            np.sqrt(self.variances @ Z.T**2),
+        )
+        self.distance = np.sqrt(self.offset**2 @ (1 / self.variances[0]))
+
+
+@pytest.fixture(scope="module")
+def fold():
+    return Fold()
+
+
+def test_the_sums_against_a_row_by_row_reckoning(fold):
+    near, radii = fold.near, fold.distance * np.array([1, 3])
     assert near.pairing.factor == pytest.approx(1 / 3, rel=0.1)
+    assert fold.distance < near.distance < fold.distance * (1 + 1e-6)
+    for at in np.ndindex(2, 2, 2, 2):
+        group, decision, outcome, anchor_counts = at
+        margins, anchors = (1 - 2 * decision) * np.array([fold.margins, fold.anchors])
+        rows = (fold.groups == 7 + group) & (fold.y == outcome) & ((anchors <= 0) == anchor_counts)
+        is_near = np.abs(anchors) <= radii[group] * fold.lengths[0]
+        assert np.all(is_near[(margins <= 0) != (anchors <= 0)])
+        assert near.sizes[at] == rows.sum()
+        assert near.within(radii)[at] == is_near[rows].sum()
+        noises = steps.NOISE_SCALES[:, None] * fold.lengths[:, None, rows]
+        slack = near.chances[at] - chances(margins[rows] / noises).sum(axis=-1)
+        assert -1e-9 <= slack.min() <= slack.max() <= 0.02 * rows.sum()
 
-    for decision, outcome in np.ndindex(2, 2):
-        signed, cell = (1 - 2 * decision) * Z, y[own] == outcome
-        margins, anchors = (signed @ scaled)[cell], (signed @ anchor)[cell]
-        enveloped = anchors[:, None] <= np.outer(lengths[0, cell], unit * boundary.RADII)
-        assert np.all(enveloped[margins <= 0][:, near.encloses])
-        np.testing.assert_array_equal(counts.enveloped[decision, outcome], enveloped.sum(axis=0))
-        assert counts.anchor[decision, outcome] == np.sum(anchors <= 0)
-        assert counts.others[decision, outcome] == np.sum(anchors > 0)
-        noises = unit * steps.NOISE_SCALES[:, None, None] * lengths[:, None, None, cell]
-        _, one, highest = law(margins / noises, steps.REACHES[:, None], steps.DEPTHS[:, None])
-        for kind, rows in enumerate([anchors > 0, anchors <= 0]):
-            exact = np.stack([one + highest, highest], axis=1)[..., rows].sum(axis=-1)
-            slack = counts.chances[decision, outcome, kind] - exact
-            assert -1e-9 <= slack.min() <= slack.max() < 0.01 * cell.sum()
 
-    shape, scale = 1, 11
-    noise = variances[shape] * (unit * steps.NOISE_SCALES[scale]) ** 2
+def test_a_cost_by_hand(fold):
+    shape, scale = 1, 6
+    noise = fold.variances[shape] * steps.NOISE_SCALES[scale] ** 2
     priors = candidates.WIDENINGS[:, None] * noise
-    kl = np.sum((noise + (scaled - anchor) ** 2) / priors - 1 + np.log(priors / noise), axis=1) / 2
-    share = boundary.shapes_for(placed)[1][shape]
-    assert near.costs[shape, scale] == pytest.approx(
-        -logsumexp(-kl, b=share * candidates.WIDENING_SHARES)
-    )
+    kl = np.sum((noise + fold.offset**2) / priors - 1 + np.log(priors / noise), axis=1) / 2
+    shares = boundary.shapes_for(fold.placed)[1][shape] * candidates.WIDENING_SHARES
+    assert fold.near.costs[shape, scale] == pytest.approx(-logsumexp(-kl, b=shares))
 
 
-@pytest.mark.parametrize("bases", [(0.0, 0.0), (0.0, 1.0)])
-def test_a_bet_by_hand(bases):
-    rng, cost, usual_rate = np.random.default_rng(0), 9.0, 30
-    margins = rng.normal(3, 8, 400)
+@pytest.mark.parametrize("complement", [False, True])
+@pytest.mark.parametrize("rate", [each for each in METRICS if isinstance(each, DecisionRate)])
+def test_an_envelope_by_hand(monkeypatch, fold, rate, complement):
+    monkeypatch.setattr(rates, "bet_at_most", lambda cells, _: np.ones(len(cells.rows)))
+    found = rates.rates_at_most([(rate, complement)], fold.near, np.array([[0.0, 0.01]]))
+
+    plan, band, outcomes = rates.PLAN, fold.near.usual_bands[1], fold.y == 1
+    radii = np.arange(1000) * plan.band_step / band
+    first = np.argmax(radii >= fold.distance)
+    shares = np.diff(fisk.cdf(radii, plan.radius_tail, scale=plan.usual_radius), prepend=0)
+    alpha = 0.01 * fold.near.pairing.share * rates.route_shares(plan, band)[0] * shares[first]
+    cell = (fold.groups == 8) & rate.among(outcomes, outcomes)
+    signs = np.where(rate.counted_decision(outcomes) != complement, -1, 1)
+    count = np.sum((signs * fold.anchors <= radii[first] * fold.lengths[0])[cell])
+    expected = beta.isf(alpha, count + 1, cell.sum() - count) if count < cell.sum() else 1
+    assert found.tolist() == [[1, pytest.approx(expected, rel=1e-9)]]
+
+
+def test_a_bet_by_hand():
+    rng, usual_rate, anchor_rate = np.random.default_rng(0), 30, 0.43
+    margins, noises, costs = rng.normal(3, 8, 400), np.array([1, 2]), np.array([9.0, 5.0])
     kinds = (margins + rng.normal(size=400) <= 0).astype(int)
-    laws = law(margins, steps.REACHES[:, None], steps.DEPTHS[:, None])  # value, step, row
-    thetas, shares = candidates.rates_for(usual_rate, 400)
 
     def log_evidence(mean):
         terms = []
-        for k, (_, _, height) in STEPS:
-            for slope, share in zip((1 - np.exp(-thetas)) / height, shares, strict=True):
-                values = np.array([[0], [1], [height]]) - np.take(bases, kinds)
-                paid = np.sum(laws[:, k] * -np.log(1 - slope * values))
-                terms.append(np.log(share) - 400 * np.log(1 - slope * mean) - paid - cost)
+        for (k, j), share in np.ndenumerate(excess.bet_shares(usual_rate)):
+            part, theta = excess.SUBTRACTED[k], min(excess.RATES[j] / 20, candidates.MAX_RATE)
+            slope = (1 - np.exp(-theta)) / steps.HEIGHT
+            gained = -400 * np.log(1 - slope * (mean - part * anchor_rate))
+            for noise, cost in zip(noises, costs, strict=True):
+                logs = -np.log(1 - slope * (VALUES[:, None] - part * kinds))
+                terms.append(np.log(share) + gained - np.sum(law(margins / noise) * logs) - cost)
         return logsumexp(terms)
 
-    summed = [[(laws[1] + laws[2]) @ (kinds == k), laws[2] @ (kinds == k)] for k in (0, 1)]
-    chances, costs = np.reshape(summed, (2, 1, 2, 1, -1)), np.full((1, 1), cost)
-    found = rates.bet_at_most(chances, np.bincount(kinds), np.array(bases), costs, usual_rate)
-    assert found == pytest.approx(brentq(log_evidence, -1, 0.99), abs=1e-7)
+    summed = [chances(margins[kinds == k] / noises[:, None]).sum(axis=-1) for k in (0, 1)]
+    cell = np.bincount(kinds), anchor_rate, np.array(summed)[:, :, None], costs[None]
+    found = excess.bet_at_most(excess.Cells._make(np.array([each]) for each in cell), usual_rate)
+    assert found == pytest.approx([brentq(log_evidence, 0, 0.9)], abs=1e-7)
 
 
 @pytest.mark.parametrize("has_indicator", [False, True])

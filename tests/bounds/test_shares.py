@@ -17,6 +17,7 @@ from fairpool.bounds.anchored import (
     Members,
     boundary,
     candidates,
+    excess,
     menu,
     rates,
     smooth,
@@ -56,7 +57,7 @@ def everything_in_the_candidates(placed):
     # The band that sets the rates' shares, for a model that is the anchor itself.
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
-    band = boundary.Boundary(at_anchor, 0.0).usual_band
+    band = boundary.Boundary(at_anchor, 0.0).usual_bands
     return [*placed.basis, placed.anchors_own_rows(), placed.size, *shapes, placed.anchors, band]
 
 
@@ -128,31 +129,33 @@ def test_a_rate_spends_what_its_anchor_and_threshold_have(monkeypatch, sizes, ha
     placed, spent, alpha = placed_for(X, y, groups, "logistic", 1, [None]), [], 0.01
     placed.shares_of_spare_rows[:] = 0.1  # so that every shape is tried
 
-    def binomial(counts, size, alphas):
+    def binomial(counts, sizes, alphas):
         spent.append(np.sum(alphas))
-        return held_out.binomial_at_most(counts, size, alphas)
+        return held_out.binomial_at_most(counts, sizes, alphas)
 
-    def bets(slopes, exponents, size):
-        spent.append(np.exp(-size * exponents).sum())
-        return [1.0]
+    def bets(cells, usual_rate):
+        spent.append(np.exp(-cells.costs).sum() * excess.bet_shares(usual_rate).sum())
+        return np.ones(1)
 
-    # With no divergence and nothing to count, a bet's exponent is its `ln(1/απ)` alone.
+    # With no divergence, a bet's cost is its `ln(1/απ)` alone.
     monkeypatch.setattr(boundary, "divergences", lambda variances, *_: np.zeros(len(variances)))
     monkeypatch.setattr(rates, "binomial_at_most", binomial)
-    monkeypatch.setattr(rates, "mean_at_most", bets)
-    monkeypatch.setattr(rates, "SUMMED_BETS", 10**6)
+    monkeypatch.setattr(rates, "bet_at_most", bets)
+    monkeypatch.setattr(rates, "radius_shares", lambda _, multiple, step: np.ones(len(step)))
     near = boundary.Boundary(placed, 0.0)
-    near.add(placed.sample(placed.size))
-    counts = near.counts()
-    nothing = counts._replace(
-        anchor=0 * counts.anchor, others=counts.anchor + counts.others, chances=0 * counts.chances
-    )
-    rates.rate_at_most(ERROR, False, near, nothing, alpha)
+    rates.rates_at_most([(ERROR, False)], near, np.array([[alpha]]))
 
-    assert len(spent) == 4
+    assert len(spent) == 3
     assert sum(spent) == pytest.approx(alpha * near.pairing.share, rel=1e-9)
     assert near.pairing.share in placed.anchors[0].rate_share * menu.CUT_SHARES
     assert menu.CUT_SHARES.sum() == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("step", [1 / 64, 0.3, 4])
+def test_the_shares_of_the_radii(step):
+    shares = rates.radius_shares(rates.PLAN, np.arange(1, 10**5), step)
+    assert shares.min() > 0
+    assert 1 - 1e-6 < shares.sum() <= 1 + 1e-12
 
 
 @pytest.mark.parametrize("total", [0.499, 0.025, 1e-12])

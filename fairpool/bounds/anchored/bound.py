@@ -23,7 +23,7 @@ from .encoding import Encoding
 from .fitting import Anchors, assign_folds, fit_anchors
 from .following import Target
 from .placing import Placed
-from .rates import rate_at_most
+from .rates import rates_at_most
 from .smooth import Shapes, SmoothEnd
 
 NEEDS = Majorised
@@ -116,14 +116,8 @@ def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool]) -> Mean
 
 
 def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: float) -> Means:
-    rates = [metric for metric in alphas if isinstance(metric, DecisionRate)]
-    means: Means = {end: np.ones(len(placed.sizes)) for end in itertools.product(rates, sides)}
-    for k, group in enumerate(placed.each_group() if rates else ()):
-        boundary = Boundary(group, cut)
-        for rows in group.blocks():
-            boundary.add(rows)
-        counts = boundary.counts()
-        for rate, side in itertools.product(rates, sides):
-            if alpha := alphas[rate][k]:
-                means[rate, side][k] = rate_at_most(rate, side, boundary, counts, alpha)
-    return means
+    ends = [(rate, side) for rate in alphas if isinstance(rate, DecisionRate) for side in sides]
+    if not ends:
+        return {}
+    means = rates_at_most(ends, Boundary(placed, cut), np.array([alphas[rate] for rate, _ in ends]))
+    return dict(zip(ends, means, strict=True))

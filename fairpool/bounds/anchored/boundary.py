@@ -1,19 +1,21 @@
-"""Where a group's rows lie from the decision boundaries of a model and of its nearest anchor.
+"""Where a fold's rows lie from the decision boundaries of a model and of its nearest anchor.
 
-One pass over the rows gives all that the four rates need, at both ends.
+One pass over the rows gives all that the four rates need, at both ends. Sums over rows have these
+axes first: the group, the decision that counts, the row's outcome, and whether the anchor gives
+the row that decision. Negative comes before positive, and no before yes.
 """
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.bets import add_table_rows
 from . import steps
 from .candidates import divergences
-from .menu import CUT_SHARES, CUTS
+from .pairing import Pairing
 from .placing import Placed, Projected
 
 # A shape is `1/(curvature + ridge/rows)`. The first ridge is about one row's curvature, and is the
@@ -21,20 +23,8 @@ from .placing import Placed, Projected
 RIDGES, RIDGE_SHARES = np.array([0.1, 10]), np.array([0.5, 0.5])
 IGNORED = 1e9  # times its shape's largest variance: the spare axes then cost nothing
 IGNORED_SHARE = 0.8  # few groups have many rows on those axes
-RADII = 2 ** np.arange(-2, 3.5, 0.5)  # of the envelopes, in the anchor's usual distances
-ROUNDING = 1e-9  # of a distance
+LEAST_DEPTH = 1e-9  # added to distances, for their rounding and so that none is 0
 NEAR_SHARE = 0.1  # of the rows: those that tell how crowded the boundary is
-NATS_PER_BAND = 4  # a nat of share adds about a quarter of a deviation to an exact binomial end
-
-
-class Counts(NamedTuple):
-    """The first two axes are the decision that counts and the row's outcome: negative, positive."""
-
-    anchor: Indices  # rows that the anchor gives that decision
-    others: Indices  # and the rest
-    enveloped: Indices  # for each of RADII, rows that a model so near could give that decision
-    # Whether the anchor gives that decision, and then shapes and the last axes of `steps.chances`.
-    chances: Floats
 
 
 def shapes_for(placed: Placed) -> tuple[Floats, Floats]:
@@ -42,105 +32,75 @@ def shapes_for(placed: Placed) -> tuple[Floats, Floats]:
     curvatures, caps = placed.bands.curvatures, placed.n_anchor_rows / RIDGES[:, None]
     variances, shares = 1 / (curvatures + 1 / caps), RIDGE_SHARES
     if (null := curvatures == 0).any():
-        # The group's own indicator lies along a null axis, and wants no more noise than the rest.
+        # A column that only this group uses is a null axis, and wants no more noise than the rest.
         variances = np.concatenate([variances, np.where(null, placed.bands.n_axes, variances)])
         caps, shares = np.tile(caps, (2, 1)), np.tile(shares, 2) / 2
     ignoring = np.hstack([variances, IGNORED * caps])
-    if placed.share_of_spare_rows == 0:  # the others could only cost more
+    if not placed.shares_of_spare_rows.any():  # the others could only cost more
         return ignoring, IGNORED_SHARE * shares
     both = np.concatenate([ignoring, np.hstack([variances, caps])])
     return both, np.outer([IGNORED_SHARE, 1 - IGNORED_SHARE], shares).ravel()
 
 
-class Pairing(NamedTuple):
-    """An anchor at one threshold, and the model scaled to that anchor's length."""
-
-    anchor: int
-    cut: float
-    share: float
-    factor: float  # the `c` of the theory page
-    squares: (
-        Floats  # of the scaled model's distance from the anchor: each band, then the spare axes
-    )
-
-    @classmethod
-    def best(cls, placed: Placed, cut: float, variances: Floats) -> Pairing:
-        """Any choice is valid. This one weighs distance against share."""
-        model, n_axes = placed.model - cut * placed.constant, placed.bands.n_axes
-        vectors = np.vstack([model, placed.constant, placed.centres])
-        inner = vectors / placed.bands.per_axis(variances[:-1]) @ vectors.T
-        # Of each anchor at each cut: its squared length, and its inner product with the model.
-        squares = np.diag(inner)[2:, None] - 2 * inner[2:, 1:2] * CUTS + inner[1, 1] * CUTS**2
-        products = inner[2:, :1] - inner[0, 1] * CUTS
-        own_square = inner[0, 0] + placed.spare_distance / variances[-1]
-        factors = (np.sqrt(np.abs(squares)) + ROUNDING) / (math.sqrt(own_square) + ROUNDING)
-        distances = np.abs(factors**2 * own_square - 2 * factors * products + squares)
-        bands = np.sqrt(distances * n_axes * placed.size)  # roughly
-        # Far from the anchor, a widened prior pays only for the distance's logarithm.
-        nats = n_axes * np.log1p(NATS_PER_BAND * bands / n_axes)
-        shares = np.outer([anchor.rate_share for anchor in placed.anchors], CUT_SHARES)
-        best = np.unravel_index(np.argmin(nats - np.log(shares)), shares.shape)
-
-        anchor, anchor_cut, factor = int(best[0]), CUTS[best[1]], factors[best]
-        offset = factor * model - (placed.centres[anchor] - anchor_cut * placed.constant)
-        exact = np.append(placed.bands.squares(offset), factor**2 * placed.spare_distance)
-        return cls(anchor, anchor_cut, shares[best], factor, exact)
-
-
-def _crowding(placed: Placed, pairing: Pairing, variances: Floats) -> float:
-    """The share of the anchors' rows that an envelope's band gains for each unit of radius."""
-    squares, anchor_scores = placed.anchors_own_rows()
-    scores = anchor_scores[:, pairing.anchor] - pairing.cut
-    depths = np.sort(np.abs(scores) / np.sqrt(squares @ variances[:-1]))
-    return float(NEAR_SHARE / (depths[int(NEAR_SHARE * len(depths))] + ROUNDING))
-
-
 class Boundary:
-    """Add all of the group's rows, and then read the counts."""
+    """Lengths are in the anchor's usual distances. The envelopes have the first shape."""
 
     def __init__(self, placed: Placed, cut: float) -> None:
-        self._variances, shape_shares = shapes_for(placed)
-        self.pairing, self._cut = Pairing.best(placed, cut, self._variances[0]), cut
-        self._unit = placed.anchors[self.pairing.anchor].usual_distance
-        self._rows: list[tuple[Indices, Indices, Floats]] = []
-        # The rows in the band at the usual distance, in about deviations of a rate's count.
-        crowding = _crowding(placed, self.pairing, self._variances[0])
-        self.usual_band = crowding * self._unit * math.sqrt(placed.size)
+        shapes, shape_shares = shapes_for(placed)
+        self.pairing = pairing = Pairing.best(placed, cut, shapes[0])
+        self._variances, self._cut, self._n_groups = (
+            shapes * pairing.unit**2,
+            cut,
+            len(placed.sizes),
+        )
+        self.distance = math.sqrt(pairing.squares @ (1 / self._variances[0]))
+        self.distance += LEAST_DEPTH / pairing.unit
+        # `KL + ln(1/share)`, for each shape and noise scale.
+        self.costs = self._divergences(placed) - np.log(shape_shares)[:, None]
+        # For each group, the rows in a band of radius 1, in about deviations of a rate's count.
+        self.usual_bands = self._crowding(placed) * np.sqrt(placed.sizes)
 
-        squares = self.pairing.squares
-        distance = math.sqrt(squares @ (1 / self._variances[0]))
-        self.encloses = self._unit * RADII >= distance + ROUNDING
-        noisy = self._variances[:, None] * (self._unit * steps.NOISE_SCALES[:, None]) ** 2
-        listed = noisy[..., :-1].reshape(-1, len(squares) - 1)
-        divergence = divergences(listed, placed.bands, squares[None, :-1], np.ones(1))
-        divergence = divergence.reshape(noisy.shape[:2]) + squares[-1] / (2 * noisy[..., -1])
-        self.costs = divergence - np.log(shape_shares)[:, None]  # for each shape and noise scale
+        # A row's kind is its group, its outcome and the anchor's decision.
+        chances = np.zeros((len(shapes), 4 * self._n_groups, steps.chances()[0].size))
+        read = [self._read(rows, chances) for rows in placed.blocks()]
+        self._kinds, self._depths = map(np.concatenate, zip(*read, strict=True))
+        self.sizes = self._counts(self._kinds)
+        # After the usual axes: the two of `steps.chances`, the shapes, and the noise scales.
+        chances = chances.reshape(len(shapes), self._n_groups, 2, 2, *steps.chances().shape[1:])
+        self.chances = _by_counted_decision(*chances.transpose(4, 1, 2, 3, 5, 0, 6))
 
-    def add(self, rows: Projected) -> None:
-        units = self._unit * np.sqrt(self._variances @ rows.squares.T)
+    def within(self, radii: Floats) -> Indices:
+        """The rows whose decision a model may change from within their group's radius."""
+        return self._counts(self._kinds[self._depths <= radii[self._kinds // 4]])
+
+    def _counts(self, kinds: Indices) -> Indices:
+        counts = np.bincount(kinds, minlength=4 * self._n_groups).reshape(-1, 2, 2)
+        return _by_counted_decision(counts, counts)
+
+    def _read(self, rows: Projected, chances: Floats) -> tuple[Indices, Floats]:
+        """Add to each kind's `chances`, and return the rows' kinds and depths."""
+        lengths = np.sqrt(self._variances @ rows.squares.T)
         anchor_scores = rows.anchor_scores[:, self.pairing.anchor] - self.pairing.cut
-        kinds = 2 * (rows.targets > 0) + (anchor_scores > 0)
-        bins = steps.bins_of(self.pairing.factor * (rows.scores - self._cut) / units)
-        self._rows.append((kinds, bins.astype(np.int16), np.abs(anchor_scores) / units[0]))
+        kinds = 4 * rows.groups + 2 * (rows.targets > 0) + (anchor_scores > 0)
+        bins = steps.bins_of(self.pairing.factor * (rows.scores - self._cut) / lengths)
+        add_table_rows(steps.chances().reshape(steps.N_BINS, -1), bins, kinds, chances)
+        return kinds, np.abs(anchor_scores) / lengths[0]
 
-    def counts(self) -> Counts:
-        kinds, bins, depths = (
-            np.concatenate(each, axis=-1) for each in zip(*self._rows, strict=True)
-        )
-        # By outcome, and then by the anchor's decision.
-        sizes = np.bincount(kinds, minlength=4).reshape(2, 2)
-        near = np.bincount(4 * np.searchsorted(RADII, depths) + kinds, minlength=4 * len(RADII) + 4)
-        within = np.cumsum(near.reshape(-1, 2, 2)[:-1], axis=0).T  # decision, outcome, radius
-        enveloped = sizes.T[..., None] + within[::-1]
+    def _divergences(self, placed: Placed) -> Floats:
+        noisy = self._variances[:, None] * steps.NOISE_SCALES[:, None] ** 2
+        *squares, spare_square = self.pairing.squares
+        listed = noisy[..., :-1].reshape(-1, len(squares))
+        divergence = divergences(listed, placed.bands, np.array([squares]), np.ones(1))
+        return np.asarray(divergence.reshape(noisy.shape[:2]) + spare_square / (2 * noisy[..., -1]))
 
-        places = kinds * steps.N_BINS
-        histogram = np.array(
-            [np.bincount(places + each, minlength=4 * steps.N_BINS) for each in bins]
-        )
-        histogram = np.moveaxis(histogram.reshape(-1, 2, 2, steps.N_BINS), 0, 2)
-        # A negative decision counts where the score is at most 0, and a positive one in the mirror.
-        counted = np.array([histogram[:, ::-1], histogram[..., ::-1]], dtype=float)
-        table = steps.chances()
-        sums = counted.reshape(-1, steps.N_BINS) @ table.reshape(steps.N_BINS, -1)
-        chances = sums.reshape(counted.shape[:-1] + table.shape[1:])
-        return Counts(sizes.T, sizes.T[::-1], enveloped, chances)
+    def _crowding(self, placed: Placed) -> float:
+        """The share of the anchors' own rows that a band gains for each unit of radius."""
+        squares, anchor_scores = placed.anchors_own_rows()
+        scores = anchor_scores[:, self.pairing.anchor] - self.pairing.cut
+        depths = np.sort(np.abs(scores) / np.sqrt(squares @ self._variances[0, :-1]))
+        return float(NEAR_SHARE / (depths[int(NEAR_SHARE * len(depths))] + LEAST_DEPTH))
+
+
+def _by_counted_decision(if_negative: np.ndarray, if_positive: np.ndarray) -> np.ndarray:
+    """From sums by group, outcome and the anchor's decision, for either decision that counts."""
+    return np.stack([if_negative[:, :, ::-1], if_positive], axis=1)

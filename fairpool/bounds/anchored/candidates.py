@@ -30,10 +30,15 @@ SPARE_SHARES = np.array([0.75, 0.05, 0.05, 0.05, 0.05, 0.05])
 FEW_SPARE_ROWS = 0.002  # of a cell: too few for the ranking's sample to weigh smaller variances
 
 
-def bell(grid: Floats, usual: float, octaves: float) -> Floats:
-    """Shares that sum to at most 1: mostly near `usual`, with a tenth spread evenly."""
+def bell(grid: Floats, usual: float | Floats, octaves: float) -> Floats:
+    """Shares that sum to at most 1: mostly near `usual`, with a tenth spread evenly.
+
+    A column of usual values gives a row of shares for each.
+    """
     near = np.exp(-(np.log2(grid / usual) ** 2) / (2 * octaves**2))
-    return np.asarray(0.9 * near / max(near.sum(), 1e-300) + 0.1 / len(grid))
+    return np.asarray(
+        0.9 * near / np.maximum(near.sum(axis=-1, keepdims=True), 1e-300) + 0.1 / len(grid)
+    )
 
 
 @functools.lru_cache(maxsize=256)

@@ -87,12 +87,12 @@ class Menu(NamedTuple):
 # the most. For the smooth metrics, the usual anchor serves for most pooled fits.
 FOR_RATES = Menu.of(
     {
-        "size": {"none": 0.005, "ridge": 0.15, "lasso": 0.09, "ball": 0.03},
-        "tempered": {"none": 0.015, "ridge": 0.005, "ball": 0.01},
+        "size": {"none": 0.005, "ridge": 0.12, "lasso": 0.07, "ball": 0.02},
+        "tempered": {"none": 0.08, "ridge": 0.005, "ball": 0.01},
         "equal": {"none": 0.008, "ridge": 0.002, "ball": 0.005},
     },
-    {USUAL: 0.39, _STANDARDISED: 0.12, _TEMPERED: 0.01},
-    class_weights=0.16,
+    {USUAL: 0.39, _STANDARDISED: 0.1, _TEMPERED: 0.06},
+    class_weights=0.125,
 )
 FOR_SMOOTH = Menu.of(
     {

@@ -1,115 +1,104 @@
-"""The anchored bound for a rate: the least of an envelope, a bet, and a bet on the excess."""
+"""The anchored bound for a rate: the lesser of an envelope and a bet on the excess."""
 
 from __future__ import annotations
 
-import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Indices
 from ...metrics.rates import DecisionRate
-from ..betting import mean_at_most, slope_of
 from ..held_out import binomial_at_most
 from . import steps
-from .boundary import RADII, Boundary, Counts
-from .candidates import bell, rates_for
+from .boundary import Boundary
+from .candidates import bell
+from .excess import Cells, bet_at_most
 
-LEAST_ROUTE_SHARE = 0.05  # for the envelope, and for the bets, whichever is expected to lose
-SUMMED_BETS = 128  # the best of them
+LEAST_ROUTE_SHARE = 0.05  # for the envelope, and for the bet, whichever is expected to lose
+RADIUS_STEPS = 1 / 64, 4  # the least and most, in case the group is unlike the anchors' rows
+# A bet's bias grows with its noise and the band, and its deviation falls with the noise or with its
+# square root. The best noise thus falls as a power of the band, between a third and one.
+NOISE_POWER = 0.6
 
 
 class RatePlan(NamedTuple):
     """How one end of a rate spreads its part of delta. Only the width depends on it."""
 
-    even_band: float  # the usual band at which the envelope and the bets get the same share
-    least_band: float  # that is worth an envelope of its own
+    even_band: float  # the usual band at which the envelope and the bet get the same share
+    band_step: float  # from one envelope to the next
     usual_radius: float  # in the anchor's usual distances, as the noise is
-    radius_octaves: float
-    usual_noise: float
+    radius_tail: float  # the share of the radii beyond a large one falls as this power of it
+    usual_noise: float  # for a band of 1
     noise_octaves: float
-    usual_rate: float  # times the square root of the cell's size
-    usual_excess_rate: float
-    excess_odds: float  # of the bet on the excess, against the plain bet
-    anchor_odds: float  # within the former: of the anchor's own rate, against the excess
+    usual_rate: float  # times the square root of the cell's size, with no anchor subtracted
+    anchor_odds: float  # within the bet's share: of the anchor's own rate, against the excess
 
 
 # From `python bench/shares.py`.
-PLAN = RatePlan(2, 0.71, 1, 1, 0.18, 1, 23, 64, 0.25, 1)
+PLAN = RatePlan(2, 0.5, 1, 2.5, 0.5, 1, 32, 1)
 
 
-class RouteShares(NamedTuple):
-    envelope: float
-    bet: float
-    anchor: float
-    excess: float
-
-    @classmethod
-    def of(cls, plan: RatePlan, usual_band: float) -> RouteShares:
-        """The envelope wins where a usual model decides few rows otherwise than its anchor."""
-        lean = 1 / (1 + (usual_band / plan.even_band) ** 2)
-        envelope = LEAST_ROUTE_SHARE + (1 - 2 * LEAST_ROUTE_SHARE) * lean
-        bet = (1 - envelope) / (1 + plan.excess_odds)
-        excess = bet * plan.excess_odds / (1 + plan.anchor_odds)
-        return cls(envelope, bet, excess * plan.anchor_odds, excess)
-
-
-def _radius_shares(plan: RatePlan, usual_band: float) -> Floats:
-    """Radii whose bands hold almost no rows pass their shares to the first that holds some."""
-    least = min(int(np.searchsorted(usual_band * RADII, plan.least_band)), len(RADII) - 1)
-    shares = bell(RADII, plan.usual_radius, plan.radius_octaves)
-    return np.bincount(np.maximum(np.arange(len(RADII)), least), shares).astype(float)
-
-
-def rate_at_most(
-    metric: DecisionRate,
-    complement: bool,
+def rates_at_most(
+    ends: Sequence[tuple[DecisionRate, bool]],
     boundary: Boundary,
-    counts: Counts,
-    alpha: float,
+    alphas: Floats,
     plan: RatePlan = PLAN,
-) -> float:
-    """The true rate, or one minus it, except with probability `alpha`."""
-    outcomes = np.array([False, True])
-    decisions = np.broadcast_to(metric.counted_decision(outcomes) != complement, 2).astype(np.intp)
-    cell = np.flatnonzero(metric.among(outcomes, outcomes))
-    counted, others, enveloped, chances = (
-        each[decisions[cell], cell].sum(axis=0) for each in counts
-    )
-    size, shares = counted + others, RouteShares.of(plan, boundary.usual_band)
-    alpha *= boundary.pairing.share
+) -> Floats:
+    """For each end and group, the true rate or its complement, except with probability `alphas`.
 
-    radius_shares = _radius_shares(plan, boundary.usual_band)
-    envelopes = binomial_at_most(enveloped, size, alpha * shares.envelope * radius_shares)
-    envelope = envelopes.min(where=boundary.encloses, initial=1)
-
-    noise_shares = bell(steps.NOISE_SCALES, plan.usual_noise, plan.noise_octaves)
-    costs = boundary.costs - np.log(alpha * noise_shares / len(steps.REACHES))
-    rows = np.array([others, counted])
-    bet = bet_at_most(chances, rows, np.zeros(2), costs - math.log(shares.bet), plan.usual_rate)
-    costs = costs - math.log(shares.excess)
-    excess = bet_at_most(chances, rows, np.arange(2.0), costs, plan.usual_excess_rate)
-    anchor = binomial_at_most(counted, size, np.asarray(alpha * shares.anchor))
-    return float(min(envelope, bet, anchor + excess))
-
-
-def bet_at_most(
-    chances: Floats, rows: Indices, bases: Floats, costs: Floats, usual_rate: float
-) -> float:
-    """At least the true mean of the rate less a base, which is fixed for each of two kinds of row.
-
-    `rows` counts each kind, and `chances` has their summed `steps.chances` for each shape.
+    An end is a rate, and whether to take the complement. Where `alphas` is 0 the answer is 1.
     """
-    size, heights = rows.sum(), steps.heights()[:, None]
-    rates, rate_shares = rates_for(usual_rate, size)
-    slopes = slope_of(rates, heights)
-    sums = costs[..., None, None] - np.log(rate_shares)
-    for count, base, own in zip(rows, bases, chances, strict=True):
-        at_0, at_1, at_top = (-np.log1p(-slopes * (value - base)) for value in (0, 1, heights))
-        not_0, highest = own[:, 0, ..., None], own[:, 1, ..., None]
-        sums = sums + count * at_0 + not_0 * (at_1 - at_0) + highest * (at_top - at_1)
-    exponents = (sums / size).reshape(-1, slopes.size)
-    alone = -np.expm1(-exponents) / slopes.ravel()
-    best = np.argpartition(alone, min(SUMMED_BETS, alone.size - 1), axis=None)[:SUMMED_BETS]
-    slopes, exponents = slopes.ravel()[best % slopes.size], exponents.ravel()[best]
-    return float(mean_at_most(slopes[None], exponents[None], np.array([size]))[0])
+    is_wanted, parts = alphas > 0, np.array([_parts_of(*end) for end in ends])
+    groups, alpha = np.nonzero(is_wanted)[1], alphas[is_wanted] * boundary.pairing.share
+
+    def of_cells(sums: np.ndarray) -> np.ndarray:
+        return np.tensordot(parts, sums, axes=([1, 2], [1, 2]))[is_wanted]
+
+    rows, bands = of_cells(boundary.sizes), boundary.usual_bands[groups]
+    sizes, counted = rows.sum(axis=1), rows[:, 1]
+    envelope_share, anchor_share, excess_share = route_shares(plan, bands)
+
+    # The radii are the multiples of a step. Only the first that holds the model is worth trying.
+    step = np.clip(plan.band_step / boundary.usual_bands, *RADIUS_STEPS)
+    multiple = np.ceil(boundary.distance / step)
+    enveloped = counted + of_cells(boundary.within(multiple * step))[:, 0]
+    envelope_share *= radius_shares(plan, multiple, step)[groups]
+    envelopes = binomial_at_most(enveloped, sizes, alpha * envelope_share)
+
+    anchors = binomial_at_most(counted, sizes, alpha * anchor_share)
+    usual_noises = plan.usual_noise / bands[:, None] ** NOISE_POWER
+    shares = bell(steps.NOISE_SCALES, usual_noises, plan.noise_octaves)
+    costs = boundary.costs - np.log((alpha * excess_share)[:, None] * shares)[:, None]
+    bets = bet_at_most(Cells(rows, anchors, of_cells(boundary.chances), costs), plan.usual_rate)
+
+    means = np.ones(alphas.shape)
+    means[is_wanted] = np.minimum(envelopes, bets)
+    return means
+
+
+def route_shares(plan: RatePlan, usual_bands: Floats) -> tuple[Floats, Floats, Floats]:
+    """Those of the envelopes, the anchor's own rate, and the excess.
+
+    The envelope wins where a usual model decides few rows otherwise than its anchor.
+    """
+    lean = 1 / (1 + (usual_bands / plan.even_band) ** 2)
+    envelope = LEAST_ROUTE_SHARE + (1 - 2 * LEAST_ROUTE_SHARE) * lean
+    excess = (1 - envelope) / (1 + plan.anchor_odds)
+    return envelope, excess * plan.anchor_odds, excess
+
+
+def radius_shares(plan: RatePlan, multiple: Floats, step: Floats) -> Floats:
+    """Each radius has the log-logistic probability of the distances that it is first to hold."""
+    radii = np.array([multiple - 1, multiple]) * step
+    beyond = 1 / (1 + (radii / plan.usual_radius) ** plan.radius_tail)
+    return np.asarray(beyond[0] - beyond[1])
+
+
+def _parts_of(metric: DecisionRate, complement: bool) -> Indices:
+    """By decision and outcome: 1 if the cell has that outcome's rows and counts that decision."""
+    both = np.array([False, True])
+    counts = both[:, None] == (metric.counted_decision(both) != complement)
+    parts = np.zeros((2, 2), dtype=np.intp)
+    parts[:] = counts & metric.among(both, both)
+    return parts
