@@ -7,8 +7,8 @@ import numpy as np
 from .._arrays import Flags, Floats
 
 ENDS = 2  # of an interval
-# A width grows as `ln(1/α)` where counts are small, and as the normal quantile where they are large.
-# Beside training rows, a held-out bound cedes as much as lets neither grow by more than this factor.
+# A width grows as `ln(1/α)` for small counts, and as the normal quantile for large ones.
+# Beside training rows, a held-out bound cedes as much as lets neither grow by over this factor.
 CEDING_GROWTH = 1.095
 # Of what is ceded, a group with held-out rows gets this times another's part: it needs it less.
 SECOND_ROUTE_WEIGHT = 0.25
