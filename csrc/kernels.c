@@ -104,4 +104,7 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .combine = FOR_THIS_SET(fp_combine),
     .add_outer_products = FOR_THIS_SET(fp_add_outer_products),
     .dot_rows = FOR_THIS_SET(fp_dot_rows),
+    .score_block = FOR_THIS_SET(fp_score_block),
+    .add_block = FOR_THIS_SET(fp_add_block),
+    .differentiate = FOR_THIS_SET(fp_differentiate),
 };

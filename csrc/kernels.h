@@ -48,6 +48,12 @@ typedef struct {
     const double *float_offsets;
 } fp_span;
 
+/* Up to FP_TILE_ROWS rows of a table, and as many more that will be read next. */
+typedef struct {
+    const ptrdiff_t *rows, *ahead;
+    int count;
+} fp_block;
+
 /* Widen `low`, `high` and `total` by the listed rows of a dense table. Each has an entry a column,
  * and room for 8 more. */
 typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
@@ -78,6 +84,19 @@ typedef void fp_add_outer_products(double *out, double scale, const double *left
 typedef void fp_dot_rows(double *out, const double *vector, const double *matrix, ptrdiff_t stride,
                          ptrdiff_t rows, ptrdiff_t columns);
 
+/* Each row's product with `coef`. `scores` has room for FP_TILE_ROWS. */
+typedef void fp_score_block(const fp_table *table, fp_block block, const double *coef,
+                            double *scores);
+
+/* Add each row, times its weight, to `sums`; and likewise its squares, unless `squares` is NULL. */
+typedef void fp_add_block(const fp_table *table, fp_block block, const double *weights,
+                          double *sums, double *squares);
+
+/* The loss's slopes at a block's scores, or with `twice` its curvatures. `derivatives` has room for
+ * FP_TILE_ROWS. Without `twice`, the result is the summed loss. */
+typedef double fp_differentiate(fp_loss loss, int twice, const double *scores,
+                                const double *targets, int count, double *derivatives);
+
 typedef struct {
     const char *name;
 
@@ -99,6 +118,10 @@ typedef struct {
     fp_combine *combine;
     fp_add_outer_products *add_outer_products;
     fp_dot_rows *dot_rows;
+
+    fp_score_block *score_block;
+    fp_add_block *add_block;
+    fp_differentiate *differentiate;
 } fp_kernels;
 
 /* List the sets that this processor runs, fastest first, and return their number. */

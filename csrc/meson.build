@@ -14,7 +14,7 @@ foreach name, flags : instruction_sets
   kernel_sets += [
     static_library(
       name + '_double',
-      ['kernels.c', 'matrices.c', 'sum_losses.c', 'tables.c'],
+      ['kernels.c', 'matrices.c', 'streaming.c', 'sum_losses.c', 'tables.c'],
       c_args: c_args,
       dependencies: ieee_arithmetic,
       gnu_symbol_visibility: 'hidden',

@@ -18,6 +18,9 @@ fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_sin
 fp_combine FOR_THIS_SET(fp_combine);
 fp_add_outer_products FOR_THIS_SET(fp_add_outer_products);
 fp_dot_rows FOR_THIS_SET(fp_dot_rows);
+fp_score_block FOR_THIS_SET(fp_score_block);
+fp_add_block FOR_THIS_SET(fp_add_block);
+fp_differentiate FOR_THIS_SET(fp_differentiate);
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.
  * A vector's sums run in the same order whatever its company, so results never depend on it. */

@@ -15,7 +15,6 @@ from ._core.rows import ROWS_PER_TILE, Rows
 from ._inputs.limits import require_memory
 from ._inputs.numeric import Summary
 from ._inputs.samples import Samples
-from ._matrices import dense_rows
 from .losses import Loss
 from .malfare import PowerMean
 
@@ -66,9 +65,13 @@ def decrement_caution(samples: Samples, summary: Summary) -> float:
     entry which the column's small ones are.
     """
     rows = samples.order[:: 1 + len(samples.order) // 32]
-    entries = np.abs(dense_rows(samples.features.values, rows))
-    smallest = entries.min(axis=0, where=entries > 0, initial=np.inf)
-    return min(1.0, 1e4 * float(np.min(smallest / np.maximum(summary.largest, 1e-300))))
+    sample = samples.features.values[rows]
+    if isinstance(sample, np.ndarray):
+        entries, largest = sample, summary.largest
+    else:
+        entries, largest = sample.data, summary.largest[sample.indices]
+    shares = np.abs(entries) / np.maximum(largest, 1e-300)
+    return min(1.0, 1e4 * float(shares.min(where=shares > 0, initial=np.inf)))
 
 
 class Problem(NamedTuple):

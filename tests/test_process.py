@@ -101,7 +101,7 @@ print(1 + status("Threads") - before)
 @pytest.mark.parametrize(
     "work",
     [
-        "fp.fit(*wide, loss='logistic')",
+        "fp.fit(wide[0].cumsum(axis=1), *wide[1:], loss='logistic')",
         "fp.certify(wide_model, *wide)",
         "fp.certify(model, *tall, method='restricted', feature_bound=1, n_draws=50_000)",
         "fp.certify(model, *tall, method='uniform', feature_bound=1, n_draws=1_000_000)",
@@ -178,9 +178,10 @@ print(calls(10_000) - settled)
 def test_a_failed_allocation_is_a_memory_error(tmp_path):
     script = """
 import resource
-tall, wide, before = rows(400_000, 50), rows(50, 4000), fitted(50_000, 15).objective
+tall, before = rows(400_000, 50), fitted(50_000, 15).objective
+scattered = *rows(6000, 250)[:2], np.arange(6000)  # each group has a gradient
 resource.setrlimit(resource.RLIMIT_AS, (1024 * status("VmSize") + 60 * 2**20, -1))
-for data in (tall, wide):
+for data in (tall, scattered):
     try:
         fp.fit(*data, loss="logistic", radius=1)
     except MemoryError as error:

@@ -17,10 +17,10 @@ cdef void shrink_into_ball(double *point, double radius, Py_ssize_t count) noexc
         rescale(point, radius / norm, count)
 
 
-cdef void project_to_boundary(double *point, const double *softness, double radius,
-                              Py_ssize_t count) noexcept nogil:
+cdef double project_to_boundary(double *point, const double *softness, double radius,
+                                Py_ssize_t count) noexcept nogil:
     """Bring a point outside the ball to its boundary, shrinking each coordinate in proportion to
-    its `softness` until it reaches 0 (Michelot's method)."""
+    its `softness` until it reaches 0 (Michelot's method). Return that proportion."""
     cdef double norm, yielding, pressure = 0, previous = -1
     cdef Py_ssize_t k
     while pressure > previous:
@@ -34,6 +34,7 @@ cdef void project_to_boundary(double *point, const double *softness, double radi
             pressure = max(pressure, (norm - radius) / yielding)
     for k in range(count):
         point[k] = copysign(max(fabs(point[k]) - pressure * softness[k], 0.0), point[k])
+    return pressure
 
 
 cdef double step_to_boundary(const double *point, const double *step, double radius,

@@ -45,6 +45,11 @@ cdef extern from "kernels.h" nogil:
         int n_features
         const double *float_offsets
 
+    ctypedef struct Block "fp_block":
+        const ptrdiff_t *rows
+        const ptrdiff_t *ahead
+        int count
+
     ctypedef struct Kernels "fp_kernels":
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
@@ -63,5 +68,9 @@ cdef extern from "kernels.h" nogil:
                                    ptrdiff_t, ptrdiff_t, ptrdiff_t) noexcept nogil
         void (*dot_rows)(double *, const double *, const double *, ptrdiff_t, ptrdiff_t,
                          ptrdiff_t) noexcept nogil
+        void (*score_block)(const Table *, Block, const double *, double *) noexcept nogil
+        void (*add_block)(const Table *, Block, const double *, double *, double *) noexcept nogil
+        double (*differentiate)(Loss, int, const double *, const double *, int,
+                                double *) noexcept nogil
 
     int supported_kernels "fp_supported_kernels"(const Kernels **sets)

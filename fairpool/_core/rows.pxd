@@ -19,6 +19,9 @@ cdef struct Chunk:
     double *squares   # per feature, summed over the rows
 
 
+cdef const Kernels *chosen_kernels() except NULL
+
+
 @cython.final
 cdef class Rows:
     cdef readonly Py_ssize_t n_rows, n_features, n_groups

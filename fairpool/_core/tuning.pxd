@@ -159,6 +159,41 @@ cdef extern from * nogil:
     # It lacks a combination if a step's predicted gain is under this share of its squared length.
     const double SUSPECT_GAIN "1e-4"
 
+    # ---- A wide fit's steps (bench/speed.py wide-fits) ----
+
+    # Its default budget of passes over the rows.
+    const Py_ssize_t MAX_WIDE_PASSES "10000"
+    # It gives up a direction, and the secants behind it, after shortening the step so often.
+    const int MAX_WIDE_RETREATS "30"
+    # It keeps between so many secants: as many as leave a pass so many entries for each of theirs.
+    const Py_ssize_t FEWEST_SECANTS "3"
+    const Py_ssize_t MOST_SECANTS "16"
+    const Py_ssize_t ENTRIES_PER_SECANT_ENTRY "8"
+    # The columns' curvatures are measured ever more seldom, but at least once in so many moves.
+    const Py_ssize_t MOVES_PER_MEASUREMENT "16"
+    # A column's variance counts as at least this share of its mean square, which rounding hides.
+    const double LEAST_SPREAD "1e-10"
+    # From this share of the radius on, a step minds the ball's corners.
+    const double BOUNDARY_SHARE "0.999"
+    # A pass is summed in at most this many parts, with about this many entries a column in each,
+    # so that adding the parts up costs little beside the pass.
+    const Py_ssize_t MAX_SWEEP_PARTS "16"
+    const Py_ssize_t PART_ENTRIES_PER_COLUMN "32"
+
+    # ---- A wide fit with a large power (bench/stress.py) ----
+
+    # The softened power starts at the first. Up to the second, it doubles whenever an adjustment
+    # of the weights has left more than this share of the mismatch.
+    const double FIRST_SOFT_POWER "8.0"
+    const double LAST_SOFT_POWER "1e5"
+    const double SLOW_MISMATCH "0.5"
+    # The weights are adjusted once a step gains under this share of what that would.
+    const double ADJUSTING_GAIN "1e-3"
+    # An adjustment leaves a group this share of its weight, and at least this weight. A group
+    # that counts for nothing is soon the worst, and would take many adjustments to recover.
+    const double LEAST_WEIGHT_KEPT "0.01"
+    const double LEAST_SOFT_WEIGHT "1e-14"
+
     # ---- A supremum's passes (bench/speed.py suprema) ----
 
     # A search makes at most this many passes in single precision.

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import numpy as np
 
-from .._arrays import Flags, Floats
-from .._inputs.numeric import summarise
+from .._arrays import Flags, Indices
+from .._inputs.numeric import Features, Layout, Summary, summarise
 from .._inputs.samples import Samples
-from .._matrices import dense_rows
+from .._problem import centring_offsets
+from .._score import LinearScore
+from .._solving import Penalty, prepare
+from ..losses import SQUARED
+from ..malfare import normalised
 from ..model import Model
 
 SCREENED_ROWS = 256  # enough to clear nearly every dense column without a pass over the rows
 # A separated row's margin grows by about 1 a Newton step, and a fit takes more steps than this.
 SATURATED_MARGIN = 4.0
-NULL_EIGENVALUE = 1e-12  # of the largest
+UNCHANGED_SCORE = 1e-6  # a change this small is rounding
 
 
 def separating_columns(model: Model, samples: Samples, n_threads: int | None) -> list[int] | None:
@@ -73,21 +79,39 @@ def _joint_separators(model: Model, samples: Samples, n_threads: int | None) -> 
     columns = np.flatnonzero(reaches > SATURATED_MARGIN)
     if len(columns) < 2 or not margins.max() > SATURATED_MARGIN:
         return None
-    design = dense_rows(samples.features.values, samples.order, columns)
-    design = (design - origin[columns]) / spans[columns]
-    parameters = model.coef[columns] * spans[columns]
-    if model.fit_intercept:
-        design = np.column_stack([design, np.ones(len(design))])
-        parameters = np.append(parameters, model.intercept + model.coef @ origin)
-    direction = _unresisted(design[margins <= SATURATED_MARGIN], parameters)
-    gains = samples.targets[samples.order] * np.einsum("ij,j->i", design, direction)
-    if not (gains.max() > 1 and gains.min() > -1e-6):
+    rest = np.delete(model.coef * origin, columns).sum()
+    suspects = _of_columns(samples, summary, columns)
+    direction = _unresisted(
+        suspects.keep_rows(margins <= SATURATED_MARGIN),
+        LinearScore(model.coef[columns], model.intercept + rest),
+        model.fit_intercept,
+        n_threads,
+    )
+    gains = (samples.targets * suspects.scores(direction.coef, direction.intercept))[samples.order]
+    if not (gains.max() > 1 and gains.min() > -UNCHANGED_SCORE):
         return None
-    return list(columns[np.abs(direction[: len(columns)]) > 1e-3 * gains.max()].tolist())
+    return list(columns[np.abs(direction.coef) * spans[columns] > 1e-3 * gains.max()].tolist())
 
 
-def _unresisted(design: Floats, parameters: Floats) -> Floats:
-    """The part of `parameters` that changes the score of none of these rows."""
-    values, axes = np.linalg.eigh(np.einsum("ij,ik->jk", design, design))
-    null = axes[:, values <= NULL_EIGENVALUE * values[-1]]
-    return np.asarray(null @ (parameters @ null))
+def _of_columns(samples: Samples, summary: Summary, columns: Indices) -> Samples:
+    features = Features(
+        samples.features.values[:, columns],
+        Layout.of_matrix(None, len(columns)),
+        Summary(*(each[columns] for each in summary)),
+    )
+    return dataclasses.replace(samples, features=features)
+
+
+def _unresisted(
+    rows: Samples, score: LinearScore, intercept: bool, n_threads: int | None
+) -> LinearScore:
+    """The part of `score` that is 0 on all these rows: a least-squares fit of 0, from there."""
+    rows = dataclasses.replace(rows, targets=np.zeros(len(rows.targets)))
+    summary = rows.features.summary
+    offsets = centring_offsets(summary) * intercept
+    design = prepare(rows, summary, SQUARED, intercept, n_threads, offsets)
+    start = np.append(score.coef, [score.intercept + score.coef @ offsets] * intercept)
+    tolerance = UNCHANGED_SCORE**2 / len(rows.order)
+    found = design.minimise(normalised(rows.sizes), Penalty(), tolerance, start).coef
+    coef, constant = np.split(found, [len(offsets)])
+    return LinearScore(coef, float(constant.sum() - coef @ offsets))

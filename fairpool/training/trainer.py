@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._arrays import Floats
 from .._inputs.categories import Level
 from .._inputs.indicators import one_hot
 from .._inputs.numeric import Layout
 from .._inputs.samples import Samples
 from .._inputs.settings import as_flag, as_positive, as_radius, as_ridge
-from .._problem import Problem, centring_offsets, decrement_caution
+from .._problem import centring_offsets, decrement_caution
+from .._solving import Design, Penalty, prepare
 from ..losses import Loss, as_loss
 from ..malfare import PowerMean, as_malfare, row_means
 from ..model import Model
 from ..status import Status
-from .ridge import RIDGE_FOR_CATEGORIES, minimise_penalised, ridge_curvatures
+from .ridge import RIDGE_FOR_CATEGORIES, ridge_curvatures
 
 DEFAULT_MALFARE = PowerMean()
 DEFAULT_TOL = 1e-6
@@ -69,10 +72,9 @@ class Trainer(NamedTuple):
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
         offsets = centring_offsets(summary) if free_intercept else np.zeros(d)
-        problem = Problem.build(
-            samples, self.loss, self.malfare, self.radius, self.fit_intercept, n_threads, offsets
-        )
-        at_zero, constant, at_constant = self._baselines(problem)
+        design = prepare(samples, summary, self.loss, self.fit_intercept, n_threads, offsets)
+        weights = self.malfare.group_weights(samples.groups, samples.sizes)
+        at_zero, constant, at_constant = self._baselines(design, weights)
         start = np.zeros(d + self.fit_intercept)
         start[d:] = constant
         # Half of the allowance, so that a later check of the gap has room to confirm it.
@@ -83,7 +85,8 @@ class Trainer(NamedTuple):
         if ridge:
             curvatures = np.zeros(len(start))  # an intercept goes free
             curvatures[:d] = ridge_curvatures(ridge, self.loss, samples, summary)
-        minimum = minimise_penalised(problem, curvatures, aim, start)
+        penalty = Penalty(curvatures, radius=math.inf if self.radius is None else self.radius)
+        minimum = design.minimise(weights, penalty, aim, start, self.malfare.p)
         # A constant target leaves a baseline of 0, and a gap that is all rounding.
         allowed_gap = max(self.tol * (at_constant if free_intercept else at_zero), 1e-30 * at_zero)
         coef, gap = minimum.coef[:d], max(minimum.value - minimum.lower_bound, 0.0)
@@ -110,12 +113,12 @@ class Trainer(NamedTuple):
         )
         return model, allowed_gap
 
-    def _baselines(self, problem: Problem) -> tuple[float, float, float]:
+    def _baselines(self, design: Design, weights: Floats) -> tuple[float, float, float]:
         """The malfare of the zero model, a near-best constant score, and the malfare of that."""
-        means, variances = problem.rows.target_moments()
+        means, variances = design.target_moments()
         scores = np.append(self.loss.constant_scores(means), 0.0)
         risks = self.loss.constant_risks(scores[:, np.newaxis], means, variances)
-        values = row_means(risks, problem.p, problem.weights)
+        values = row_means(risks, self.malfare.p, weights)
         return float(values[-1]), float(scores[values.argmin()]), float(values.min())
 
 

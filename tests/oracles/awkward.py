@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import warnings
+from unittest import mock
 
 import numpy as np
 
 import fairpool as fp
+from fairpool._solving import choice
 
 from .convex import Case, ConicSupremum, conic_minimiser
 
@@ -63,6 +66,11 @@ def awkward_case(seed: int) -> tuple[str, Case, np.ndarray]:
     signs = rng.choice([-1.0, 1.0], (2, sizes[0]))
     directions = np.vstack([signs @ X[: sizes[0]], rng.normal(size=d), np.eye(d)[rng.integers(d)]])
     return kind, case, directions[np.abs(directions).max(axis=1) > 0]
+
+
+def streaming_everything() -> contextlib.AbstractContextManager:
+    """Meanwhile, the solver for wide tables takes every fit, and hands none over."""
+    return mock.patch.multiple(choice, FEWEST_WIDE_FEATURES=0, SPARE_NUMBERS=-np.inf)
 
 
 def fitted(case: Case) -> fp.Model:

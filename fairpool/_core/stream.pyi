@@ -1,0 +1,19 @@
+from .._arrays import Floats, Indices
+from .._matrices import Matrix
+
+class Stream:
+    n_rows: int
+    n_features: int
+    n_groups: int
+    n_entries: int
+    def __init__(
+        self,
+        X: Matrix,
+        targets: Floats,
+        order: Indices,
+        sizes: Indices,
+        loss: str,
+        offsets: Floats,
+        intercept: bool,
+        largest: Floats,
+    ) -> None: ...

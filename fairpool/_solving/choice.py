@@ -1,0 +1,99 @@
+"""Which solver a table gets. The rule reads only shapes and counts, and never a clock."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats
+from .._core.rows import ROWS_PER_TILE, Rows
+from .._inputs.numeric import Summary
+from .._inputs.samples import Samples
+from .._problem import pack
+from ..losses import Loss
+from ..status import Status
+from .base import Design, Penalty, Solution
+from .packed import PackedDesign
+from .streamed import StreamedDesign
+
+# `python bench/speed.py solvers` times both solvers on the same tables, and shows the first two.
+# A packed fit takes as long as a pass over one entry for so many of its Hessian's products.
+PRODUCTS_PER_ENTRY = 10
+# Here that makes 25 passes, which are enough for a stream whose columns are not much correlated.
+FEWEST_WIDE_FEATURES = 256
+# A packed fit holds so many matrices like its Hessian. It may take twice the memory of the rows,
+# and this many numbers more, which any machine can spare.
+HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
+
+
+def is_wide(samples: Samples) -> bool:
+    return samples.n_features >= FEWEST_WIDE_FEATURES
+
+
+def prepare(
+    samples: Samples,
+    summary: Summary,
+    loss: Loss,
+    intercept: bool,
+    n_threads: int | None,
+    offsets: Floats | None = None,
+    target_offset: float = 0.0,
+) -> Design:
+    """The rows in use, less the offsets: a `PackedDesign`, unless they are wide.
+
+    `summary` is of those rows. Offsets leave a wide sparse matrix sparse.
+    """
+    if offsets is None:
+        offsets = np.zeros(samples.n_features)
+    packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
+    if not is_wide(samples):
+        return PackedDesign(packing(), n_threads)
+    streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
+    n, d, entries = len(samples.order), samples.n_features, max(streamed.stream.n_entries, 1)
+    tile_width = min(d, ROWS_PER_TILE * entries // n)
+    if n * tile_width + HESSIANS_HELD * d**2 > 2 * entries + SPARE_NUMBERS:
+        return streamed
+    passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
+    return _StreamedFirst(streamed, passes, packing)
+
+
+class _StreamedFirst(NamedTuple):
+    """Correlated columns slow a stream down, and no count foretells that.
+
+    So it gets the passes that a packed fit would cost, and that fit then takes over. Together they
+    take at most about twice as long as the better one.
+    """
+
+    streamed: StreamedDesign
+    passes: int
+    packing: Callable[[], Rows]
+
+    @property
+    def n_parameters(self) -> int:
+        return self.streamed.n_parameters
+
+    def minimise(
+        self,
+        weights: Floats,
+        penalty: Penalty,
+        tolerance: float,
+        start: Floats,
+        p: float = 1.0,
+        rough: bool = False,
+    ) -> Solution:
+        if penalty.lasso is not None:  # which takes dozens of packed fits' time
+            return self.streamed.minimise(weights, penalty, tolerance, start, p, rough)
+        found = self.streamed.minimise(weights, penalty, tolerance, start, p, rough, self.passes)
+        if found.status == Status.CONVERGED:
+            return found
+        packed = PackedDesign(self.packing(), self.streamed.n_threads)
+        return packed.minimise(weights, penalty, tolerance, found.coef, p, rough)
+
+    def curvatures(self, weights: Floats, at: Floats) -> Floats:
+        return self.streamed.curvatures(weights, at)
+
+    def target_moments(self) -> Floats:
+        return self.streamed.target_moments()

@@ -1,0 +1,50 @@
+"""Fits by Newton's method on a packed copy of the rows: a few passes, but a whole Hessian."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats
+from .._core.risks import weighted_hessian
+from .._core.rows import Rows
+from .._problem import Problem
+from .base import Penalty, Solution
+from .outer_ridge import minimise_penalised
+from .reweighting import minimise_with_lasso
+
+
+class PackedDesign(NamedTuple):
+    rows: Rows
+    n_threads: int | None
+
+    @property
+    def n_parameters(self) -> int:
+        return self.rows.n_features
+
+    def minimise(
+        self,
+        weights: Floats,
+        penalty: Penalty,
+        tolerance: float,
+        start: Floats,
+        p: float = 1.0,
+        rough: bool = False,
+    ) -> Solution:
+        problem = Problem(self.rows, p, weights, penalty.radius, self.n_threads)
+        if penalty.lasso is None:
+            return minimise_penalised(problem, penalty.ridge, tolerance, start)
+        ridge = np.zeros(len(start)) if penalty.ridge is None else penalty.ridge
+        return minimise_with_lasso(problem, ridge, penalty.lasso, tolerance, start)
+
+    def hessian(self, weights: Floats, at: Floats) -> Floats:
+        objective = Problem(self.rows, 1.0, weights, math.inf, self.n_threads).objective()
+        return weighted_hessian(objective, at, weights, self.n_threads)
+
+    def curvatures(self, weights: Floats, at: Floats) -> Floats:
+        return self.hessian(weights, at).diagonal().copy()
+
+    def target_moments(self) -> Floats:
+        return self.rows.target_moments()

@@ -1,0 +1,199 @@
+"""The solver for wide tables, against CVXPY, scikit-learn and the packed solver."""
+
+import math
+import tracemalloc
+
+import numpy as np
+import pytest
+from oracles.awkward import awkward_case, fit_faults, streaming_everything
+from oracles.convex import conic_minimiser
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from support import LOSSES, make_case, make_rows, small_minimax
+
+import fairpool as fp
+from fairpool._core.rows import KERNEL_NAMES
+from fairpool._inputs.samples import as_samples
+from fairpool._solving import Penalty, prepare
+from fairpool.losses import as_loss
+
+pytestmark = small_minimax
+POOLED = fp.PowerMean(1, "size")
+FORMS = {
+    "rows": np.ascontiguousarray,
+    "columns": np.asfortranarray,
+    "backwards": lambda X: np.ascontiguousarray(X[::-1])[::-1],
+    "float32": lambda X: X.astype(np.float32),
+    "sparse": sparse.csr_array,
+}
+
+
+@pytest.fixture
+def streamed():
+    with streaming_everything():
+        yield
+
+
+def bags_of_words(loss, n, d, words=12):
+    """Indicators of words whose frequencies fall off as 1/rank, with targets and three groups."""
+    rng = np.random.default_rng([n, d])
+    shares = 1 / np.arange(5, d + 5)
+    columns = rng.choice(d, n * words, p=shares / shares.sum()).astype(np.int32)
+    starts = words * np.arange(n + 1, dtype=np.int32)
+    X = sparse.csr_array((np.ones(n * words), columns, starts), (n, d))
+    X.sum_duplicates()
+    X.data[:] = 1
+    scores = X @ rng.normal(size=d) / 2
+    y = rng.random(n) < expit(scores) if loss == "logistic" else scores + rng.normal(size=n)
+    return X, y, rng.choice(3, n, p=[0.6, 0.3, 0.1])
+
+
+def design_of(X, y, groups, loss, kept=None):
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
+    samples = samples if kept is None else samples.keep_groups(kept)
+    design = prepare(samples, samples.summary(None), as_loss(loss), True, None)
+    return design, samples.sizes / samples.sizes.sum()
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("radius", [0.5, 6])
+@pytest.mark.parametrize("p", [1, 2, 40, math.inf])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_gap_on_a_ball_is_proved(loss, p, radius):
+    case = make_case(loss, p, radius, sizes=(40, 20, 10), d=90)
+    settings = {"malfare": case.malfare, "radius": radius, "fit_intercept": False}
+    optimum = case.value(conic_minimiser(case))
+    for tol in (1e-2, 1e-6):
+        model = fp.fit(case.X, case.y, case.groups, loss=loss, tol=tol, **settings)
+        assert model.status is fp.Status.CONVERGED
+        assert np.abs(model.coef).sum() <= radius
+        np.testing.assert_allclose(model.risks, case.risks(model.coef).astype(float), rtol=1e-11)
+        assert model.objective - model.gap <= optimum <= model.objective + 1e-7
+
+
+@pytest.mark.parametrize("fit_intercept", [True, False])
+@pytest.mark.parametrize(("radius", "ridge"), [(None, 0), (None, 20), (2, 0), (2, 20), (50, 1)])
+@pytest.mark.parametrize("p", [1, 3, 100, math.inf])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_every_setting_agrees_with_the_packed_solver(loss, p, radius, ridge, fit_intercept):
+    X, y, groups = make_rows(loss, (300, 120, 80), d=21)
+    X = X * np.geomspace(0.03, 30, 21) + np.arange(21) % 3
+    settings = {"loss": loss, "malfare": fp.PowerMean(p), "radius": radius, "ridge": ridge}
+    packed = fp.fit(X, y, groups, fit_intercept=fit_intercept, tol=1e-9, **settings)
+    with streaming_everything():
+        model = fp.fit(X, y, groups, fit_intercept=fit_intercept, **settings)
+    assert model.status is fp.Status.CONVERGED
+    assert -packed.gap - 1e-12 <= model.objective - packed.objective <= model.gap + 1e-12
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("seed", range(24))
+def test_awkward_problems(seed):
+    assert fit_faults(awkward_case(seed)[1]) == []
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("kernels", KERNEL_NAMES)
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_matrix_gives_the_same_fit(form, kernels, monkeypatch):
+    X, y, groups = make_rows(sizes=(131, 33, 2), d=37)
+    X = np.round(8 * X) / 8 * (X > -0.2)
+    peer = LogisticRegression(tol=1e-12).fit(X / X.std(axis=0), y)
+    monkeypatch.setenv("FAIRPOOL_KERNELS", kernels)
+    model = fp.fit(FORMS[form](X), y, groups, loss="logistic", malfare=POOLED, ridge=1, tol=1e-11)
+    np.testing.assert_allclose(model.coef * X.std(axis=0), peer.coef_[0], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "peer"),
+    [("logistic", LogisticRegression(C=1 / 2, tol=1e-10)), ("squared", Ridge(2, tol=1e-12))],
+)
+def test_a_sparse_ridge_is_scikit_learns(loss, peer):
+    X, y, groups = bags_of_words(loss, 1500, 3000)
+    model = fp.fit(X, y, groups, loss=loss, malfare=POOLED, ridge=2, tol=1e-11)
+    np.testing.assert_allclose(model.coef, np.ravel(peer.fit(X, y).coef_), atol=1e-4)
+
+
+@pytest.mark.parametrize("d", [30, 2000])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_lasso_is_scikit_learns(loss, d):
+    X, y, groups = bags_of_words(loss, 1000, d)
+    with_ones, strength = sparse.hstack([X, np.ones((1000, 1))], format="csr"), 0.003
+    if loss == "logistic":
+        peer = LogisticRegression(C=1 / 3, l1_ratio=1, solver="liblinear", random_state=0)
+    else:
+        peer = Lasso(strength / 2)
+    peer.set_params(fit_intercept=False, tol=1e-9, max_iter=10_000).fit(with_ones, y)
+
+    def objective(coef):
+        scores = with_ones @ coef
+        losses = np.logaddexp(0, scores) - y * scores if loss == "logistic" else (scores - y) ** 2
+        return losses.mean() + strength * np.abs(coef).sum()
+
+    design, weights = design_of(X, y, groups, loss)
+    found = design.minimise(weights, Penalty(lasso=np.full(d + 1, strength)), 1e-7, np.zeros(d + 1))
+    assert found.value == pytest.approx(objective(found.coef), rel=1e-12)
+    assert found.value == pytest.approx(objective(np.ravel(peer.coef_)), abs=1e-6)
+
+
+@pytest.mark.parametrize("d", [30, 2000])
+def test_the_curvatures_are_the_hessians_diagonal(d):
+    X, y, groups = bags_of_words("logistic", 500, d)
+    at = np.random.default_rng(0).normal(size=d + 1) / 4
+    with_ones = np.column_stack([X.toarray(), np.ones(500)])
+    chances = expit(with_ones @ at)
+    design, weights = design_of(X, y, groups, "logistic")
+    expected = chances * (1 - chances) @ with_ones**2 / 500
+    np.testing.assert_allclose(design.curvatures(weights, at), expected, rtol=1e-9)
+
+
+def test_a_fit_on_some_groups_is_a_function_of_their_rows_alone():
+    X, y, groups = bags_of_words("logistic", 2000, 3000)
+    penalty, start, kept = Penalty(lasso=np.full(3001, 1e-3)), np.zeros(3001), groups != 1
+    among, weights = design_of(X, y, groups, "logistic", np.array([True, False, True]))
+    alone, _ = design_of(X[kept], y[kept], groups[kept], "logistic")
+    first, second = (d.minimise(weights, penalty, 1e-5, start, rough=True) for d in (among, alone))
+    np.testing.assert_array_equal(first.coef, second.coef)
+
+
+@pytest.mark.parametrize("settings", [{"ridge": 1}, {"radius": 30, "malfare": fp.PowerMean(50)}])
+def test_the_number_of_threads_changes_nothing(settings):
+    rows = bags_of_words("logistic", 12_000, 2000)
+    one, three = (fp.fit(*rows, loss="logistic", n_threads=n, **settings) for n in (1, 3))
+    np.testing.assert_array_equal(one.parameters, three.parameters)
+    assert one.gap == three.gap
+
+
+def test_correlated_columns_are_handed_to_the_packed_solver():
+    X, y, groups = make_rows("squared", (1500, 500), d=300)
+    mixed = X * np.geomspace(1, 1e-4, 300) @ np.linalg.qr(X[:300])[0]
+    plain, model = (fp.fit(each, y, groups, loss="squared") for each in (X, mixed))
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective == pytest.approx(plain.objective, abs=1e-6)
+
+
+def test_fewer_rows_than_features():
+    X, y, groups = make_rows("squared", (40, 20), d=3000)
+    np.testing.assert_allclose(fp.fit(X, y, groups, loss="squared").predict(X), y, atol=0.01)
+    with pytest.warns(fp.ConvergenceWarning, match="separation"):
+        assert fp.fit(X, y > 0, groups, loss="logistic").status is fp.Status.SEPARABLE
+
+
+def test_a_dropped_level_that_separates_is_found_among_many():
+    rng = np.random.default_rng(0)
+    levels, y = np.arange(12_000) % 301, rng.random(12_000) < 0.5
+    y[levels == 300] = True
+    dummies = sparse.csr_array(sparse.eye(301, 300))[levels]
+    with pytest.warns(fp.ConvergenceWarning, match="X column 0, .* and 295 more"):
+        fp.fit(dummies, y, levels % 2, loss="logistic")
+
+
+def test_a_sparse_table_is_never_made_dense():
+    X, y, groups = bags_of_words("logistic", 20_000, 5000, words=30)
+    tracemalloc.start()
+    for settings in ({"ridge": 1}, {"radius": 20}):
+        fp.fit(X, y, groups, loss="logistic", **settings)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * (X.data.nbytes + X.indices.nbytes)
