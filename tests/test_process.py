@@ -179,7 +179,7 @@ def test_a_failed_allocation_is_a_memory_error(tmp_path):
     script = """
 import resource
 tall, before = rows(400_000, 50), fitted(50_000, 15).objective
-scattered = *rows(6000, 250)[:2], np.arange(6000)  # each group has a gradient
+scattered = *rows(6000, 250)[:2], np.arange(6000).astype(str)  # each group has a gradient
 resource.setrlimit(resource.RLIMIT_AS, (1024 * status("VmSize") + 60 * 2**20, -1))
 for data in (tall, scattered):
     try:
