@@ -31,6 +31,18 @@ def make_rows(loss="logistic", sizes=(120, 60, 20), d=4, seed=0):
     return X, np.clip(scores + rng.normal(size=len(X)) / 2, *TARGET_RANGE), groups
 
 
+def make_wide_rows(loss="logistic", sizes=(120, 60, 20), d=700, seed=0):
+    """Forty correlated numbers, and then words of which most are rare. One law serves any seed."""
+    law, rng = np.random.default_rng(0), np.random.default_rng([1, seed])
+    groups = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    numbers = rng.uniform(-0.6, 0.6, (len(groups), 40)) + rng.uniform(-0.4, 0.4, (len(groups), 1))
+    X = np.c_[numbers, rng.random((len(groups), d - 40)) < 1 / np.arange(8, d - 32)]
+    scores = X @ law.normal(0, 0.4, d)
+    if loss == "logistic":
+        return X, (rng.random(len(X)) < expit(scores)).astype(int), groups
+    return X, np.clip(scores + rng.normal(size=len(X)) / 2, *TARGET_RANGE), groups
+
+
 def declared(loss):
     """The ranges of `make_rows`, as arguments of `certify`."""
     return {"feature_bound": 1, "target_range": TARGET_RANGE if loss == "squared" else None}

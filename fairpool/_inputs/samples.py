@@ -59,7 +59,10 @@ class Samples:
         )
 
     def keep_groups(self, kept: Flags) -> Samples:
-        return self.keep_rows(np.repeat(kept, self.sizes))
+        order = self.order[np.repeat(kept, self.sizes)]
+        return dataclasses.replace(
+            self, groups=self.groups[kept], sizes=self.sizes[kept], order=order
+        )
 
     def beside(self, features: Features, targets: Floats) -> Samples:
         """The same rows in use, in a table that has these as well, after its own."""

@@ -68,7 +68,7 @@ def test_anchors_are_fitted_once_for_all_metrics(monkeypatch):
     monkeypatch.setattr(bound, "fit_anchors", lambda *a: calls.append(a) or fit_anchors(*a))
     fp.audit(model, train=train, test=test)
     assert len(calls) == 3
-    assert sum(len(others.order) for others, *_ in calls) == 2 * len(train[1])
+    assert sum(others.n_rows for others, *_ in calls) == 2 * len(train[1])
 
 
 def test_both_kinds_of_rows_give_the_narrower_interval_cell_by_cell():

@@ -47,8 +47,8 @@ def with_novelties(table, own):
 
 def prepared(table, y, labels, group=1):
     samples = as_samples(table, y, labels, classify=True, n_threads=1, layout=LAYOUT)
-    bound, absent = AnchoredBound(samples, None, 1), np.arange(3) == group
-    anchors, encoding = bound.anchors_without(absent, [menu.USUAL])
+    bound = AnchoredBound(samples, None, 1)
+    anchors, encoding = bound.anchors_without(bound.folded(), group, [[menu.USUAL]])
     return samples, anchors, encoding
 
 
@@ -60,7 +60,13 @@ def test_what_only_the_group_has_changes_no_candidate_or_share(others_have_gaps)
     def candidates_of(table):
         _, anchors, encoding = prepared(table, y, labels)
         columns = [block[:2] for block in encoding.blocks]
-        return [*anchors.basis, anchors.fitted, *encoding[:2], columns]
+        return [
+            *anchors.basis,
+            anchors.fitted,
+            encoding.gaps.fills,
+            encoding.gaps.indicated,
+            columns,
+        ]
 
     np.testing.assert_equal(
         candidates_of(with_novelties(table, labels == "g1")), candidates_of(table)
@@ -80,7 +86,7 @@ def test_the_coordinates_against_an_explicit_design():
 
     # The theory page's spare coordinates, one column each, with their coefficients.
     spare = [
-        (table[k].isna(), SCORE.missing[k] - SCORE.coef[k] * encoding.fills[k]) for k in (1, 2)
+        (table[k].isna(), SCORE.missing[k] - SCORE.coef[k] * encoding.gaps.fills[k]) for k in (1, 2)
     ]
     for name, block, lookup in zip(table.columns[3:], encoding.blocks, SCORE.lookups, strict=True):
         column = table[name].astype(object).where(table[name].notna(), None).tolist()

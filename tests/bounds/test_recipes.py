@@ -20,7 +20,9 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool.bounds.anchored import menu
-from fairpool.bounds.anchored.following import Follower, Target
+from fairpool.bounds.anchored.folds import FoldedTable, Others
+from fairpool.bounds.anchored.following import Follower
+from fairpool.bounds.anchored.target import Target
 from fairpool.predictors.classes import Classes
 from fairpool.predictors.recipes import read_recipe
 
@@ -70,7 +72,8 @@ def test_following_a_recipe_gives_the_model(loss, model):
 
     samples = as_samples(X, y, groups, classify=classifies, n_threads=1)
     target = Target.of(declared(loss)["target_range"])
-    follower = Follower(samples, samples.summary(1), np.array([1]), target, 1)
+    table = FoldedTable(samples, np.arange(3), target.loss, 1)
+    follower = Follower(Others(table, 3, samples, absent_sizes=np.array([1])), target)
     usual = follower.fit(menu.USUAL, None)
     scores = model.decision_function(X) if classifies else model.predict(X)
     np.testing.assert_allclose(follower.fit(recipe, usual).of(X), scores, atol=0.01)

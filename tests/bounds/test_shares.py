@@ -2,10 +2,12 @@
 
 import copy
 import itertools
+import pickle
 
 import numpy as np
 import pytest
-from support import LOSSES, declared, make_rows
+from scipy import sparse
+from support import LOSSES, declared, make_rows, make_wide_rows
 
 from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
@@ -58,7 +60,8 @@ def everything_in_the_candidates(placed):
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
     band = boundary.Boundary(at_anchor, 0.0).usual_bands
-    return [*placed.basis, placed.anchors_own_rows(), placed.size, *shapes, placed.anchors, band]
+    basis = pickle.dumps(placed.basis)
+    return [basis, placed.anchors_own_rows(), placed.size, *shapes, placed.anchors, band]
 
 
 @pytest.mark.parametrize("is_wild", [False, True])
@@ -68,6 +71,7 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
     X, y, groups = make_rows(loss, sizes)
     X[:, 3], own, recipes = groups == 1, groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
     X[np.argmax(groups == 2), 0] = 1e5 if is_wild else 0
+    X[:, 1] += 50
     before = [placed_for(X, y, groups, loss, k, recipes[:1]) for k in (1, 0)]
     X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6
     y[own] = 1 if loss == "logistic" else -y[own]
@@ -75,6 +79,23 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
 
     np.testing.assert_equal(*map(everything_in_the_candidates, (after[0], before[0])))
     assert not np.array_equal(after[1].centres, before[1].centres)  # it does reach other groups
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])
+@pytest.mark.parametrize("entry", [0.0, 1e6])
+@pytest.mark.parametrize(("loss", "first"), list(itertools.product(LOSSES, range(3))))
+def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
+    X, y, groups = make_wide_rows(loss, sizes=(150, 200, 40))
+    own, recipes = groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
+    before = [placed_for(form(X), y, groups, loss, k, recipes[:1]) for k in (1, 0)]
+    # Either way, most of the table's entries that are not 0 come or go.
+    X[own] = entry * np.random.default_rng(1).normal(size=X[own].shape)
+    y[own] = 1 if loss == "logistic" else -y[own]
+    after = [placed_for(form(X), y, groups, loss, k, recipes, seed=1) for k in (1, 0)]
+
+    assert len(after[0].basis.kinds) == 2
+    np.testing.assert_equal(*map(everything_in_the_candidates, (after[0], before[0])))
+    assert not np.array_equal(after[1].centres, before[1].centres)
 
 
 @pytest.mark.parametrize("usual_norm", [0, 0.3, 40, 1e9])

@@ -25,10 +25,14 @@ class Bands(NamedTuple):
     @classmethod
     def of(cls, curvatures: Floats) -> Bands:
         """Of axes that are sorted by curvature."""
-        with np.errstate(divide="ignore"):
-            levels = np.floor(BANDS_PER_OCTAVE * np.log2(curvatures))
-        _, starts, counts = np.unique(levels, return_index=True, return_counts=True)
-        return cls(np.add.reduceat(curvatures, starts) / counts, counts)
+        levels = np.floor(BANDS_PER_OCTAVE * np.log2(np.maximum(curvatures, 1e-300)))
+        edges = np.concatenate([[0], 1 + np.flatnonzero(levels[1:] > levels[:-1]), [len(levels)]])
+        counts = edges[1:] - edges[:-1]
+        return cls(np.add.reduceat(curvatures, edges[:-1]) / counts, counts)
+
+    @classmethod
+    def joined(cls, parts: list[Bands]) -> Bands:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def n_axes(self) -> int:
@@ -36,8 +40,10 @@ class Bands(NamedTuple):
 
     def squares(self, vectors: Floats) -> Floats:
         """The squared length in each band, of one vector or of each row of a matrix."""
-        return np.add.reduceat(vectors**2, np.cumsum(self.counts) - self.counts, axis=-1)
+        if vectors.size > vectors.shape[-1] * len(self.counts):  # a product is then quicker
+            return np.square(vectors) @ self.per_axis(np.eye(len(self.counts))).T
+        return np.add.reduceat(vectors**2, self.counts.cumsum() - self.counts, axis=-1)
 
     def per_axis(self, values: Floats) -> Floats:
         """From a value for each band, along the last dimension, to one for each axis."""
-        return np.repeat(values, self.counts, axis=-1)
+        return values.repeat(self.counts, axis=-1)

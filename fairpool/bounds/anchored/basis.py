@@ -9,9 +9,10 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._inputs.numeric import Summary
-from ..._runtime import interruptibly
+from ..._matrices import Matrix, dense_rows
 from ..._score import LinearScore
 from .bands import Bands
+from .target import Target
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
 SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
@@ -38,8 +39,7 @@ class Basis(NamedTuple):
     scale: Floats
     axes: Floats  # orthonormal columns, which span every row that can occur
     bands: Bands
-    target_middle: float
-    target_width: float
+    target: Target
 
     @property
     def constant(self) -> Floats:
@@ -47,18 +47,18 @@ class Basis(NamedTuple):
         return np.asarray(self.axes[-1])
 
     def of_rows(self, X: Floats) -> Floats:
-        return np.asarray(
-            (X - self.centre) @ (self.axes[:-1] / self.scale[:, None]) + self.axes[-1]
-        )
+        coordinates = (X - self.centre) @ (self.axes[:-1] / self.scale[:, None])
+        coordinates += self.axes[-1]
+        return np.asarray(coordinates)
 
     def of_model(self, score: LinearScore) -> Floats:
-        """Such that `of_rows(X) @ of_model(score)` is `in_units(score.of(X))`."""
-        at_centre = score.intercept + score.coef @ self.centre - self.target_middle
-        return np.append(score.coef * self.scale, at_centre) @ self.axes / self.target_width
+        """Such that `of_rows(X) @ of_model(score)` is `target.in_units(score.of(X))`."""
+        at_centre = score.intercept + score.coef @ self.centre - self.target.middle
+        return np.append(score.coef * self.scale, at_centre) @ self.axes / self.target.width
 
-    def in_units(self, values: Floats) -> Floats:
-        """Scores or targets in units of the target's range; a classifier's stay as they are."""
-        return (values - self.target_middle) / self.target_width
+    def squares(self, rows: Matrix) -> Floats:
+        """Each row's squared length in each band."""
+        return self.bands.squares(self.of_rows(dense_rows(rows)))
 
 
 def principal_axes(
@@ -74,10 +74,10 @@ def principal_axes(
         hessian = hessian.T
     if blocks:
         span = _span_of_rows(scaling, blocks)
-        curvatures, axes = interruptibly(np.linalg.eigh, span.T @ hessian @ span)
+        curvatures, axes = np.linalg.eigh(span.T @ hessian @ span)
         axes = span @ axes
     else:
-        curvatures, axes = interruptibly(np.linalg.eigh, hessian)
+        curvatures, axes = np.linalg.eigh(hessian)
     return np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0), axes
 
 

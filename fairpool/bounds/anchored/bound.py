@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..._arrays import Flags, Floats, Indices
+from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
@@ -20,11 +20,12 @@ from . import menu
 from .boundary import Boundary
 from .claims import Claim
 from .encoding import Encoding
-from .fitting import Anchors, assign_folds, fit_anchors
-from .following import Target
+from .fitting import Anchors, fit_anchors
+from .folds import FoldedTable, Others, assign_folds
 from .placing import Placed
 from .rates import rates_at_most
 from .smooth import Shapes, SmoothEnd
+from .target import Target
 
 NEEDS = Majorised
 
@@ -59,34 +60,31 @@ class AnchoredBound:
 
         With them come the claim's position, and the positions of those groups among its own.
         """
-        folds = assign_folds(self.training.sizes)
+        table = self.folded()
         parts: dict[int, dict[int, Indices]] = collections.defaultdict(dict)
         for k, claim in enumerate(claims):
-            own_folds = folds[claim.members.groups]
+            own_folds = table.folds[claim.members.groups]
             for fold in set(own_folds.tolist()):
                 parts[fold][k] = np.flatnonzero(own_folds == fold)
         recipes = [menu.worth_fitting(claim.recipe) for claim in claims]
         for fold, part in parts.items():
-            fitted = self.anchors_without(
-                folds == fold, [each for k in part for each in recipes[k]]
-            )
+            fitted = self.anchors_without(table, fold, [recipes[k] for k in part])
             for k, positions in part.items():
                 members, score = claims[k].members.take(positions), claims[k].score
                 yield k, positions, Placed(self.training, members, score, recipes[k], fitted)
 
-    def anchors_without(self, absent: Flags, recipes: Sequence[Recipe]) -> tuple[Anchors, Encoding]:
-        """Of the absent groups, only the labels and the sizes are read."""
-        others = self.training.keep_groups(~absent)
-        encoding = Encoding.of(others, self.training.groups[absent])
-        anchors = fit_anchors(
-            encoding.of_samples(others, self.n_threads),
-            self.training.sizes[absent],
-            Target.of(self.target_range),
-            recipes,
-            self.n_threads,
-            encoding.spans,
-        )
-        return anchors, encoding
+    def folded(self) -> FoldedTable:
+        folds, loss = assign_folds(self.training.sizes), Target.of(self.target_range).loss
+        return FoldedTable(self.training, folds, loss, self.n_threads)
+
+    def anchors_without(
+        self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]
+    ) -> tuple[Anchors, Encoding]:
+        """Of that fold's groups, only the labels and the sizes are read."""
+        others = Others.of(table, fold)
+        encoding = Encoding(others, self.training.groups[table.folds == fold])
+        target = Target.of(self.target_range)
+        return fit_anchors(encoding.of_others(others), target, wishes, encoding.spans), encoding
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)

@@ -7,18 +7,20 @@ has a squared length and a model a squared distance.
 
 from __future__ import annotations
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._arrays import Flags, Floats, Indices, Labels
+from ..._arrays import Floats, Indices, Labels
 from ..._inputs.categories import Category, Level, as_level, positions_in
-from ..._inputs.indicators import on_matrix, with_indicators
+from ..._inputs.indicators import on_matrix, with_indicators, with_sparse_indicators
 from ..._inputs.numeric import Features, Layout
 from ..._inputs.samples import Samples
-from ..._matrices import column_of, dense_rows
+from ..._matrices import Matrix, dense_rows, is_sparse
 from ..._score import LinearScore, Lookup
-from .outliers import SAMPLED_ROWS
+from .folds import Others, is_wide
+from .gaps import Gaps
 
 # The anchors' work grows with the square of their columns, and rarer levels teach them little.
 MOST_LEVELS_OF_A_COLUMN, MOST_LEVELS = 256, 2048
@@ -77,52 +79,48 @@ def _label_parts(labels: Labels) -> list[list[Level]]:
     return [list(map(as_level, part)) for part in zip(*rows, strict=False)]
 
 
-class Encoding(NamedTuple):
+class Encoding:
     """The numbers, an indicator for each that the anchors' rows miss, and then the blocks."""
 
-    fills: Floats  # what stands for each number where it is missing
-    indicated: Flags  # of each number
-    blocks: tuple[Block, ...]
-
-    @classmethod
-    def of(cls, others: Samples, absent: Labels) -> Encoding:
+    def __init__(self, others: Others, absent: Labels) -> None:
         """`absent` has the labels of the groups that `others` leaves out."""
-        features, order = others.features, others.order
-        indicated = np.zeros(others.n_features, dtype=bool)
-        for column in np.flatnonzero(features.has_gaps):
-            indicated[column] = np.isnan(column_of(features.values, column, order)).any()
-        sample = np.sort(
-            dense_rows(features.values, order[:: 1 + len(order) // SAMPLED_ROWS]), axis=0
-        )
-        middles = np.count_nonzero(~np.isnan(sample), axis=0) // 2
-        fills = np.nan_to_num(sample[middles, np.arange(len(middles))])
-        most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // max(len(features.categories), 1))
-        blocks = tuple(Block.of(each, others, absent, most) for each in features.categories)
-        return cls(fills, indicated, blocks)
+        self.gaps, categories = Gaps(others), others.samples.features.categories
+        most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // max(len(categories), 1))
+        self.blocks = [Block.of(each, others.samples, absent, most) for each in categories]
+        n_levels = sum(block.width for block in self.blocks)
+        self._is_wide = is_wide(others.n_rows, self.gaps.width + n_levels)
+        if self._is_wide:  # a row that is spread over a block would not be sparse
+            self.blocks = [block._replace(has_other=True) for block in self.blocks]
+        self._is_mostly_levels = n_levels > self.gaps.width
 
     @property
     def spans(self) -> list[slice]:
         """The columns of each block."""
-        first = len(self.fills) + int(self.indicated.sum())
-        ends = first + np.cumsum([block.width for block in self.blocks], dtype=int)
-        return [slice(end - each.width, end) for each, end in zip(self.blocks, ends, strict=True)]
+        ends = itertools.accumulate((each.width for each in self.blocks), initial=self.gaps.width)
+        return [slice(first, last) for first, last in itertools.pairwise(ends)]
 
-    def of_samples(self, others: Samples, n_threads: int | None) -> Samples:
-        if not self.blocks and not others.features.has_gaps.any():
+    def of_others(self, others: Others) -> Others:
+        if not self.blocks and not self.gaps.indicated.any():
             return others
-        matrix = self.of_rows(others.features, others.order)
-        return on_matrix(others, matrix, Layout.of_matrix(None, matrix.shape[1]), n_threads)
+        matrix = self.of_rows(others.samples.features, others.samples.order)
+        layout = Layout.of_matrix(None, matrix.shape[1])
+        return others.replaced_by(on_matrix(others.samples, matrix, layout, others.n_threads))
 
-    def of_rows(self, features: Features, rows: Indices) -> Floats:
-        numbers = dense_rows(features.values, rows)
-        if features.has_gaps.any():
-            gaps = np.isnan(numbers)
-            numbers = np.hstack([np.where(gaps, self.fills, numbers), gaps[:, self.indicated]])
+    def locate(self, features: Features, rows: Indices) -> tuple[Matrix, Indices]:
+        """A matrix in these columns, the table's own if it can be, and those rows' places in it."""
+        if not self.blocks and not self.gaps.are_in_table:
+            return features.values, rows
+        return self.of_rows(features, rows), np.arange(len(rows))
+
+    def of_rows(self, features: Features, rows: Indices) -> Matrix:
+        numbers = self.gaps.filled(features.values[rows])
         if not self.blocks:
             return numbers
         slots, widths = self._slots(features, rows), [block.width for block in self.blocks]
         wrapped = [slot % width for slot, width in zip(slots, widths, strict=True)]
-        matrix = with_indicators(numbers, wrapped, widths)
+        if self._is_wide and (self._is_mostly_levels or is_sparse(numbers)):
+            return with_sparse_indicators(numbers, wrapped, widths)
+        matrix = with_indicators(dense_rows(numbers), wrapped, widths)
         for block, slot, span in zip(self.blocks, slots, self.spans, strict=True):
             if not block.has_other:
                 matrix[slot < 0, span] = 1 / block.width
@@ -130,9 +128,7 @@ class Encoding(NamedTuple):
 
     def spare_squares(self, features: Features, rows: Indices) -> Floats:
         """Each row's squared length on the spare axes."""
-        squares = np.zeros(len(rows))
-        for column in np.flatnonzero(features.has_gaps & ~self.indicated):
-            squares += np.isnan(column_of(features.values, column, rows))
+        squares = self.gaps.spare_squares(features.values, rows)
         for block, slot in zip(self.blocks, self._slots(features, rows), strict=True):
             # The level's own axis, and the one that all others share unless it is a column.
             squares += (slot < 0) * (1 if block.has_other else 2)
@@ -140,15 +136,13 @@ class Encoding(NamedTuple):
 
     def of_model(self, score: LinearScore) -> tuple[LinearScore, float]:
         """A score on the columns, and the model's squared length on the spare axes."""
-        jumps = np.zeros(len(self.fills))
-        if score.missing is not None:
-            jumps = np.nan_to_num(score.missing - score.coef * self.fills)
-        parts, spare = [score.coef, jumps[self.indicated]], np.sum(jumps[~self.indicated] ** 2)
+        jumps, spare = self.gaps.of_model(score)
+        parts = [score.coef, jumps]
         for block, lookup in zip(self.blocks, score.lookups, strict=True):
             values, rest = block.of_lookup(lookup)
             parts.append(values)
             spare += rest
-        return LinearScore(np.concatenate(parts), score.intercept), float(spare)
+        return LinearScore(np.concatenate(parts), score.intercept), spare
 
     def _slots(self, features: Features, rows: Indices) -> list[Indices]:
         pairs = zip(self.blocks, features.categories, strict=True)

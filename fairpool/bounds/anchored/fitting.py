@@ -6,55 +6,40 @@ condition of the anchored bound's proof.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ..._arrays import Floats, Indices
+from ..._arrays import Floats
 from ..._inputs.samples import Samples
-from ..._matrices import dense_rows
 from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from .bands import Bands
 from .basis import Basis, Scaling, principal_axes
-from .following import Follower, Target
+from .folds import Others
+from .following import Follower
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
 from .outliers import without_wild_rows
+from .target import Target
+from .wide_basis import WideBasis
 
-MAX_FOLDS = 8
-SAMPLED_ROWS = 512
 # Where no column varies less, the usual ridge is about as weak unscaled as scaled.
 NEARLY_STANDARD = 0.5
-
-
-def assign_folds(sizes: Indices) -> Indices:
-    """Groups in one fold share the anchors fitted on the other folds.
-
-    Up to eight groups have a fold each. More are dealt out by size, which keeps the work linear
-    in the number of groups.
-    """
-    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * MAX_FOLDS
-    for group in np.argsort(-sizes, kind="stable").tolist():
-        lightest = loads.index(min(loads))
-        folds[group] = lightest
-        loads[lightest] += int(sizes[group])
-    return folds
+UNKNOWN_NORM = 1e9  # of a usual anchor that is never fitted: so large that it favours no radius
 
 
 class Anchor(NamedTuple):
     recipe: Recipe
-    centre: Floats  # in the basis
+    score: LinearScore
+    centre: Floats  # the same, in the basis
     rate_share: float
     smooth_share: float
     usual_distance: float  # of a model with that recipe, weighted by the curvatures
 
 
 class Anchors(NamedTuple):
-    basis: Basis
-    n_rows: int  # that gave the basis
-    sample: Floats  # of those rows, in the basis
+    basis: Basis | WideBasis
+    rows: Samples  # that gave the basis
     fitted: list[Anchor]
 
     def following(self, recipes: Collection[Recipe]) -> list[Anchor]:
@@ -62,52 +47,76 @@ class Anchors(NamedTuple):
 
 
 def fit_anchors(
-    others: Samples,
-    absent_sizes: Indices,
-    target: Target,
-    recipes: Collection[Recipe],
-    n_threads: int | None,
-    blocks: Sequence[slice],
+    others: Others, target: Target, wishes: Iterable[Sequence[Recipe]], blocks: Sequence[slice]
 ) -> Anchors:
-    """`others` is a matrix of numbers, in which the columns of each of `blocks` sum to 1."""
-    whole = others.summary(n_threads)
-    tame = without_wild_rows(others, whole)
-    summary = whole if tame is others else tame.summary(n_threads)
-    follower = Follower(tame, summary, absent_sizes, target, n_threads)
-    usual, scaling = follower.fit(USUAL, None), Scaling.of(summary)
-    hessian, offsets = follower.hessian(usual), follower.packing.offsets
-    values, axes = principal_axes(hessian, scaling, offsets, blocks)
-    basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target.middle, target.width)
-    n_rows = len(tame.order)
-    sample = basis.of_rows(
-        dense_rows(tame.features.values, tame.order[:: 1 + n_rows // SAMPLED_ROWS])
-    )
+    """`others` is a matrix of numbers, in which the columns of each of `blocks` sum to 1.
+
+    `wishes` has `worth_fitting` for each model. No anchor depends on which others were asked for.
+    """
+    if others.is_wide:
+        # Fits are dear here, and only one that follows the model's own recipe comes near it.
+        nearest = [recipes[1] if len(recipes) > 1 else USUAL for recipes in wishes]
+        return _wide_anchors(others, target, dict.fromkeys(nearest))
+    recipes = dict.fromkeys(recipe for each in wishes for recipe in each)
+    return _narrow_anchors(others, target, recipes, blocks)
+
+
+def _wide_anchors(others: Others, target: Target, recipes: Collection[Recipe]) -> Anchors:
+    """The coordinates need no fit, and each anchor starts from 0."""
+    basis, follower = WideBasis.of(others.samples, target), Follower(others, target)
+    fitted = [
+        _anchor(follower, recipe, follower.fit(recipe, None), basis, UNKNOWN_NORM, 1)
+        for recipe in recipes
+    ]
+    return Anchors(basis, others.samples, fitted)
+
+
+def _narrow_anchors(
+    others: Others, target: Target, recipes: Collection[Recipe], blocks: Sequence[slice]
+) -> Anchors:
+    """The usual fit gives the coordinates, and every other fit starts from it."""
+    tame_rows = without_wild_rows(others.samples, others.summary)
+    tame = others if tame_rows is others.samples else others.replaced_by(tame_rows)
+    follower = Follower(tame, target)
+    usual, scaling = follower.fit(USUAL, None), Scaling.of(tame.summary)
+    values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
+    basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target)
     if tame is others:
-        return Anchors(basis, n_rows, sample, list(_follow(follower, usual, recipes, basis, 1)))
+        return Anchors(basis, tame_rows, _follow(follower, usual, recipes, basis, 1))
 
     # One wild row can move a fit a long way, and the model may have seen it or not.
-    fitted = list(_follow(follower, usual, recipes, basis, 0.5))
-    caution = decrement_caution(others, whole)
-    follower = Follower(others, whole, absent_sizes, target, n_threads, caution)
+    fitted = _follow(follower, usual, recipes, basis, 0.5)
+    follower = Follower(others, target, decrement_caution(others.samples, others.summary))
     fitted += _follow(follower, follower.fit(USUAL, None), recipes, basis, 0.5)
-    return Anchors(basis, n_rows, sample, fitted)
+    return Anchors(basis, tame_rows, fitted)
 
 
 def _follow(
     follower: Follower, usual: LinearScore, recipes: Collection[Recipe], basis: Basis, part: float
-) -> Iterator[Anchor]:
-    """Each fit starts from the usual one, so none depends on which others were asked for."""
+) -> list[Anchor]:
+    is_standard = follower.usual_scaling.scale.min() >= NEARLY_STANDARD
+    anchors = []
+    for recipe in recipes:
+        if not (is_standard and recipe == USUAL._replace(scaler="none")):
+            score = usual if recipe == USUAL else follower.fit(recipe, usual)
+            anchors.append(_anchor(follower, recipe, score, basis, usual.norm, part))
+    return anchors
+
+
+def _anchor(
+    follower: Follower,
+    recipe: Recipe,
+    score: LinearScore,
+    basis: Basis | WideBasis,
+    usual_norm: float,
+    part: float,
+) -> Anchor:
+    """It gets that `part` of its recipe's shares."""
     # Axes with less curvature than one row gives are mostly the penalty's to decide.
     curvatures, counts = basis.bands
     dimension = 1 + float(counts @ (curvatures / (curvatures + 1 / follower.n_rows)))
-    needless = []
-    if follower.usual_scaling.scale.min() >= NEARLY_STANDARD:
-        needless = [USUAL._replace(scaler="none")]
-    for recipe in dict.fromkeys(recipes):
-        if recipe not in needless:
-            score = usual if recipe == USUAL else follower.fit(recipe, usual)
-            for_rates, for_smooth = (
-                part * menu.share_of(recipe, usual.norm) for menu in (FOR_RATES, FOR_SMOOTH)
-            )
-            distance = follower.usual_distance(recipe, dimension)
-            yield Anchor(recipe, basis.of_model(score), for_rates, for_smooth, distance)
+    for_rates, for_smooth = (
+        part * menu.share_of(recipe, usual_norm) for menu in (FOR_RATES, FOR_SMOOTH)
+    )
+    distance = follower.usual_distance(recipe, dimension)
+    return Anchor(recipe, score, basis.of_model(score), for_rates, for_smooth, distance)

@@ -9,7 +9,7 @@ from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
 from ..._matrices import column_of, dense_rows
 
-SAMPLED_ROWS = 256
+SAMPLED_ROWS, JUDGING_ROWS = 256, 32
 USUAL_QUANTILE = 0.9  # of the distances from a column's median that are not 0
 WILDNESS = 20  # times that quantile: 33 deviations of a normal column
 
@@ -28,6 +28,12 @@ def without_wild_rows(samples: Samples, summary: Summary) -> Samples:
     for column in np.flatnonzero(np.maximum(summary.high - middle, middle - summary.low) > limits):
         is_tame &= np.abs(column_of(X, column, order) - middle[column]) <= limits[column]
     return samples.keep_rows(is_tame) if 0.5 < is_tame.mean() < 1 else samples
+
+
+def tamed(sample: Floats) -> Floats:
+    """These rows, with their wild entries cut back in place. A few of them judge what is wild."""
+    middle, usual = _middle_and_spread(sample[:: 1 + len(sample) // JUDGING_ROWS])
+    return np.clip(sample, middle - WILDNESS * usual, middle + WILDNESS * usual, out=sample)
 
 
 def _middle_and_spread(rows: Floats) -> tuple[Floats, Floats]:

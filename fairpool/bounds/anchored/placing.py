@@ -10,13 +10,15 @@ import numpy as np
 
 from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
+from ..._matrices import Matrix, row_blocks
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from .claims import Members
 from .encoding import Encoding
 from .fitting import Anchors
 
-BLOCK_ROWS = 1024  # the arrays for so many then stay in cache
+BLOCK_ROWS = 4096  # the arrays for so many then stay in cache
+ANCHORS_SAMPLED_ROWS = 512
 
 
 class Projected(NamedTuple):
@@ -50,19 +52,20 @@ class Placed:
         anchors, self._encoding = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
-        self.n_anchor_rows, self._anchor_rows = anchors.n_rows, anchors.sample
+        self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
+        target = self.basis.target
         self.anchors = anchors.following(recipes)
         self.centres = np.array([anchor.centre for anchor in self.anchors])
 
         encoded, spare_distance = self._encoding.of_model(score)
         self.model = self.basis.of_model(encoded)
-        self.spare_distance = spare_distance / self.basis.target_width**2  # squared
+        self.spare_distance = spare_distance / target.width**2  # squared
 
         rows, self.sizes = members.rows, members.sizes
         self._rows, self._features = rows, table.features
         self._groups = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        self._scores = self.basis.in_units(score.of_table(table.features, rows))
-        self._targets = self.basis.in_units(table.targets[rows])
+        self._scores = target.in_units(score.of_table(table.features, rows))
+        self._targets = target.in_units(table.targets[rows])
         self._spare = self._encoding.spare_squares(table.features, rows)
         spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
         self.shares_of_spare_rows = spare_rows / self.sizes
@@ -88,7 +91,9 @@ class Placed:
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
-        return self.bands.squares(self._anchor_rows), self._anchor_rows @ self.centres.T
+        rows = self._anchor_rows.order[:: 1 + self.n_anchor_rows // ANCHORS_SAMPLED_ROWS]
+        squares, scores = self._read(self._anchor_rows.features.values, rows)
+        return squares[:, :-1], scores
 
     def sample(self, most: int) -> Projected:
         return self._project(slice(None, None, -(-self.size // most)))
@@ -98,8 +103,18 @@ class Placed:
             yield self._project(slice(first, first + BLOCK_ROWS))
 
     def _project(self, part: slice) -> Projected:
-        coordinates = self.basis.of_rows(self._encoding.of_rows(self._features, self._rows[part]))
-        squares = np.column_stack([self.bands.squares(coordinates), self._spare[part]])
-        anchor_scores = coordinates @ self.centres.T
+        X, rows = self._encoding.locate(self._features, self._rows[part])
+        squares, anchor_scores = self._read(X, rows)
+        squares[:, -1] = self._spare[part]
         scores, targets = self._scores[part], self._targets[part]
         return Projected(squares, scores, targets, anchor_scores, self._groups[part])
+
+    def _read(self, X: Matrix, rows: Indices) -> tuple[Floats, Floats]:
+        """Their squared lengths, with room for the spare axes', and their scores by each anchor."""
+        squares = np.empty((len(rows), len(self.bands.counts) + 1))
+        scores = np.empty((len(rows), len(self.anchors)))
+        for part, block in row_blocks(X, rows):
+            squares[part, :-1] = self.basis.squares(block)
+            for k, anchor in enumerate(self.anchors):
+                scores[part, k] = block @ anchor.score.coef + anchor.score.intercept
+        return squares, self.basis.target.in_units(scores)

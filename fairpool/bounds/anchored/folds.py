@@ -1,0 +1,197 @@
+"""Which groups are left out together, and the reading of the rows that their anchors can share.
+
+Each fold's rows are summarised and packed on their own, once. `Others` then joins the results of
+the folds that it keeps, so nothing that it returns depends on the rows of the one that it lacks.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..._arrays import Floats, Indices, Labels
+from ..._core.rows import Rows, summarise_columns
+from ..._inputs.numeric import Summary
+from ..._inputs.samples import Samples
+from ..._problem import pack
+from ..._score import LinearScore
+from ..._solving import Design, PackedDesign, prepare
+from ...losses import Loss
+
+MAX_FOLDS = 8
+KEPT_PACKINGS = 2  # the usual recipe's and one other, since each is as large as the table
+# Between these numbers of columns, a table is narrow if its rows outweigh the axes' cubic cost,
+# and if a packed copy stays modest even where the table itself is sparse.
+ALWAYS_NARROW, EVER_NARROW = 256, 512
+FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
+
+# The parts of the rows that a fit weighs: whole folds, groups, or each fold's two classes.
+Division: TypeAlias = Literal["folds", "groups", "classes"]
+
+
+def is_wide(n_rows: int, n_columns: int) -> bool:
+    """Whether an axis in every direction would cost too much. Without them, bounds are wider."""
+    if n_columns <= ALWAYS_NARROW:
+        return False
+    is_dear = n_rows < FEWEST_ROWS_PER_COLUMN * n_columns or n_rows * n_columns > MOST_ENTRIES
+    return is_dear or n_columns > EVER_NARROW
+
+
+def assign_folds(sizes: Indices) -> Indices:
+    """Groups in one fold share the anchors fitted on the other folds.
+
+    Up to eight groups have a fold each. More are dealt out by size, which keeps the work linear
+    in the number of groups.
+    """
+    if len(sizes) <= MAX_FOLDS:
+        return np.arange(len(sizes))
+    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * MAX_FOLDS
+    for group in np.argsort(-sizes, kind="stable").tolist():
+        lightest = loads.index(min(loads))
+        folds[group] = lightest
+        loads[lightest] += int(sizes[group])
+    return folds
+
+
+class Frame(NamedTuple):
+    """What a fit subtracts from the features and the targets, and whether it adds a column of 1."""
+
+    offsets: Floats
+    target_offset: float
+    has_intercept: bool
+
+    def parameters(self, score: LinearScore) -> Floats:
+        intercept = score.intercept + score.coef @ self.offsets - self.target_offset
+        return np.append(score.coef, [intercept] * self.has_intercept)
+
+    def score(self, parameters: Floats) -> LinearScore:
+        coef, intercept = parameters[: len(self.offsets)], parameters[-1] * self.has_intercept
+        return LinearScore(coef, float(intercept + self.target_offset - coef @ self.offsets))
+
+
+class _Parts(NamedTuple):
+    samples: Samples  # with the parts for groups; a class's part is labelled by its target
+    folds: Indices  # of each part
+
+
+class FoldedTable:
+    def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
+        """`folds` has each group's."""
+        self.folds, self.loss, self.n_threads = folds, loss, n_threads
+        self._by_group = _Parts(table, folds)
+        self._packings: dict[tuple[object, ...], Rows] = {}
+
+    @functools.cached_property
+    def _by_fold(self) -> _Parts:
+        table, n_folds = self._by_group.samples, int(self.folds.max()) + 1
+        if n_folds == len(self.folds):
+            return self._by_group
+        folds = np.arange(n_folds)
+        return _Parts(_regrouped(table, np.repeat(self.folds, table.sizes))[0], folds)
+
+    @functools.cached_property
+    def _by_class(self) -> _Parts:
+        table = self._by_group.samples
+        keys = 2 * np.repeat(self.folds, table.sizes) + (table.targets[table.order] > 0)
+        parts, shown = _regrouped(table, keys)
+        return _Parts(dataclasses.replace(parts, groups=2.0 * (shown % 2) - 1), shown // 2)
+
+    @functools.cached_property
+    def summaries(self) -> Floats:
+        """Of each fold: its columns' lows, highs and totals."""
+        rows = self._by_fold.samples
+        return np.array(
+            [
+                summarise_columns(rows.features.values, rows.rows_of(fold), self.n_threads)
+                for fold in range(len(rows.sizes))
+            ]
+        )
+
+    def parts(self, division: Division) -> _Parts:
+        if division == "classes":
+            return self._by_class
+        return self._by_fold if division == "folds" else self._by_group
+
+    def packed(self, division: Division, frame: Frame) -> Rows:
+        parts = self.parts(division)
+        offsets, target_offset, has_intercept = frame
+        key = id(parts), offsets.tobytes(), target_offset, has_intercept
+        rows = self._packings.pop(key, None)
+        if rows is None:
+            if len(self._packings) == KEPT_PACKINGS:
+                del self._packings[next(iter(self._packings))]  # the longest unused
+            rows = pack(
+                parts.samples, self.loss, has_intercept, self.n_threads, offsets, target_offset
+            )
+        self._packings[key] = rows
+        return rows
+
+
+def _regrouped(table: Samples, keys: Indices) -> tuple[Samples, Indices]:
+    """The rows in use, grouped by a small number for each, and the numbers that occur."""
+    sizes = np.bincount(keys)
+    shown, positions = np.flatnonzero(sizes), np.argsort(keys.astype(np.uint8), kind="stable")
+    order = table.order[positions]
+    return dataclasses.replace(table, groups=shown, sizes=sizes[shown], order=order), shown
+
+
+class Others:
+    """The rows that one fold's anchors are fitted on, and the sizes of that fold's groups."""
+
+    def __init__(
+        self, table: FoldedTable, absent_fold: int, samples: Samples, absent_sizes: Indices
+    ) -> None:
+        self._table, self._absent_fold = table, absent_fold
+        self.samples, self.absent_sizes = samples, absent_sizes
+        self.n_rows, self.n_threads = len(samples.order), table.n_threads
+        self.is_wide = is_wide(self.n_rows, samples.n_features)
+
+    @classmethod
+    def of(cls, table: FoldedTable, absent_fold: int) -> Others:
+        whole, is_absent = table.parts("groups").samples, table.folds == absent_fold
+        return cls(table, absent_fold, whole.keep_groups(~is_absent), whole.sizes[is_absent])
+
+    def replaced_by(self, samples: Samples) -> Others:
+        """Some of these rows, or all in other columns. No work on them is shared."""
+        folds = np.zeros(len(samples.sizes), dtype=np.intp)
+        table = FoldedTable(samples, folds, self._table.loss, self.n_threads)
+        return Others(table, 1, samples, self.absent_sizes)
+
+    @functools.cached_property
+    def summary(self) -> Summary:
+        # A wide table's summaries for every fold could outweigh it.
+        if self.is_wide or not self._table.folds.any():
+            return self.samples.summary(self.n_threads)
+        summaries = self._table.summaries
+        kept = summaries[np.arange(len(summaries)) != self._absent_fold]
+        lows, highs, totals = kept.swapaxes(0, 1)
+        return Summary(lows.min(axis=0), highs.max(axis=0), totals.sum(axis=0) / self.n_rows)
+
+    def parts(self, division: Division) -> tuple[Labels, Indices]:
+        """Their labels and sizes."""
+        samples, folds = self._table.parts(division)
+        kept = folds != self._absent_fold
+        return samples.groups[kept], samples.sizes[kept]
+
+    def packed(self, division: Division, frame: Frame) -> Rows:
+        kept = self._table.parts(division).folds != self._absent_fold
+        return self._table.packed(division, frame).of_groups(kept)
+
+    def design(self, division: Division, frame: Frame) -> Design:
+        """For fits that weigh those parts. A wide table is read where it lies."""
+        if not self.is_wide:
+            return PackedDesign(self.packed(division, frame), self.n_threads)
+        samples, folds = self._table.parts(division)
+        offsets, target_offset, has_intercept = frame
+        return prepare(
+            samples.keep_groups(folds != self._absent_fold),
+            self.summary,
+            self._table.loss,
+            has_intercept,
+            self.n_threads,
+            offsets,
+            target_offset,
+        )
