@@ -26,7 +26,8 @@ INLINE void carry_doublings(loss_total *total) {
 }
 
 INLINE double finish_total(loss_total total) {
-    double product = 1, doublings = 0;
+    real product = 1;
+    word doublings = 0;
     for (int lane = 0; lane < LANES; lane++) {
         product *= total.product[lane];
         doublings += total.doublings[lane];

@@ -17,15 +17,14 @@ _Static_assert(FP_MAX_BATCH * sizeof(vec) +
                    FP_SCRATCH_PER_COLUMN * sizeof(double),
                "the scratch must hold the gradients, a run opened and the coefficients narrowed");
 
-/* Ask for share `part` of `parts` of a tile to come. Its first reading would otherwise outrun the
- * processor's own fetching, which rests while the arithmetic goes on. */
-INLINE void fetch_part(fp_span span, const fp_tile *tile, int part, int parts) {
-    enum { LINE = 64, LINES_OF_FLOATS = FP_TILE_ROWS * sizeof(float) / LINE };
-    const int pieces = span.float_offsets ? tile->width : 2 * tile->width;
-    const int share = (pieces + parts - 1) / parts;
-    for (int k = part * share; k < (part + 1) * share && k < pieces; k++)
-        EACH_OF(LINES_OF_FLOATS, line) __builtin_prefetch(
-            (const char *)tile->values + (k * LINES_OF_FLOATS + line) * LINE, 0, 2);
+/* Ask for one of FP_MAX_BATCH parts of a tile to come, or for several. Its first reading would
+ * otherwise outrun the processor's own fetching, which rests while a batch's arithmetic goes on. */
+INLINE void fetch_parts(fp_span span, const fp_tile *tile, int first, int count) {
+    enum { LINE = 64 };
+    const int entry_size = span.float_offsets ? sizeof(float) : sizeof(double);
+    const int part = tile->width * entry_size * (FP_TILE_ROWS / FP_MAX_BATCH);
+    for (int at = first * part; at < (first + count) * part; at += LINE)
+        __builtin_prefetch((const char *)tile->values + at, 0, 2);
 }
 
 /* Add a tile's losses to `totals`, and leave the derivatives in `slopes`. Stage by stage, so that
@@ -38,7 +37,7 @@ INLINE void add_tile_losses(fp_loss loss, fp_span span, const fp_tile *tile, con
     IN_BLOCKS(count, b, n, compute_scores(n, tile, values, coefs + b, slopes + b));
     for (int b = count; b % TOTALS_ABREAST; b++) EACH_VECTOR(v) slopes[b][v] = splat(0);
     for (int b = 0; b < count; b += TOTALS_ABREAST) {
-        if (ahead) fetch_part(span, ahead, b / TOTALS_ABREAST, (count - 1) / TOTALS_ABREAST + 1);
+        if (ahead) fetch_parts(span, ahead, b, TOTALS_ABREAST);
         for (int v = 0; v < TILE_VECTORS; v += ABREAST)
             add_losses(loss, (vec *)(slopes + b) + v, targets + v * LANES, totals + b);
     }
