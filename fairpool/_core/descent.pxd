@@ -76,3 +76,4 @@ cdef class Descent:
     cdef void retreat(self, double rise) noexcept nogil
     cdef void weigh_spoilers(self) noexcept nogil
     cdef void learn_curvature(self) noexcept nogil
+    cdef double ending_curvature_share(self, double mean_curvature) noexcept nogil

@@ -188,7 +188,7 @@ cdef class Descent:
                                             self.current.gradients, d, g, d)
         self.objective.rows.kernels.combine(expected, 1, self.step, self.hessian, d, d, d)
         cdef double seen = dot(change, self.step, d)
-        cdef double modelled = dot(expected, self.step, d), blend
+        cdef double modelled = dot(expected, self.step, d), ending, blend
         if not modelled > tuning.LEAST_CURVATURE_IN_NOISE * self.current.value_noise:
             return
         if self.moves == 0 and (
@@ -198,6 +198,9 @@ cdef class Descent:
             rescale(self.hessian, seen / modelled, d * d)
             rescale(expected, seen / modelled, d)
             modelled = seen
+        ending = self.ending_curvature_share(seen)
+        rescale(change, ending, d)
+        seen *= ending
         if seen < tuning.LEAST_CURVATURE_KEPT * modelled:
             blend = (1 - tuning.LEAST_CURVATURE_KEPT) * modelled / (modelled - seen)
             rescale(change, blend, d)
@@ -208,3 +211,18 @@ cdef class Descent:
         self.objective.rows.kernels.add_outer_products(self.hessian, 1, change, change, d, 1, d, d)
         self.objective.rows.kernels.add_outer_products(self.hessian, -1, expected, expected,
                                                        d, 1, d, d)
+
+    cdef double ending_curvature_share(self, double mean_curvature) noexcept nogil:
+        """The curvature at the step's end over its mean, by the cubic that fits both ends."""
+        cdef Py_ssize_t j, d = self.objective.n_features
+        cdef double slopes, excess = 0
+        if not mean_curvature > tuning.CUBIC_CURVATURE_IN_NOISE * rough_noise(self.current):
+            return 1
+        for j in range(self.objective.n_groups):
+            slopes = (dot(self.current.gradients + j * d, self.step, d)
+                      + dot(self.trial.gradients + j * d, self.step, d))
+            excess += self.hessian_weights[j] * (
+                3 * slopes - 6 * (self.trial.risks[j] - self.current.risks[j])
+            )
+        return min(max(1 + excess / mean_curvature, tuning.LEAST_ENDING_CURVATURE),
+                   tuning.MOST_ENDING_CURVATURE)

@@ -4,6 +4,7 @@ from libc.float cimport DBL_EPSILON
 
 from . cimport tuning
 from .kernels cimport is_quadratic
+from .malfare cimport Malfare
 from .minimum cimport Minimum
 from .objective cimport rough_noise
 from .risks cimport RowReader
@@ -30,6 +31,7 @@ cdef class Region:
         objective.copy_point(self.centre, minimum.point)
         self.slack = max(threshold - self.centre.value, self.centre.value_noise, tuning.LEAST_SLACK)
         self.multipliers, self.hessian = self.arena.doubles(g), self.arena.doubles(d * d)
+        self.latent_weights = self.arena.doubles(g)
         if expands:
             self.group_hessians = self.arena.doubles(g * d * d)
         with nogil:
@@ -38,15 +40,27 @@ cdef class Region:
                 reader.hessian(self.centre.coef, self.multipliers, 1,
                                self.group_hessians + j * d * d)
                 self.multipliers[j] = 0
-            add_scaled(self.multipliers, tuning.CENTRE_MULTIPLIER_SHARE, minimum.multipliers, g)
-            add_scaled(self.multipliers, tuning.CENTRE_WEIGHT_SHARE, objective.malfare.weights, g)
-            if objective.malfare.p == 1:
-                copy(self.multipliers, minimum.multipliers, g)
+            self.weigh_groups(minimum.multipliers)
             if self.group_hessians != NULL:
                 self.mix_hessians(self.multipliers, self.hessian)
             else:
                 reader.hessian(self.centre.coef, self.multipliers, 1, self.hessian)
         team.raise_if_interrupted()
+
+    cdef void weigh_groups(self, const double *at_centre) noexcept nogil:
+        """The groups' weights in the first Hessian, from their multipliers at the centre."""
+        cdef Malfare malfare = self.objective.malfare
+        cdef Py_ssize_t j
+        for j in range(malfare.count):
+            if malfare.p > 1:
+                self.multipliers[j] = (tuning.CENTRE_MULTIPLIER_SHARE * at_centre[j]
+                                       + tuning.CENTRE_WEIGHT_SHARE * malfare.weights[j])
+            elif self.centre.shifted[j] + self.slack <= 0:
+                self.multipliers[j] = at_centre[j]
+            else:
+                # Though it be clamped at the centre, a step to the boundary will wake this group.
+                self.multipliers[j] = malfare.weights[j]
+                self.latent_weights[j] = tuning.LATENT_WEIGHT_SHARE * malfare.weights[j]
 
     cdef bint expand(self, Point *point, double max_noise, double *step) noexcept nogil:
         """Complete a point from the risks' expansion at the centre, if that is exact enough.

@@ -65,6 +65,7 @@ cdef class Search:
         self.objective.copy_point(self.descent.current, self.region.centre)
         self.descent.begin(Goal(self.direction, self.region.threshold, 0),
                            tuning.NEGLIGIBLE_SLACK_SHARE * self.region.slack)
+        copy(self.descent.spoiler_weights, self.region.latent_weights, self.objective.n_groups)
         copy(self.descent.hessian, self.region.hessian, d * d)
         self.descent.adopt_hessian(self.region.multipliers)
         if not self.finish_if_done():

@@ -62,6 +62,9 @@ cdef extern from * nogil:
     # first Hessian takes these shares of the centre's multipliers and of the malfare's weights.
     const double CENTRE_MULTIPLIER_SHARE "0.9"
     const double CENTRE_WEIGHT_SHARE "0.1"
+    # At p = 1, a group that is clamped at the centre but not at the boundary starts as a spoiler,
+    # with this share of its weight. Without that, the first step overshoots about twofold.
+    const double LATENT_WEIGHT_SHARE "0.5"
     # When the total weight changes, the Hessian is rescaled only by a factor between these.
     const double LEAST_RESCALING "1e-3"
     const double MOST_RESCALING "1e3"
@@ -90,6 +93,11 @@ cdef extern from * nogil:
     const double MOST_FIRST_RESCALING "10.0"
     # An update keeps at least this share of the curvature along its step (Powell's damping).
     const double LEAST_CURVATURE_KEPT "0.1"
+    # It takes the curvature at the step's end, if the step's own is this many rough allowances.
+    const double CUBIC_CURVATURE_IN_NOISE "1e4"
+    # That is kept between these shares of the step's mean, since a cubic fits a long step badly.
+    const double LEAST_ENDING_CURVATURE "0.3"
+    const double MOST_ENDING_CURVATURE "2.0"
 
     # ---- The model at one point (bench/stress.py) ----
 
