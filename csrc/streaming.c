@@ -79,15 +79,12 @@ INLINE void add_dense(fp_layout layout, const fp_table *table, fp_block block,
     }
 }
 
-/* A group's rows are scattered over the table, so the processor cannot foresee them. */
+/* A group's rows are scattered over the table, so the processor cannot foresee them. It can follow
+ * a long row once it has the start. */
 INLINE void fetch_sparse_row(const fp_table *table, ptrdiff_t row) {
-    enum { LINE = 64, MOST_ENTRIES = 64 };
     const ptrdiff_t start = table->starts[row];
-    const ptrdiff_t end = at_most(table->starts[row + 1], start + MOST_ENTRIES);
-    for (ptrdiff_t at = start; at < end + LINE / 8; at += LINE / 8) {
-        __builtin_prefetch((const double *)table->data + at, 0, 2);
-        __builtin_prefetch(table->indices + at, 0, 2);
-    }
+    EACH_OF(5, line) __builtin_prefetch((const double *)table->data + start + 8 * line, 0, 2);
+    EACH_OF(3, line) __builtin_prefetch(table->indices + start + 16 * line, 0, 2);
 }
 
 INLINE void score_sparse(const fp_table *table, fp_block block, const double *coef,
@@ -115,6 +112,7 @@ INLINE void add_sparse(const fp_table *table, fp_block block, const double *weig
     for (int r = 0; r < block.count; r++) {
         const ptrdiff_t end = table->starts[block.rows[r] + 1];
         const double weight = weights[r];
+        fetch_sparse_row(table, block.ahead[r]);
         for (ptrdiff_t at = table->starts[block.rows[r]]; at < end; at++) {
             sums[columns[at]] += weight * entries[at];
             if (squares) squares[columns[at]] += weight * entries[at] * entries[at];

@@ -2,6 +2,7 @@
 
 import math
 import tracemalloc
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,7 +16,8 @@ from support import LOSSES, make_case, make_rows, small_minimax
 import fairpool as fp
 from fairpool._core.rows import KERNEL_NAMES
 from fairpool._inputs.samples import as_samples
-from fairpool._solving import Penalty, prepare
+from fairpool._solving import Penalty, prepare, working_sets
+from fairpool._solving import streamed as streamed_fits
 from fairpool.losses import as_loss
 
 pytestmark = small_minimax
@@ -124,7 +126,7 @@ def test_a_lasso_is_scikit_learns(loss, d):
         peer = LogisticRegression(C=1 / 3, l1_ratio=1, solver="liblinear", random_state=0)
     else:
         peer = Lasso(strength / 2)
-    peer.set_params(fit_intercept=False, tol=1e-9, max_iter=10_000).fit(with_ones, y)
+    peer.set_params(fit_intercept=False, tol=1e-6, max_iter=10_000).fit(with_ones, y)
 
     def objective(coef):
         scores = with_ones @ coef
@@ -135,6 +137,19 @@ def test_a_lasso_is_scikit_learns(loss, d):
     found = design.minimise(weights, Penalty(lasso=np.full(d + 1, strength)), 1e-7, np.zeros(d + 1))
     assert found.value == pytest.approx(objective(found.coef), rel=1e-12)
     assert found.value == pytest.approx(objective(np.ravel(peer.coef_)), abs=1e-6)
+
+
+@pytest.mark.parametrize("form", ["rows", "sparse"])
+@pytest.mark.parametrize("p", [1, math.inf])
+def test_working_sets_find_the_optimum_of_all_the_columns(form, p):
+    X, y, groups = make_rows("squared", (60, 30), d=1700)
+    settings = {"loss": "squared", "malfare": fp.PowerMean(p), "radius": 8}
+    with mock.patch.object(working_sets, "LARGEST_SHARE", 0):
+        whole = fp.fit(X, y, groups, **settings)
+    with mock.patch.object(streamed_fits, "Search", wraps=streamed_fits.Search) as searches:
+        model = fp.fit(FORMS[form](X), y, groups, **settings)
+    assert searches.call_args.args[0].n_features < 400
+    assert -whole.gap <= model.objective - whole.objective <= model.gap
 
 
 @pytest.mark.parametrize("d", [30, 2000])

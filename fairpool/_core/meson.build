@@ -2,7 +2,7 @@ py.install_sources(
   '__init__.py', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'labels.pyi', 'malfare.pyi',
   'minimum.pyi', 'objective.pyi', 'region.pyi', 'risks.pyi', 'rows.pyi', 'status.pyi',
   'supremum.pyi', 'team.pyi',
-  'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'variances.pyi', 'wide_minimum.pyi',
+  'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'variances.pyi', 'search.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -22,7 +22,7 @@ foreach name : [
   'arena', 'ball', 'bets', 'copies', 'descent', 'entries', 'face', 'labels', 'local_model',
   'malfare', 'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'source', 'status',
   'supremum', 'team',
-  'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'variances', 'wide_minimum',
+  'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'variances', 'search',
 ]
   py.extension_module(
     name,

@@ -7,3 +7,6 @@ def objective_values(
 def weighted_hessian(
     objective: Objective, coef: Floats, multipliers: Floats, n_threads: int | None
 ) -> Floats: ...
+def risks_and_gradient(
+    objective: Objective, coef: Floats, multipliers: Floats, n_threads: int | None
+) -> tuple[Floats, Floats]: ...

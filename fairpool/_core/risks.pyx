@@ -180,3 +180,19 @@ def weighted_hessian(Objective objective, const double[::1] coef, const double[:
         reader.hessian(&coef[0], &multipliers[0], 1, &out[0, 0])
     team.raise_if_interrupted()
     return np.asarray(out)
+
+
+def risks_and_gradient(Objective objective, const double[::1] coef, const double[::1] multipliers,
+                       n_threads):
+    """The groups' risks at `coef`, and the sum of their gradients, each times its multiplier."""
+    cdef Team team = Team(n_threads)
+    cdef RowReader reader = RowReader(objective, team, 1, True)
+    cdef Point *point = objective.new_point(reader.arena)
+    cdef Py_ssize_t d = objective.n_features, g = objective.n_groups
+    cdef double[::1] gradient = np.zeros(d)
+    with nogil:
+        copy(point.coef, &coef[0], d)
+        reader.evaluate(&point, 1, True)
+        objective.rows.kernels.combine(&gradient[0], 1, &multipliers[0], point.gradients, d, g, d)
+    team.raise_if_interrupted()
+    return np.array(<double[:g]>point.risks), np.asarray(gradient)

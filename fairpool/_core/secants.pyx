@@ -14,9 +14,9 @@ cdef class Secants:
     def __cinit__(self, Stream stream):
         cdef Py_ssize_t d = stream.n_features
         self.kernels, self.arena, self.count, self.scale = stream.kernels, Arena(), d, 1
-        self.room = max(tuning.FEWEST_SECANTS, min(
-            tuning.MOST_SECANTS, stream.n_entries // (tuning.ENTRIES_PER_SECANT_ENTRY * d)
-        ))
+        self.room = (tuning.SPARE_SECANT_ENTRIES
+                     + stream.n_entries // tuning.ENTRIES_PER_SECANT_ENTRY) // d
+        self.room = max(tuning.FEWEST_SECANTS, min(self.room, tuning.MOST_SECANTS))
         self.moments = Moments(0, self.arena.doubles(d), self.arena.doubles(d))
         self.diagonal, self.softness = self.arena.doubles(d), self.arena.doubles(d)
         self.give, self.mean_give = self.arena.doubles(d), self.arena.doubles(d)

@@ -21,5 +21,6 @@ cdef class Stepper:
 
     cdef void aim(self, const double *coef, const double *slope) noexcept nogil
     cdef void choose_face(self) noexcept nogil
+    cdef double step_proximally(self, double price, double *end) noexcept nogil
     cdef void keep_to_boundary(self) noexcept nogil
     cdef double place(self, double fraction, double *end, double *step) noexcept nogil

@@ -42,14 +42,13 @@ cdef class Stepper:
 
     cdef void choose_face(self) noexcept nogil:
         cdef Py_ssize_t k, d = self.penalty.count
-        cdef double length, scale = min(self.secants.scale, 1.0)
         cdef double *target = self.signs
-        for k in range(d):
-            length = scale * self.secants.softness[k]
-            target[k] = self.coef[k] - length * self.gradient[k]
-            target[k] = copysign(max(fabs(target[k]) - length * self.penalty.lasso[k], 0.0),
-                                 target[k])
-        self.price = self.penalty.confine(target, self.secants.softness) / scale
+        # The projection takes far fewer rounds from just under the last price than from 0.
+        cdef double guess = tuning.PRICE_GUESS * self.price
+        cdef double rest = self.step_proximally(guess, target)
+        if rest == 0 and guess > 0:
+            guess, rest = 0, self.step_proximally(0, target)
+        self.price = guess + rest
         self.on_boundary = self.price > 0 or (
             norm_one(self.coef, d) > tuning.BOUNDARY_SHARE * self.penalty.radius
         )
@@ -60,6 +59,17 @@ cdef class Stepper:
             else:
                 self.face[k], self.signs[k] = 1, 0
         self.secants.keep_to(self.face)
+
+    cdef double step_proximally(self, double price, double *end) noexcept nogil:
+        """Charge this price for the norm, and return how much more it takes to stay in the ball."""
+        cdef double length, moved, scale = min(self.secants.scale, 1.0)
+        cdef Py_ssize_t k
+        for k in range(self.penalty.count):
+            length = scale * self.secants.softness[k]
+            moved = self.coef[k] - length * self.gradient[k]
+            end[k] = copysign(max(fabs(moved) - length * (self.penalty.lasso[k] + price), 0.0),
+                              moved)
+        return self.penalty.confine(end, self.secants.softness) / scale
 
     cdef void keep_to_boundary(self) noexcept nogil:
         """Correct the price, so that the whole step ends on the boundary or pays nothing."""

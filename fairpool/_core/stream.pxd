@@ -19,6 +19,7 @@ cdef class Stream:
     cdef const Kernels *kernels
     cdef Loss loss
     cdef Source source
+    cdef object matrix, loss_name        # as they were given
     cdef bint has_intercept
     cdef const ptrdiff_t[::1] order, sizes
     cdef const double[::1] targets       # of the rows in use, in their order

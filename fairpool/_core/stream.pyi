@@ -1,4 +1,4 @@
-from .._arrays import Floats, Indices
+from .._arrays import Flags, Floats, Indices
 from .._matrices import Matrix
 
 class Stream:
@@ -17,3 +17,4 @@ class Stream:
         intercept: bool,
         largest: Floats,
     ) -> None: ...
+    def of_features(self, flags: Flags) -> Stream: ...

@@ -13,12 +13,14 @@ from .rows import LOSS_CODES
 cdef class Stream:
     """The same rows as a `Rows` would hold, without a copy. A dense `X` needs contiguous rows.
 
-    `largest` bounds the size of each column's entries, for the allowance for rounding.
+    `targets` are those of the rows `order`, in that order. `largest` bounds the size of each
+    column's entries, for the allowance for rounding.
     """
 
     def __cinit__(self, X, targets, order, sizes, loss, offsets, bint intercept, largest):
         self.kernels, self.loss, self.source = chosen_kernels(), LOSS_CODES[loss], Source(X)
-        self.order, self.sizes, self.targets = order, sizes, targets[order]
+        self.matrix, self.loss_name = X, loss
+        self.order, self.sizes, self.targets = order, sizes, targets
         self.offsets, self.has_intercept = offsets, intercept
         self.magnitudes = np.append(largest + np.abs(offsets), 1.0)
         self.n_rows, self.n_features, self.n_groups = len(order), X.shape[1] + intercept, len(sizes)
@@ -29,6 +31,18 @@ cdef class Stream:
         else:
             raise ValueError("A stream needs contiguous rows.")
         self.lay_out()
+
+    def of_features(self, flags):
+        """The same rows, in a copy that has only the flagged features."""
+        cdef Py_ssize_t width = self.source.table.columns
+        rows, columns = np.asarray(self.order), np.flatnonzero(flags[:width])
+        if self.source.table.layout == SPARSE:  # whose rows would take a second copy
+            X = self.matrix[:, columns]
+        else:
+            X, rows = self.matrix[np.ix_(rows, columns)], np.arange(self.n_rows)
+        offsets = np.asarray(self.offsets)[columns]
+        return Stream(X, self.targets, rows, self.sizes, self.loss_name, offsets,
+                      flags[width:].any(), np.asarray(self.magnitudes)[columns] - np.abs(offsets))
 
     cdef int lay_out(self) except -1:
         cdef Py_ssize_t group, size, count, row = 0

@@ -169,13 +169,13 @@ cdef extern from * nogil:
 
     # ---- A wide fit's steps (bench/speed.py wide-fits) ----
 
-    # Its default budget of passes over the rows.
-    const Py_ssize_t MAX_WIDE_PASSES "10000"
-    # It gives up a direction, and the secants behind it, after shortening the step so often.
+    # A search gives up a direction, and the secants behind it, after shortening the step so often.
     const int MAX_WIDE_RETREATS "30"
-    # It keeps between so many secants: as many as leave a pass so many entries for each of theirs.
+    # It keeps between so many secants. Their steps may have so many entries in all, and one more
+    # for so many that a pass reads, so that they cost little time or memory beside the rows.
     const Py_ssize_t FEWEST_SECANTS "3"
     const Py_ssize_t MOST_SECANTS "16"
+    const Py_ssize_t SPARE_SECANT_ENTRIES "4096"
     const Py_ssize_t ENTRIES_PER_SECANT_ENTRY "8"
     # The columns' curvatures are measured ever more seldom, but at least once in so many moves.
     const Py_ssize_t MOVES_PER_MEASUREMENT "16"
@@ -183,10 +183,14 @@ cdef extern from * nogil:
     const double LEAST_SPREAD "1e-10"
     # From this share of the radius on, a step minds the ball's corners.
     const double BOUNDARY_SHARE "0.999"
+    # The ball's price is first sought above this share of its last value.
+    const double PRICE_GUESS "0.95"
+    # A coefficient at 0 may soon move if its slope is this share of what would move it now.
+    const double NEARLY_MOVING "0.8"
     # A pass is summed in at most this many parts, with about this many entries a column in each,
     # so that adding the parts up costs little beside the pass.
     const Py_ssize_t MAX_SWEEP_PARTS "16"
-    const Py_ssize_t PART_ENTRIES_PER_COLUMN "32"
+    const Py_ssize_t PART_ENTRIES_PER_COLUMN "16"
 
     # ---- A wide fit with a large power (bench/stress.py) ----
 
@@ -197,6 +201,8 @@ cdef extern from * nogil:
     const double SLOW_MISMATCH "0.5"
     # The weights are adjusted once a step gains under this share of what that would.
     const double ADJUSTING_GAIN "1e-3"
+    # They stay as they are while the mismatch is under one part in this many of the tolerance.
+    const double MISMATCH_PARTS "4.0"
     # An adjustment leaves a group this share of its weight, and at least this weight. A group
     # that counts for nothing is soon the worst, and would take many adjustments to recover.
     const double LEAST_WEIGHT_KEPT "0.01"

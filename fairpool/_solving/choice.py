@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,13 +18,15 @@ from ..losses import Loss
 from ..status import Status
 from .base import Design, Penalty, Solution
 from .packed import PackedDesign
-from .streamed import StreamedDesign
+from .streamed import MAX_PASSES, StreamedDesign
 
-# `python bench/speed.py solvers` times both solvers on the same tables, and shows the first two.
+# `python bench/speed.py solvers` times both solvers on the same tables, and shows the first three.
 # A packed fit takes as long as a pass over one entry for so many of its Hessian's products.
 PRODUCTS_PER_ENTRY = 10
 # Here that makes 25 passes, which are enough for a stream whose columns are not much correlated.
 FEWEST_WIDE_FEATURES = 256
+# Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
+PASSES_FOR_A_BALL = 64
 # A packed fit holds so many matrices like its Hessian. It may take twice the memory of the rows,
 # and this many numbers more, which any machine can spare.
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
@@ -57,7 +60,7 @@ def prepare(
     if n * tile_width + HESSIANS_HELD * d**2 > 2 * entries + SPARE_NUMBERS:
         return streamed
     passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
-    return _StreamedFirst(streamed, passes, packing)
+    return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
 
 
 class _StreamedFirst(NamedTuple):
@@ -86,11 +89,15 @@ class _StreamedFirst(NamedTuple):
     ) -> Solution:
         if penalty.lasso is not None:  # which takes dozens of packed fits' time
             return self.streamed.minimise(weights, penalty, tolerance, start, p, rough)
-        found = self.streamed.minimise(weights, penalty, tolerance, start, p, rough, self.passes)
-        if found.status == Status.CONVERGED:
-            return found
+        if rough or penalty.radius == math.inf or self.passes > PASSES_FOR_A_BALL:
+            found = self.streamed.minimise(
+                weights, penalty, tolerance, start, p, rough, self.passes
+            )
+            if found.status == Status.CONVERGED:
+                return found
+            start = found.coef
         packed = PackedDesign(self.packing(), self.streamed.n_threads)
-        return packed.minimise(weights, penalty, tolerance, found.coef, p, rough)
+        return packed.minimise(weights, penalty, tolerance, start, p, rough)
 
     def curvatures(self, weights: Floats, at: Floats) -> Floats:
         return self.streamed.curvatures(weights, at)

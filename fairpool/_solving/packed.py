@@ -12,8 +12,8 @@ from .._core.risks import weighted_hessian
 from .._core.rows import Rows
 from .._problem import Problem
 from .base import Penalty, Solution
+from .lasso import minimise_with_lasso
 from .outer_ridge import minimise_penalised
-from .reweighting import minimise_with_lasso
 
 
 class PackedDesign(NamedTuple):

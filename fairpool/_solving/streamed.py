@@ -6,17 +6,19 @@ import math
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Flags, Floats
 from .._core import penalty as core
+from .._core.search import Search
 from .._core.softening import Softening
 from .._core.stream import Stream
 from .._core.sweeps import curvature_moments
-from .._core.wide_minimum import DEFAULT_MAX_PASSES, minimise_wide
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from ..losses import Loss
 from .base import Penalty, Solution
+from .working_sets import run_on_working_sets
 
+MAX_PASSES = 10_000  # half a minute, for a few million entries
 # Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
 # columns alone suggest. Two columns that correlate at 0.999999 reach the first.
 FLATTEST, FLATTEST_IF_ROUGH = 1e-6, 0.1
@@ -33,16 +35,13 @@ class StreamedDesign:
         offsets: Floats,
         target_offset: float,
     ) -> None:
-        X, targets, order = samples.features.values, samples.targets - target_offset, samples.order
+        X, order = samples.features.values, samples.order
+        self.samples, self.n_threads = samples, n_threads
+        self.targets = samples.targets[order] - target_offset
         if isinstance(X, np.ndarray) and X.strides[1] != X.itemsize:
-            X, targets, order = (
-                np.ascontiguousarray(X[order]),
-                targets[order],
-                np.arange(len(order)),
-            )
-        self.samples, self.target_offset, self.n_threads = samples, target_offset, n_threads
+            X, order = np.ascontiguousarray(X[order]), np.arange(len(order))
         self.stream = Stream(
-            X, targets, order, samples.sizes, loss.name, offsets, intercept, summary.largest
+            X, self.targets, order, samples.sizes, loss.name, offsets, intercept, summary.largest
         )
 
     @property
@@ -57,22 +56,31 @@ class StreamedDesign:
         start: Floats,
         p: float = 1.0,
         rough: bool = False,
-        max_passes: int = DEFAULT_MAX_PASSES,
+        max_passes: int = MAX_PASSES,
     ) -> Solution:
         ridge, lasso = (np.zeros(len(start)) if each is None else each for each in penalty[:2])
         flattest = FLATTEST_IF_ROUGH if rough else FLATTEST if penalty.radius == math.inf else 0.0
-        found = minimise_wide(
-            self.stream,
-            Softening(p, weights),
-            core.Penalty(ridge, lasso, penalty.radius),
-            start,
-            tolerance,
-            flattest,
-            self.n_threads,
-            min(max_passes, DEFAULT_MAX_PASSES),
-        )
+        softening = Softening(p, weights)
+
+        def search_among(kept: Flags | None) -> Search:
+            stream = self.stream if kept is None else self.stream.of_features(kept)
+            among = slice(None) if kept is None else kept
+            terms = core.Penalty(ridge[among], lasso[among], penalty.radius)
+            return Search(stream, softening, terms, tolerance, flattest, self.n_threads)
+
+        search = search_among(None)
+        search.start_at(start)
+        if penalty.lasso is None and penalty.radius == math.inf:
+            search.run(max_passes)
+        else:
+            run_on_working_sets(search, search_among, max_passes)
         return Solution(
-            found.coef, found.risks, found.penalty, found.value, found.lower_bound, found.status
+            search.coef,
+            search.risks,
+            search.penalty_value,
+            search.value,
+            search.lower_bound,
+            search.status,
         )
 
     def curvatures(self, weights: Floats, at: Floats) -> Floats:
@@ -80,8 +88,7 @@ class StreamedDesign:
         return spreads + total * means**2
 
     def target_moments(self) -> Floats:
-        samples = self.samples
-        means = samples.group_means(samples.targets)
-        deviations = samples.targets[samples.order] - np.repeat(means, samples.sizes)
-        variances = np.add.reduceat(deviations**2, samples.starts) / samples.sizes
-        return np.array([means - self.target_offset, variances])
+        starts, sizes = self.samples.starts, self.samples.sizes
+        means = np.add.reduceat(self.targets, starts) / sizes
+        deviations = self.targets - np.repeat(means, sizes)
+        return np.array([means, np.add.reduceat(deviations**2, starts) / sizes])

@@ -24,8 +24,6 @@ from .sweeps cimport Sweeper
 from .team cimport Team
 from .vectors cimport add_scaled, copy, dot, norm_max
 
-DEFAULT_MAX_PASSES = tuning.MAX_WIDE_PASSES
-
 
 cdef struct Iterate:
     double *coef
@@ -39,84 +37,100 @@ cdef struct Iterate:
 
 
 @cython.final
-cdef class WideMinimum:
-    """The best point found, and a lower bound on the optimum."""
+cdef class Search:
+    """Minimises the malfare plus the penalty to within `tolerance`: `start_at`, and then `run`.
 
+    The lower bound is proved if `flattest` is 0, which needs a ball. Otherwise it assumes that no
+    direction has less curvature than that share of what the Hessian's diagonal gives it.
+    """
+
+    # The best point so far, and the best bound on the optimum.
     cdef readonly object coef, risks
-    cdef readonly double penalty, value, lower_bound
+    cdef readonly double penalty_value, value, lower_bound
+    cdef double[::1] best_coef, best_risks   # views of the first two
     cdef readonly Py_ssize_t passes
     cdef readonly Status status
 
-
-@cython.final
-cdef class Search:
     cdef Stream stream
     cdef Softening softening
     cdef Penalty penalty
+    cdef double tolerance, flattest
+    cdef bint is_parabola     # whether the merit is one along a step
     cdef Team team
     cdef Sweeper sweeper
     cdef Secants secants
     cdef Stepper stepper
     cdef Arena arena
-    cdef double flattest
-    cdef bint is_parabola     # whether the merit is one along a step
+
     cdef Iterate current, trial
     cdef double *step         # from the first to the second
     cdef double *change       # of the gradient, over that step
     cdef Py_ssize_t moves, next_measurement
     cdef Record gap_record, merit_record
-    cdef WideMinimum best
-    cdef double[::1] best_coef, best_risks
 
-    def __cinit__(self, Stream stream, Softening softening, Penalty penalty, double flattest,
-                  Team team):
+    def __cinit__(self, Stream stream, Softening softening, Penalty penalty, double tolerance,
+                  double flattest, n_threads):
         cdef Py_ssize_t d = stream.n_features
+        self.best_coef = self.coef = np.zeros(d)
+        self.best_risks = self.risks = np.zeros(stream.n_groups)
+        self.value = INFINITY
         self.stream, self.softening, self.penalty = stream, softening, penalty
-        self.flattest, self.team, self.arena = flattest, team, Arena()
-        self.sweeper, self.secants = Sweeper(stream, team), Secants(stream)
-        self.stepper = Stepper(penalty, self.secants)
+        self.tolerance, self.flattest = tolerance, flattest
         self.is_parabola = is_quadratic(stream.loss) and softening.is_linear()
+        self.team, self.arena = Team(n_threads), Arena()
+        self.sweeper, self.secants = Sweeper(stream, self.team), Secants(stream)
+        self.stepper = Stepper(penalty, self.secants)
         self.current, self.trial = self.new_iterate(), self.new_iterate()
         self.step, self.change = self.arena.doubles(d), self.arena.doubles(d)
         self.gap_record = self.merit_record = Record(INFINITY, 0)
-        self.best = WideMinimum()
-        self.best.value = INFINITY
-        self.best_coef = self.best.coef = np.zeros(d)
-        self.best_risks = self.best.risks = np.zeros(stream.n_groups)
 
     cdef Iterate new_iterate(self) except *:
         cdef Py_ssize_t d = self.stream.n_features, g = self.stream.n_groups
         return Iterate(self.arena.doubles(d), self.arena.doubles(g), self.arena.doubles(g),
                        self.arena.doubles(d), 0, 0, 0, 0)
 
-    cdef Status run(self, const double *start, double tolerance,
-                    Py_ssize_t max_passes) noexcept nogil:
-        cdef double gain
-        copy(self.current.coef, start, self.stream.n_features)
-        shrink_into_ball(self.current.coef,
-                         inner_radius(self.penalty.radius, self.stream.n_features),
-                         self.stream.n_features)
-        self.evaluate(&self.current)
-        self.measure_curvature()
-        self.keep(&self.current)
-        while self.gap() > tolerance and not self.team.interrupted():
-            if self.best.passes >= max_passes:
+    def start_at(self, const double[::1] coef):
+        """Go there, but keep the best point, the bound and what is known of the curvature."""
+        cdef Py_ssize_t d = self.stream.n_features
+        with nogil:
+            copy(self.current.coef, &coef[0], d)
+            shrink_into_ball(self.current.coef, inner_radius(self.penalty.radius, d), d)
+            self.evaluate(&self.current)
+            if self.passes == 1:
+                self.measure_curvature()
+            self.keep(&self.current)
+        self.team.raise_if_interrupted()
+
+    def run(self, Py_ssize_t passes):
+        """Go on for about this many passes at most. `status` then says why it stopped."""
+        with nogil:
+            self.status = self.iterate(self.passes + passes)
+        self.team.raise_if_interrupted()
+
+    def latest(self):
+        """Where the search stands. While it adjusts the softening, that is seldom the best."""
+        return np.array(<double[:self.stream.n_features]>self.current.coef)
+
+    def likely_support(self):
+        """Flags for the coefficients that are not 0 there, or whose slope nearly moves them."""
+        slope = np.asarray(<double[:self.stream.n_features]>self.current.slope)
+        resistance = np.asarray(self.penalty.lasso) + self.stepper.price
+        return (self.latest() != 0) | (np.abs(slope) >= tuning.NEARLY_MOVING * resistance)
+
+    cdef Status iterate(self, Py_ssize_t max_passes) noexcept nogil:
+        while self.gap() > self.tolerance and not self.team.interrupted():
+            if self.passes >= max_passes:
                 return Status.OUT_OF_PASSES
             if self.has_stalled():
                 return Status.STALLED
-            gain = self.advance()
-            if self.is_time_to_adjust(gain, tolerance):
-                self.softening.adjust(self.current.risks, self.current.mismatch)
-                self.evaluate(&self.current)
-                self.measure_curvature()
-                self.keep(&self.current)
-                self.merit_record = Record(INFINITY, 0)
+            if self.is_time_to_adjust(self.advance()):
+                self.adjust_softening()
             elif self.moves == self.next_measurement and not self.is_parabola:
                 self.measure_curvature()
         return Status.CONVERGED
 
     cdef double gap(self) noexcept nogil:
-        return self.best.value - self.best.lower_bound
+        return self.value - self.lower_bound
 
     cdef bint has_stalled(self) noexcept nogil:
         """Early on, only the merit may fall. Late, rounding hides that, but not the gap's fall."""
@@ -133,7 +147,7 @@ cdef class Search:
             self.sweeper.find_risks(point.coef, NULL, point.risks, NULL)
             self.softening.find_multipliers(point.risks, point.multipliers)
             self.sweeper.find_slope(point.multipliers, point.slope)
-        self.best.passes += 1
+        self.passes += 1
         point.penalty = self.penalty.value(point.coef)
         point.merit = self.softening.value(point.risks) + point.penalty
         point.noise = self.value_noise(point)
@@ -163,10 +177,10 @@ cdef class Search:
                       * slope_bound(self.stream.loss, norm_max(point.risks, g))
                       * norm_max(&self.stream.magnitudes[0], d))
         point.mismatch = malfare - level + fabs(1 - factor) * point.penalty
-        if bound > self.best.lower_bound:
-            self.best.lower_bound = bound
-        if malfare + point.penalty <= self.best.value:
-            self.best.value, self.best.penalty = malfare + point.penalty, point.penalty
+        if bound > self.lower_bound:
+            self.lower_bound = bound
+        if malfare + point.penalty <= self.value:
+            self.value, self.penalty_value = malfare + point.penalty, point.penalty
             copy(&self.best_coef[0], point.coef, d)
             copy(&self.best_risks[0], point.risks, g)
 
@@ -174,7 +188,7 @@ cdef class Search:
         """At the point last evaluated, which must be the current one."""
         self.sweeper.find_moments(self.current.multipliers, &self.secants.moments)
         self.secants.adopt_moments(&self.penalty.ridge[0])
-        self.next_measurement = self.moves + min(1 + self.moves, tuning.MOVES_PER_MEASUREMENT)
+        self.next_measurement = self.moves + min(2 + self.moves, tuning.MOVES_PER_MEASUREMENT)
 
     cdef double advance(self) noexcept nogil:
         """Take one step, and return what its slope promised. If none helps, forget the secants."""
@@ -221,27 +235,18 @@ cdef class Search:
         else:
             self.current, self.trial = self.trial, self.current
 
-    cdef bint is_time_to_adjust(self, double gain, double tolerance) noexcept nogil:
+    cdef bint is_time_to_adjust(self, double gain) noexcept nogil:
         """Whether steps now gain little beside what better weights would."""
         cdef double mismatch = self.current.mismatch
-        if self.softening.is_exact() or not mismatch > tolerance / 4:
+        if self.softening.is_exact() or not mismatch > self.tolerance / tuning.MISMATCH_PARTS:
             return False
         return gain * self.current.merit < (
             tuning.ADJUSTING_GAIN * self.softening.soft.p * mismatch * mismatch
         )
 
-
-def minimise_wide(Stream stream, Softening softening, Penalty penalty, const double[::1] start,
-                  double tolerance, double flattest, n_threads,
-                  Py_ssize_t max_passes=DEFAULT_MAX_PASSES):
-    """Minimise the malfare plus the penalty to within `tolerance`, in about `max_passes` at most.
-
-    The lower bound is proved if `flattest` is 0, which needs a ball. Otherwise it assumes that no
-    direction has less curvature than that share of what the Hessian's diagonal gives it.
-    """
-    cdef Team team = Team(n_threads)
-    cdef Search search = Search(stream, softening, penalty, flattest, team)
-    with nogil:
-        search.best.status = search.run(&start[0], tolerance, max_passes)
-    team.raise_if_interrupted()
-    return search.best
+    cdef void adjust_softening(self) noexcept nogil:
+        self.softening.adjust(self.current.risks, self.current.mismatch)
+        self.evaluate(&self.current)
+        self.measure_curvature()
+        self.keep(&self.current)
+        self.merit_record = Record(INFINITY, 0)

@@ -1,0 +1,27 @@
+from .._arrays import Flags, Floats
+from .penalty import Penalty
+from .softening import Softening
+from .status import Status
+from .stream import Stream
+
+class Search:
+    coef: Floats
+    risks: Floats
+    penalty_value: float
+    value: float
+    lower_bound: float
+    passes: int
+    status: Status
+    def __init__(
+        self,
+        stream: Stream,
+        softening: Softening,
+        penalty: Penalty,
+        tolerance: float,
+        flattest: float,
+        n_threads: int | None,
+    ) -> None: ...
+    def start_at(self, coef: Floats) -> None: ...
+    def run(self, passes: int) -> None: ...
+    def latest(self) -> Floats: ...
+    def likely_support(self) -> Flags: ...

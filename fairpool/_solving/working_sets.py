@@ -1,0 +1,39 @@
+"""Where most coefficients are 0, a search goes on with a copy of the columns that matter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._arrays import Flags
+from .._core.search import Search
+from .._core.status import Status
+
+# These numbers show in `python bench/speed.py wide-fits`.
+# A copy costs several passes, so a search first gets this many on all the columns, which is enough
+# for most. Each copy may then do as much work.
+PASSES_PER_COPY = 20
+# The passes over all the columns between two copies, which check the gap and find new columns.
+CHECKING_PASSES = 4
+# A copy of more than this share of the columns would save too little.
+LARGEST_SHARE = 0.5
+
+
+def run_on_working_sets(
+    whole: Search, search_among: Callable[[Flags], Search], max_passes: int
+) -> None:
+    """Only `whole` bounds the optimum. A pass over some columns counts as that share of one."""
+    passes_on_copies = 0.0
+    whole.run(min(PASSES_PER_COPY, max_passes))
+    while whole.status == Status.OUT_OF_PASSES and whole.passes + passes_on_copies < max_passes:
+        kept = whole.likely_support()
+        share = float(np.mean(kept))
+        if share <= LARGEST_SHARE and kept[:-1].any():  # the last may be the intercept
+            part, coef = search_among(kept), whole.latest()
+            part.start_at(coef[kept])
+            part.run(int(PASSES_PER_COPY / share))
+            passes_on_copies += share * part.passes
+            coef[kept] = part.latest()
+            whole.start_at(coef)
+        whole.run(CHECKING_PASSES)
