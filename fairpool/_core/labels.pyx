@@ -4,6 +4,10 @@ import numpy as np
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
+cdef enum:
+    # Counting a row waits for the last row of its code, so several stretches go side by side.
+    STRETCHES = 4
+
 
 cdef inline uint64_t digest(const unsigned char *item, Py_ssize_t size) noexcept nogil:
     cdef uint64_t word, mixed = 0
@@ -24,37 +28,44 @@ cdef inline uint64_t digest(const unsigned char *item, Py_ssize_t size) noexcept
     return mixed
 
 
-cdef inline bint same(const unsigned char *a, const unsigned char *b,
-                      Py_ssize_t size) noexcept nogil:
-    # A constant size compiles to one comparison.
-    if size == 8:
-        return memcmp(a, b, 8) == 0
-    if size == 4:
-        return memcmp(a, b, 4) == 0
-    if size == 2:
-        return memcmp(a, b, 2) == 0
-    return a[0] == b[0] if size == 1 else memcmp(a, b, size) == 0
+cdef inline Py_ssize_t number_items(const unsigned char *items, Py_ssize_t n, Py_ssize_t size,
+                                    int32_t *table, int table_bits, int32_t *codes,
+                                    Py_ssize_t *firsts) noexcept nogil:
+    """Return the number of codes. A slot of the table holds a code plus one."""
+    cdef Py_ssize_t row, slot, count = 0
+    cdef const unsigned char *item
+    for row in range(n):
+        item = items + row * size
+        slot = digest(item, size) >> (64 - table_bits)
+        while table[slot] and memcmp(item, items + firsts[table[slot] - 1] * size, size):
+            slot = (slot + 1) & ((<Py_ssize_t>1 << table_bits) - 1)
+        if not table[slot]:
+            firsts[count] = row
+            count += 1
+            table[slot] = count
+        codes[row] = table[slot] - 1
+    return count
 
 
 def number_bytes(const unsigned char[:, ::1] items):
     """Codes in order of first appearance, and each code's first row. Items compare bytewise."""
-    cdef Py_ssize_t row, slot, count = 0, n = items.shape[0], size = items.shape[1]
-    cdef int table_bits = int(2 * n).bit_length()
-    # A slot holds a code plus one.
-    cdef int32_t[::1] table = np.zeros(<Py_ssize_t>1 << table_bits, dtype=np.int32)
+    cdef Py_ssize_t count, n = items.shape[0], size = items.shape[1]
+    cdef int bits = int(2 * n).bit_length()
+    cdef int32_t[::1] table = np.zeros(<Py_ssize_t>1 << bits, dtype=np.int32)
     cdef int32_t[::1] codes = np.empty(n, dtype=np.int32)
     cdef Py_ssize_t[::1] firsts = np.empty(n, dtype=np.intp)
     with nogil:
-        for row in range(n):
-            slot = digest(&items[row, 0], size) >> (64 - table_bits)
-            while table[slot] and not same(&items[row, 0], &items[firsts[table[slot] - 1], 0],
-                                           size):
-                slot = (slot + 1) & (table.shape[0] - 1)
-            if not table[slot]:
-                firsts[count] = row
-                count += 1
-                table[slot] = count
-            codes[row] = table[slot] - 1
+        # A constant size compiles to one load and one comparison.
+        if size == 8:
+            count = number_items(&items[0, 0], n, 8, &table[0], bits, &codes[0], &firsts[0])
+        elif size == 4:
+            count = number_items(&items[0, 0], n, 4, &table[0], bits, &codes[0], &firsts[0])
+        elif size == 2:
+            count = number_items(&items[0, 0], n, 2, &table[0], bits, &codes[0], &firsts[0])
+        elif size == 1:
+            count = number_items(&items[0, 0], n, 1, &table[0], bits, &codes[0], &firsts[0])
+        else:
+            count = number_items(&items[0, 0], n, size, &table[0], bits, &codes[0], &firsts[0])
     return np.asarray(codes), np.asarray(firsts)[:count]
 
 
@@ -91,22 +102,41 @@ def recode(int32_t[::1] codes, const Py_ssize_t[::1] new_codes):
         codes[row] = new_codes[codes[row]]
 
 
+cdef Py_ssize_t[:, ::1] count_by_stretch(const int32_t[::1] codes, Py_ssize_t n_codes):
+    """Per code and stretch of the rows. The last stretch takes the remainder."""
+    cdef Py_ssize_t[:, ::1] counts = np.zeros((n_codes, STRETCHES), dtype=np.intp)
+    cdef Py_ssize_t row, stretch, length = codes.shape[0] // STRETCHES
+    for row in range(length):
+        for stretch in range(STRETCHES):
+            counts[codes[stretch * length + row], stretch] += 1
+    for row in range(STRETCHES * length, codes.shape[0]):
+        counts[codes[row], STRETCHES - 1] += 1
+    return counts
+
+
 def count_codes(const int32_t[::1] codes, Py_ssize_t n_codes):
     """The number of rows with each code. `np.bincount` would first copy the codes to 64 bits."""
-    cdef Py_ssize_t[::1] sizes = np.zeros(n_codes, dtype=np.intp)
-    cdef Py_ssize_t row
-    for row in range(codes.shape[0]):
-        sizes[codes[row]] += 1
-    return np.asarray(sizes)
+    return np.asarray(count_by_stretch(codes, n_codes)).sum(axis=1)
+
+
+cdef inline void append(Py_ssize_t *order, Py_ssize_t *place, Py_ssize_t row) noexcept nogil:
+    place[0] += 1
+    order[place[0] - 1] = row
 
 
 def sort_rows(const int32_t[::1] codes, Py_ssize_t n_codes):
     """The rows in order of their code, and the number of rows with each code."""
-    cdef Py_ssize_t[::1] sizes = count_codes(codes, n_codes)
+    cdef Py_ssize_t[:, ::1] places = count_by_stretch(codes, n_codes)
     cdef Py_ssize_t[::1] order = np.empty(codes.shape[0], dtype=np.intp)
-    cdef Py_ssize_t row
-    cdef Py_ssize_t[::1] places = np.cumsum(sizes) - sizes
-    for row in range(codes.shape[0]):
-        order[places[codes[row]]] = row
-        places[codes[row]] += 1
-    return np.asarray(order), np.asarray(sizes)
+    cdef Py_ssize_t code, row, stretch, step, taken = 0, length = codes.shape[0] // STRETCHES
+    sizes = np.asarray(places).sum(axis=1)
+    for code in range(n_codes):
+        for stretch in range(STRETCHES):
+            places[code, stretch], taken = taken, taken + places[code, stretch]
+    for step in range(length):
+        for stretch in range(STRETCHES):
+            row = stretch * length + step
+            append(&order[0], &places[codes[row], stretch], row)
+    for row in range(STRETCHES * length, codes.shape[0]):
+        append(&order[0], &places[codes[row], STRETCHES - 1], row)
+    return np.asarray(order), sizes
