@@ -57,7 +57,7 @@ def groups_of(classifies: bool) -> list[Placed]:
 
 
 def scaled_mean(metric: Smooth, complement: bool, placed: Placed) -> float:
-    rows = placed.sample(placed.size)
+    rows = placed.sample(placed.sizes.item())
     low, high = metric.limits((0, 1))
     values = np.clip(metric.of_scores(rows.scores, rows.targets), low, high)
     mean = (values.mean() - low) / (high - low)
@@ -72,20 +72,21 @@ def numbers_of(plan: Plan) -> Numbers:
 
 def smooth_score(metric: Smooth, complement: bool) -> Score:
     majorants, *_, usual_cap = metric.plan(complement)
-    cells = [
-        (Shapes(placed), list(placed.blocks()), scaled_mean(metric, complement, placed))
-        for placed in groups_of(metric.classifies)
-    ]
+    cells = []
+    for placed in groups_of(metric.classifies):
+        shapes = Shapes(placed)
+        blocks = list(map(shapes.grouped, placed.blocks()))
+        cells.append((shapes, blocks, scaled_mean(metric, complement, placed)))
 
     def score(numbers: Numbers) -> float:
         odds = np.array([numbers[0], 1])[-len(majorants) :]
         plan = Plan(dict(zip(majorants, odds / odds.sum(), strict=True)), *numbers[1:], usual_cap)
         widths = []
         for shapes, blocks, empirical in cells:
-            end = SmoothEnd(plan, shapes)
+            end = SmoothEnd(plan, shapes, 1)
             for rows in blocks:
                 end.add(rows)
-            widths.append(end.at_most(ALPHA) - empirical)
+            widths.append(end.at_most(np.array([ALPHA])) - empirical)
         return float(np.mean(np.log(widths)))
 
     return score

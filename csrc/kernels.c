@@ -107,4 +107,7 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .score_block = FOR_THIS_SET(fp_score_block),
     .add_block = FOR_THIS_SET(fp_add_block),
     .differentiate = FOR_THIS_SET(fp_differentiate),
+    .find_moments = FOR_THIS_SET(fp_find_moments),
+    .sum_terms = FOR_THIS_SET(fp_sum_terms),
+    .solve_bets = FOR_THIS_SET(fp_solve_bets),
 };

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "loss_kinds.h"
+#include "terms.h"
 
 #define FP_TILE_ROWS 32  /* one 32-bit word holds a tile's random signs */
 #define FP_MAX_BATCH 16  /* coefficient vectors that share one reading of a tile */
@@ -122,6 +123,10 @@ typedef struct {
     fp_score_block *score_block;
     fp_add_block *add_block;
     fp_differentiate *differentiate;
+
+    fp_find_moments *find_moments;
+    fp_sum_terms *sum_terms;
+    fp_solve_bets *solve_bets;
 } fp_kernels;
 
 /* List the sets that this processor runs, fastest first, and return their number. */

@@ -10,11 +10,12 @@ endif
 
 kernel_sets = []
 foreach name, flags : instruction_sets
-  c_args = flags + ['-DFP_SET=' + name, '-ffp-contract=fast', '-fno-trapping-math']
+  c_args = flags + ['-DFP_SET=' + name, '-ffp-contract=fast']
+  c_args += ['-fno-trapping-math', '-fno-math-errno']
   kernel_sets += [
     static_library(
       name + '_double',
-      ['kernels.c', 'matrices.c', 'streaming.c', 'sum_losses.c', 'tables.c'],
+      ['kernels.c', 'matrices.c', 'streaming.c', 'sum_losses.c', 'tables.c', 'terms.c'],
       c_args: c_args,
       dependencies: ieee_arithmetic,
       gnu_symbol_visibility: 'hidden',

@@ -21,6 +21,9 @@ fp_dot_rows FOR_THIS_SET(fp_dot_rows);
 fp_score_block FOR_THIS_SET(fp_score_block);
 fp_add_block FOR_THIS_SET(fp_add_block);
 fp_differentiate FOR_THIS_SET(fp_differentiate);
+fp_find_moments FOR_THIS_SET(fp_find_moments);
+fp_sum_terms FOR_THIS_SET(fp_sum_terms);
+fp_solve_bets FOR_THIS_SET(fp_solve_bets);
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.
  * A vector's sums run in the same order whatever its company, so results never depend on it. */

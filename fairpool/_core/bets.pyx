@@ -1,14 +1,30 @@
-"""Sums over rows for the betting bounds: on held-out rows, and on a rate's excess."""
+"""The root of the betting inequality, and its sums on held-out rows and on a rate's excess."""
 import numpy as np
 
 from libc.math cimport log
 from libc.stdint cimport int32_t
 
+from .kernels cimport Kernels
+from .rows cimport chosen_kernels
 from .vectors cimport add_scaled
 
 cdef enum:
     # A factor is at least e^-10, so a product of this many stays far from underflow.
     FACTORS_PER_LOGARITHM = 64
+
+
+def solve_bets(const double[:, ::1] slopes, const double[:, ::1] exponents,
+               const double[::1] sizes):
+    """The root for each row of the two tables, which have a column for each bet."""
+    cdef const Kernels *kernels = chosen_kernels()
+    cdef Py_ssize_t cell
+    means = np.empty(sizes.shape[0])
+    cdef double[::1] found = means
+    with nogil:
+        for cell in range(sizes.shape[0]):
+            found[cell] = kernels.solve_bets(&slopes[cell, 0], &exponents[cell, 0], slopes.shape[1],
+                                             sizes[cell])
+    return means
 
 
 def add_log_losses(const int32_t[::1] groups, const double[::1] values,

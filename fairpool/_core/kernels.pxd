@@ -1,4 +1,4 @@
-# Declarations of csrc/kernels.h and csrc/loss_kinds.h, which document them.
+# Declarations of csrc/kernels.h and the headers that it includes, which document them.
 from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int16_t, int32_t, uint32_t
 
@@ -50,6 +50,31 @@ cdef extern from "kernels.h" nogil:
         const ptrdiff_t *ahead
         int count
 
+    const char *FORMULA_NAMES "FP_FORMULA_NAMES"
+    enum:
+        PANEL_ROWS "FP_PANEL_ROWS"
+        WINDOW "FP_WINDOW"
+
+    ctypedef int Formula "fp_formula"
+
+    ctypedef struct Majorant "fp_majorant":
+        Formula formula
+        double ceiling
+        double max_noise
+
+    ctypedef struct Panel "fp_panel":
+        double *scores
+        double *targets
+        double *squares
+        ptrdiff_t n_rows
+        ptrdiff_t n_bands
+
+    ctypedef struct Moments "fp_moments":
+        double *noise
+        double *floor
+        double *mean
+        double *variance
+
     ctypedef struct Kernels "fp_kernels":
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
@@ -72,5 +97,8 @@ cdef extern from "kernels.h" nogil:
         void (*add_block)(const Table *, Block, const double *, double *, double *) noexcept nogil
         double (*differentiate)(Loss, int, const double *, const double *, int,
                                 double *) noexcept nogil
+        void (*find_moments)(Majorant, const Panel *, const double *, Moments *) noexcept nogil
+        void (*sum_terms)(const Moments *, const double *, const double *, double *) noexcept nogil
+        double (*solve_bets)(const double *, const double *, ptrdiff_t, double) noexcept nogil
 
     int supported_kernels "fp_supported_kernels"(const Kernels **sets)

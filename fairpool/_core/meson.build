@@ -3,6 +3,7 @@ py.install_sources(
   'minimum.pyi', 'objective.pyi', 'region.pyi', 'risks.pyi', 'rows.pyi', 'status.pyi',
   'supremum.pyi', 'team.pyi',
   'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'variances.pyi', 'search.pyi',
+  'scouting.pyi', 'terms.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -23,6 +24,7 @@ foreach name : [
   'malfare', 'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'source', 'status',
   'supremum', 'team',
   'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'variances', 'search',
+  'scouting', 'terms',
 ]
   py.extension_module(
     name,

@@ -247,6 +247,8 @@ cdef extern from * nogil:
     const int HESSIAN_EXTRA_COLUMNS "8"
     # Below this many multiply-adds each, waking a thread costs more than it saves.
     const double OPERATIONS_PER_THREAD "2e5"
+    # A row's terms under one of the anchored bound's picks take about as long as this many.
+    const double OPERATIONS_PER_PICK "50.0"
     # Threads are waiting for each other if they take this much longer than work at this slow rate.
     const double STARVED_SECONDS "2e-3"
     const double SLOW_OPERATIONS_PER_SECOND "5e8"
@@ -256,6 +258,17 @@ cdef extern from * nogil:
     # so that the parts together stay well below the size of the rows.
     const Py_ssize_t MAX_HESSIAN_PARTS "16"
     const Py_ssize_t PART_ROWS_PER_FEATURE "32"
+
+    # ---- The anchored bound's search among its candidates (bench/widths.py) ----
+
+    # It tries at most this many shapes for a group and a majorant.
+    const Py_ssize_t MOST_TRIALS "48"
+    # This stands for ln(1/α), so that the choice does not depend on δ.
+    const double USUAL_BUDGET "5.0"
+    # The share of a penalty that is expected to grow with the noise. A row gives up only once.
+    const double GROWING_PENALTY "0.4"
+    # A search takes about as long as this many passes of one pick over its rows.
+    const double USUAL_TRIALS "20.0"
 
     # ---- Noticing Ctrl-C (tests/test_process.py; the cost shows in bench/speed.py fits) ----
 

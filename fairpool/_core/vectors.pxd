@@ -40,6 +40,14 @@ cdef inline Py_ssize_t index_of_max(const double *values, Py_ssize_t count) noex
     return best
 
 
+cdef inline Py_ssize_t index_of_min(const double *values, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t k, best = 0
+    for k in range(1, count):
+        if values[k] < values[best]:
+            best = k
+    return best
+
+
 cdef inline Py_ssize_t index_of_max_abs(const double *values, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t k, best = 0
     for k in range(1, count):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._arrays import Floats, Indices
+from .._core.bets import solve_bets
 
-NEWTON_STEPS = 4  # from the best single bet, these settle the root to about nine digits
 ROUNDING = 1e-12  # added to a bound, for all the sums behind it
 
 
@@ -25,18 +25,8 @@ def slope_of(rate: Floats, ceiling: float | Floats) -> Floats:
 def mean_at_most(slopes: Floats, exponents: Floats, sizes: Indices) -> Floats:
     """Solve `Σ exp(size·(-ln(1 - slope·mean) - exponent)) = 1` for the mean, from above.
 
-    The arrays have a row for each cell and a column for each bet. Each bet alone gives a bound.
-    The sum's logarithm is convex and rising, so Newton's method from the best of those never
-    steps below the root.
+    The arrays have a row for each cell and a column for each bet. A bet whose exponent is infinite
+    counts for nothing.
     """
-    means = np.min(-np.expm1(-exponents) / slopes, axis=1)
-    useful = means < 1
-    mean, size = means[useful, None], sizes[useful, None]
-    slopes, exponents = slopes[useful], exponents[useful]
-    for _ in range(NEWTON_STEPS):
-        logs = size * (-np.log1p(-slopes * mean) - exponents)
-        excess = log_sum_exp(logs, axis=1)[:, None]
-        rise = np.exp(logs - excess) * size * slopes / (1 - slopes * mean)
-        mean = mean - np.maximum(excess, 0) / rise.sum(axis=1, keepdims=True)
-    means[useful] = mean[:, 0]
-    return np.asarray(means + ROUNDING)
+    arrays = (np.ascontiguousarray(each, dtype=float) for each in (slopes, exponents, sizes))
+    return solve_bets(*arrays) + ROUNDING

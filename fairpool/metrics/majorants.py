@@ -1,30 +1,17 @@
-"""What the metrics' majorants share. docs/theory.md defines them and proves each one.
+"""A smooth metric's majorants, and how it spreads delta over its candidates.
 
-A majorant sees a metric scaled to `[0, 1]`. A classifier's targets are -1 and 1. A regression's
-scores and targets are in units of the target's range.
+csrc/majorants.h has their formulas. docs/theory.md defines them and proves each one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
-
-import numpy as np
-
-from .._arrays import Flags, Floats
-
-
-class Moments(NamedTuple):
-    """Of the majorant `F` under the noise: `floor <= E F <= mean` and `Var F <= variance`."""
-
-    floor: Floats
-    mean: Floats
-    variance: Floats
 
 
 class Majorant(NamedTuple):
+    formula: str  # the function in csrc/majorants.h that gives its moments
     ceiling: float  # the `a` of the theory page: 0 <= F <= a
-    moments: Callable[[Floats, Floats, Floats], Moments]  # from scores, targets, noise variances
+    max_noise: float  # a row whose noise has a larger variance gives up
 
 
 class Plan(NamedTuple):
@@ -44,18 +31,3 @@ class Plan(NamedTuple):
 
 def at_odds(first: Majorant, second: Majorant, odds: float) -> dict[Majorant, float]:
     return {first: odds / (1 + odds), second: 1 / (1 + odds)}
-
-
-def normal_cdf(x: Floats) -> Floats:
-    from scipy.special import ndtr
-
-    return np.asarray(ndtr(x))
-
-
-def giving_up(hopeless: Flags, floor: Floats, mean: Floats, variance: Floats) -> Moments:
-    """A row whose noise is too large for the majorant counts as the worst value, 1."""
-    if not hopeless.any():
-        return Moments(floor, mean, variance)
-    return Moments(
-        np.where(hopeless, 1, floor), np.where(hopeless, 1, mean), np.where(hopeless, 0, variance)
-    )

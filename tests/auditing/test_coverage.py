@@ -16,7 +16,6 @@ from fairpool.bounds import anchored, budget, held_out
 from fairpool.bounds.anchored import steps
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import CAPPED, Predictions
-from fairpool.metrics.majorants import Moments
 
 DELTA, MODELS = 0.4, 12
 # Held-out intervals can be nearly exact, and are cheap: each model meets this many test tables.
@@ -122,16 +121,10 @@ def test_it_fails_for_a_step_that_is_too_low(monkeypatch):
 def test_it_fails_for_a_majorant_that_is_too_low(monkeypatch):
     true_plan = named("brier").plan
 
-    def lowered(majorant):
-        def moments(*rows):
-            floor, mean, variance = majorant.moments(*rows)
-            return Moments(floor / 2, mean / 2, variance)
-
-        return majorant._replace(moments=moments)
-
     def wrong_plan(complement):
         plan = true_plan(complement)
-        return plan._replace(majorants={lowered(m): s for m, s in plan.majorants.items()})
+        cut = {each._replace(ceiling=0.1): share for each, share in plan.majorants.items()}
+        return plan._replace(majorants=cut)
 
     monkeypatch.setattr(named("brier"), "plan", wrong_plan, raising=False)
     assert share_missed(named("brier"), "train") > DELTA

@@ -9,7 +9,7 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore
 from fairpool.bounds import betting
-from fairpool.bounds.anchored import AnchoredBound, candidates, shortlist, smooth
+from fairpool.bounds.anchored import AnchoredBound, candidates
 from fairpool.bounds.anchored.bands import Bands
 
 
@@ -47,7 +47,7 @@ def test_divergences_against_the_gaussian_formula():
         assert ours == pytest.approx(-logsumexp(terms))
 
 
-def test_the_root_is_approached_from_above():
+def test_the_root_is_approached_from_above(kernels):
     slopes, exponents = np.array([0.5, 0.6, 0.9]), np.array([0.150, 0.183, 0.295])
     root = brentq(lambda r: logsumexp(200 * (-np.log1p(-slopes * r) - exponents)), 0, 1, xtol=1e-15)
     (found,) = betting.mean_at_most(slopes[None], exponents[None], np.array([200]))
@@ -55,26 +55,18 @@ def test_the_root_is_approached_from_above():
     assert root < np.min(-np.expm1(-exponents) / slopes)
 
 
-def test_the_bound_by_hand_with_a_single_candidate(monkeypatch):
+def test_the_bound_by_hand_with_almost_no_noise(monkeypatch):
     X, y, groups = make_rows(sizes=(300, 100), d=1)
     model = fp.fit(X, y, groups, loss="logistic")
-
-    def only(plan, variances, costs, sample, size):
-        majorant = next(iter(plan.majorants))
-        return [
-            shortlist.Shortlist(
-                majorant,
-                np.full_like(variances[:1], 1e-9),
-                np.array([0]),
-                np.array([1.5]),
-                np.array([7.0]),
-            )
-        ]
-
-    monkeypatch.setattr(smooth, "shortlists", only)
+    # One candidate is left: the wide majorant, the first shape, a rate of 1.6 and a cost of 7.
+    monkeypatch.setattr(candidates, "NOISES", np.array([1e-10]))
+    monkeypatch.setattr(candidates, "divergences", lambda variances, *_: np.full(len(variances), 7))
+    monkeypatch.setattr(candidates, "shape_shares", lambda *_: np.eye(1, 12).reshape(2, 1, 1, 6))
+    costs = np.where(candidates.RATES == 16, 0, np.inf)[None]
+    monkeypatch.setattr(candidates, "rate_costs", lambda *_: costs)
     certificate = fp.certify(model, X, y, groups, delta=0.04)
     brier = (model.predict_proba(X)[:, 1] - y)[groups == 1] ** 2
-    slope = (1 - np.exp(-1.5)) / 1.1
+    slope = (1 - np.exp(-1.6)) / 1.1
     for losses, end in [(brier, certificate.upper[1]), (1 - brier, 1 - certificate.lower[1])]:
         exponent = -np.log(1 - slope * losses).mean() + (7 + np.log(2 * 2 / 0.04)) / 100
         assert end == pytest.approx((1 - np.exp(-exponent)) / slope, abs=1e-8)

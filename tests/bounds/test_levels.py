@@ -107,8 +107,8 @@ def test_the_coordinates_against_an_explicit_design():
 
 
 def test_the_spare_axes_shares_sum_to_one():
-    for share_of_rows in (0, 0.5):
-        assert np.exp(-candidates.spare_choices(0, share_of_rows)[1]).sum() == pytest.approx(1)
+    costs = candidates.spare_costs(0, np.array([0, 0.5]))
+    np.testing.assert_allclose(np.exp(-costs).sum(axis=1), 1)
 
 
 def test_a_level_for_every_other_row_does_not_hide_a_coin():

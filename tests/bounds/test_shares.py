@@ -55,13 +55,20 @@ def placed_for(X, y, groups, loss, group, recipes, seed=0):
 
 def everything_in_the_candidates(placed):
     """All else in them is a constant, or a function of these and the cell's size."""
-    shapes = smooth.Shapes(placed).variances, smooth.mixture(placed), boundary.shapes_for(placed)
+    own = smooth.Shapes(placed)
+    shapes = (
+        own.variances,
+        own.is_idle,
+        own.rates,
+        smooth.mixture(placed),
+        boundary.shapes_for(placed),
+    )
     # The band that sets the rates' shares, for a model that is the anchor itself.
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
     band = boundary.Boundary(at_anchor, 0.0).usual_bands
     basis = pickle.dumps(placed.basis)
-    return [basis, placed.anchors_own_rows(), placed.size, *shapes, placed.anchors, band]
+    return [basis, placed.anchors_own_rows(), placed.sizes, *shapes, placed.anchors, band]
 
 
 @pytest.mark.parametrize("is_wild", [False, True])
@@ -133,11 +140,13 @@ def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
 @pytest.mark.parametrize("plan", PLANS)
 def test_the_shares_of_a_smooth_metric(plan):
     totals = [sum(plan.majorants.values()), candidates.WIDENING_SHARES.sum()]
-    totals += [candidates.rates_for(plan.usual_rate, size)[1].sum() for size in (1, 30, 10**7)]
+    rates = candidates.rates_for(np.array([1, 30, 10**7]))
+    totals += list(np.exp(-candidates.rate_costs(plan.usual_rate, rates)).sum(axis=1))
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
         bands = Bands.of(curvatures)
-        shares = candidates.shape_shares(plan, bands)
-        assert len(shares) == len(candidates.posterior_variances(bands.curvatures))
+        variances = candidates.posterior_variances(bands.curvatures)
+        shares = candidates.shape_shares(plan, bands, candidates.idle_caps(variances))
+        assert shares.shape == (len(plan.majorants), *variances.shape[:-1])
         totals.append(shares.sum())
     np.testing.assert_allclose(totals, 1, rtol=0, atol=1e-12)
 

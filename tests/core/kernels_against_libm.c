@@ -133,6 +133,39 @@ static void check_products(const fp_kernels *kernels, int width) {
         }
 }
 
+/* The complement of the squared error needs the exponential and the normal law, and its terms the
+ * logarithm. Rows lie at all distances from the cap. */
+static void check_terms(const fp_kernels *kernels) {
+    static double squares[FP_PANEL_ROWS];
+    static fp_panel panel = {.squares = squares, .n_rows = ROWS, .n_bands = 1};
+    static fp_moments found;
+    const double ceiling = 1.04, variance = 0.04, rates[FP_WINDOW] = {0.01, 0.5, 2, 7};
+    for (int r = 0; r < ROWS; r++) {
+        panel.scores[r] = 4 * drand48() - 2;
+        squares[r] = pow(drand48(), 4);
+    }
+    kernels->find_moments((fp_majorant){FP_squared_error_complement, ceiling, variance}, &panel,
+                          &variance, &found);
+    for (int r = 0; r < ROWS; r++) {
+        const long double e = panel.scores[r], v = variance * squares[r], scale = sqrtl(2 * v);
+        const long double low = (-1 - e) / scale, high = (1 - e) / scale;
+        const long double edges = (1 - e) * expl(-low * low) + (1 + e) * expl(-high * high);
+        const long double below_cap = (1 - e * e - v) * (erfl(high) - erfl(low)) / 2;
+        const long double mean = v + below_cap + edges * sqrtl(v / (2 * M_PI));
+        expect("mean", found.mean[r], mean, 8 * DBL_EPSILON);
+    }
+
+    double slopes[FP_WINDOW], sums[FP_WINDOW];
+    for (int k = 0; k < FP_WINDOW; k++) slopes[k] = -expm1(-rates[k]) / ceiling;
+    for (int r = 0; r < ROWS; r++) found.floor[r] = found.mean[r], found.variance[r] = 0;
+    kernels->sum_terms(&found, rates, slopes, sums);
+    for (int k = 0; k < FP_WINDOW; k++) {
+        long double exact = 0;
+        for (int r = 0; r < ROWS; r++) exact -= log1pl(-(long double)slopes[k] * found.mean[r]);
+        expect("terms", sums[k], exact, 4 * DBL_EPSILON * (ROWS + exact));
+    }
+}
+
 int main(void) {
     const fp_kernels *sets[FP_KERNEL_SETS];
     const int count = fp_supported_kernels(sets);
@@ -147,6 +180,7 @@ int main(void) {
                 check_hessian(sets[set], loss);
             }
             check_columns(sets[set]);
+            check_terms(sets[set]);
             check_products(sets[set], 1 + problem % D);
         }
         printf("%s: %d failures\n", sets[set]->name, failures);

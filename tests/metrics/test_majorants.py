@@ -6,12 +6,16 @@ from scipy.integrate import quad
 from scipy.special import expit
 from scipy.stats import norm
 
-from fairpool.bounds.anchored.terms import row_terms
-from fairpool.metrics import METRICS, probabilities, regression
+from fairpool._core.terms import FORMULAS, one_row
+from fairpool.bounds.anchored.candidates import MAX_RATE
+from fairpool.metrics import METRICS
 from fairpool.metrics.base import Majorised, Smooth
+from fairpool.metrics.majorants import Majorant
 from fairpool.metrics.rates import DecisionRate
 
-RATES = [0.01, 0.3, 2, 8, 20]
+pytestmark = pytest.mark.usefixtures("kernels")
+
+RATES = np.array([0.01, 0.3, 2, MAX_RATE])
 NODES = np.linspace(-9, 9, 3601)
 WEIGHTS = np.exp(-(NODES**2) / 2) / np.exp(-(NODES**2) / 2).sum()
 
@@ -27,34 +31,33 @@ def listed(name, classifies):
 
 def check(majorant, scores, target, v, metric, F, weights=WEIGHTS, error=1e-12):
     """`F` holds the majorant at each score and node; `error` is that of the quadrature."""
-    moments = majorant.moments(scores, np.full(len(scores), target), np.full(len(scores), v))
-    mean = (F * weights).sum(axis=1)
+    slopes = -np.expm1(-RATES) / majorant.ceiling
+    found = [one_row(majorant, score, target, v, RATES, slopes) for score in scores]
+    (floor, mean, variance), terms = map(np.transpose, zip(*found, strict=True))
+    exact = (F * weights).sum(axis=1)
     assert F.min() >= -1e-15
     assert F.max() <= majorant.ceiling + 1e-15
-    assert np.all(metric <= moments.floor + 1e-15)
-    assert np.all(moments.floor <= mean + error)
-    assert np.all(mean <= moments.mean + error)
-    assert np.all(moments.mean <= majorant.ceiling + 1e-15)
-    assert np.all(((F - mean[:, None]) ** 2 * weights).sum(axis=1) <= moments.variance + 1e-15)
-    for rate in RATES:
-        share = F / majorant.ceiling
-        expected = (-np.log(1 - share + share * np.exp(-rate)) * weights).sum(axis=1)
-        terms = row_terms(moments, majorant.ceiling, np.float64(rate))
-        assert np.all(expected <= terms + 100 * error)
+    assert np.all(metric <= floor + 1e-15)
+    assert np.all(floor <= exact + error)
+    assert np.all(exact <= mean + error)
+    assert np.all(mean <= majorant.ceiling + 1e-15)
+    assert np.all(((F - exact[:, None]) ** 2 * weights).sum(axis=1) <= variance + 1e-15)
+    for slope, own in zip(slopes, terms, strict=True):
+        assert np.all((-np.log1p(-slope * F) * weights).sum(axis=1) <= own + 100 * error)
 
 
 @pytest.mark.parametrize(("complement", "majorant"), listed("brier", True))
 @pytest.mark.parametrize("target", [-1.0, 1.0])
 def test_brier(complement, majorant, target):
     z = np.r_[np.linspace(-12, 12, 193), -800, -70, 70, 800]
-    for v in [1e-8, 1e-4, 0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.51, 0.6, 1, 1.68, 1.7, 50]:
+    for v in [1e-8, 1e-4, 0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.6, 1, majorant.max_noise, 1.7, 50]:
         c = min(v, 0.5)
         b = 0.2782 * c**2 / 8 + 0.1541 * (v - c) / 2
         s = expit(-(z[:, None] + np.sqrt(v) * NODES[::10]))
         smooth = s**2 - c / 2 * s**2 * (1 - s) * (4 - 6 * s)
         F = (1 - smooth if complement else smooth) + b
         brier = expit(-z) ** 2
-        if b > majorant.ceiling - 1:
+        if v > majorant.max_noise:
             F = np.ones_like(F)
         weights = WEIGHTS[::10] / WEIGHTS[::10].sum()
         check(majorant, target * z, target, v, 1 - brier if complement else brier, F, weights)
@@ -67,28 +70,26 @@ def test_the_constants_bound_the_derivatives_of_the_brier_score():
         derivatives.append(-derivatives[-1].deriv() * s * (1 - s))
     first, second, third, fourth = (each(grid) for each in derivatives[1:])
     bump, tiny = grid**2 * (1 - grid), 1e-13
-    assert np.abs(second).max() <= probabilities.BRIER_SECOND
-    assert np.abs(fourth).max() <= probabilities.BRIER_FOURTH
+    assert np.abs(second).max() <= 0.1541
+    assert np.abs(fourth).max() <= 0.2782
     assert np.all((-2 * bump - tiny <= second) & (second <= 4 * bump + tiny))
     assert np.all((-2.725 * bump - tiny <= fourth) & (fourth <= 16 * bump + tiny))
     for c in np.linspace(0, 0.5, 11):
         slope = np.abs(first - c / 2 * third)
-        assert np.all(
-            slope <= np.minimum(probabilities.BRIER_SLOPE, (2 + 11 / 16 * c) * bump + tiny)
-        )
+        assert np.all(slope <= np.minimum(0.3462, (2 + 11 / 16 * c) * bump + tiny))
 
 
 @pytest.mark.parametrize(("complement", "majorant"), listed("bias", True))
 @pytest.mark.parametrize("target", [-1.0, 1.0])
 def test_the_bias_of_a_probability(complement, majorant, target):
     u = np.r_[np.linspace(-12, 12, 193), -800, 800]
-    for v in [1e-8, 1e-4, 0.01, 0.1, 0.35, 0.5, 0.51, 1, 4.5, 4.6, 50]:
+    for v in [1e-8, 1e-4, 0.01, 0.1, 0.35, 0.5, 0.51, 1, majorant.max_noise, 4.6, 50]:
         c = min(v, 0.5)
         b = 0.1277 * c**2 / 8 + 0.0963 * (v - c) / 2
         p = expit(u[:, None] + np.sqrt(v) * NODES[::10])
         smooth = (p - c / 2 * p * (1 - p) * (1 - 2 * p) - (target > 0) + 1) / 2
         F = (1 - smooth if complement else smooth) + b / 2
-        if b / 2 > majorant.ceiling - 1:
+        if v > majorant.max_noise:
             F = np.ones_like(F)
         scaled = (expit(u) - (target > 0) + 1) / 2
         weights = WEIGHTS[::10] / WEIGHTS[::10].sum()
@@ -101,17 +102,17 @@ def test_the_constants_bound_the_derivatives_of_the_logistic_function():
     for _ in range(4):
         derivatives.append(derivatives[-1].deriv() * p * (1 - p))
     first, second, third, fourth = (each(grid) for each in derivatives[1:])
-    assert np.abs(second).max() <= probabilities.LOGISTIC_SECOND
-    assert np.abs(fourth).max() <= probabilities.LOGISTIC_FOURTH
+    assert np.abs(second).max() <= 0.0963
+    assert np.abs(fourth).max() <= 0.1277
     for c in np.linspace(0, 0.5, 11):
         assert np.abs(first - c / 2 * third).max() <= (1 + c / 4) / 4 + 1e-15
 
 
 @pytest.mark.parametrize(("complement", "majorant"), listed("squared_error", False))
 def test_squared_error(complement, majorant):
-    limit = majorant.ceiling - 1 if complement else {1.5: 0.04, 1.1: 0.0006}[majorant.ceiling]
     e = np.r_[np.linspace(-2, 2, 81), np.linspace(0.9, 1.1, 81), 50]
-    for v in limit * np.array([1e-6, 0.01, 0.1, 0.3, 0.6, 0.9, 0.9999, 1.001, 100]):
+    limit = majorant.max_noise
+    for v in limit * np.array([1e-6, 0.01, 0.1, 0.3, 0.6, 0.9, 1, 1.001, 100]):
         noisy, capped = (e[:, None] + np.sqrt(v) * NODES) ** 2, np.minimum(e**2, 1)
         F = 1 - np.minimum(noisy, 1) + v if complement else np.minimum(noisy, majorant.ceiling)
         F = np.ones_like(F) if v > limit else F
@@ -121,7 +122,7 @@ def test_squared_error(complement, majorant):
 
 
 RESIDUALS = np.r_[np.linspace(-2, 2, 161), np.linspace(-0.1, 0.1, 41), 0.97, 0.99, 1.01, -50, 50]
-SHARES_OF_THE_LIMIT = np.array([1e-6, 0.01, 0.1, 0.3, 0.6, 0.9999, 1.001, 100])
+SHARES_OF_THE_LIMIT = np.array([1e-6, 0.01, 0.1, 0.3, 0.6, 1, 1.001, 100])
 
 
 def overflow(v, headroom):
@@ -133,8 +134,11 @@ def overflow(v, headroom):
 
 @pytest.mark.parametrize(("complement", "majorant"), listed("absolute_error", False))
 def test_absolute_error(complement, majorant):
-    height, headroom = 2 / np.sqrt(np.pi), (majorant.ceiling - 1) / 1.0043
-    limit = ((majorant.ceiling - 1) / height if complement else headroom / 2) ** 2
+    height, limit, headroom = (
+        2 / np.sqrt(np.pi),
+        majorant.max_noise,
+        2 * np.sqrt(majorant.max_noise),
+    )
     e, capped = RESIDUALS, np.minimum(np.abs(RESIDUALS), 1)
     for v in limit * SHARES_OF_THE_LIMIT:
         noisy = np.abs(e[:, None] + np.sqrt(v) * NODES)
@@ -148,8 +152,8 @@ def test_absolute_error(complement, majorant):
 
 @pytest.mark.parametrize(("complement", "majorant"), listed("bias", False))
 def test_the_bias_of_a_regression(complement, majorant):
-    headroom = 2 * (majorant.ceiling - 1) / 1.0043
-    limit, e = headroom**2 / 4, -RESIDUALS if complement else RESIDUALS
+    headroom = 2 * np.sqrt(majorant.max_noise)
+    limit, e = majorant.max_noise, -RESIDUALS if complement else RESIDUALS
     for v in limit * SHARES_OF_THE_LIMIT:
         noisy = e[:, None] + np.sqrt(v) * NODES
         F = (np.clip(noisy, -1, 1 + headroom) + overflow(v, headroom) + 1) / 2
@@ -160,6 +164,8 @@ def test_the_bias_of_a_regression(complement, majorant):
 
 def test_every_majorant_in_the_registry_is_checked():
     assert {(m.name, m.classifies) for m in METRICS if isinstance(m, Smooth)} == CHECKED
+    plans = [m.plan(side) for m in METRICS if isinstance(m, Smooth) for side in (False, True)]
+    assert {each.formula for plan in plans for each in plan.majorants} == set(FORMULAS)
     # The rates share theirs, which tests/bounds/test_rates.py checks.
     assert all(isinstance(m, Smooth | DecisionRate) for m in METRICS if isinstance(m, Majorised))
 
@@ -168,4 +174,4 @@ def test_the_check_notices_a_majorant_used_past_its_limit():
     e = np.linspace(0.9, 1.1, 21)
     F = np.minimum((e[:, None] + np.sqrt(0.06) * NODES) ** 2, 1.5)
     with pytest.raises(AssertionError):
-        check(regression.capped_square(1.5, 0.06), e, 0, 0.06, np.minimum(e**2, 1), F, error=1e-6)
+        check(Majorant("squared_error", 1.5, 0.06), e, 0, 0.06, np.minimum(e**2, 1), F, error=1e-6)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -24,7 +23,7 @@ from .fitting import Anchors, fit_anchors
 from .folds import FoldedTable, Others, assign_folds
 from .placing import Placed
 from .rates import rates_at_most
-from .smooth import Shapes, SmoothEnd
+from .smooth import smooth_at_most
 from .target import Target
 
 NEEDS = Majorised
@@ -89,7 +88,8 @@ class AnchoredBound:
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)
         alphas = {metric: each[positions] / self.n_layouts for metric, each in claim.alphas.items()}
-        means = _smooth_means(placed, alphas, sides) | _rate_means(placed, alphas, sides, claim.cut)
+        means = _smooth_means(placed, alphas, sides, self.n_threads)
+        means |= _rate_means(placed, alphas, sides, claim.cut)
         ends = np.empty((len(alphas), len(positions), 2))
         for own, metric in zip(ends, alphas, strict=True):
             low, high = metric.limits(self.target_range)
@@ -98,19 +98,15 @@ class AnchoredBound:
         return ends
 
 
-def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool]) -> Means:
-    smooth = [metric for metric in alphas if isinstance(metric, Smooth)]
-    means: Means = {end: np.ones(len(placed.sizes)) for end in itertools.product(smooth, sides)}
-    for k, group in enumerate(placed.each_group() if smooth else ()):
-        shapes = Shapes(group)
-        wanted = itertools.product((metric for metric in smooth if alphas[metric][k]), sides)
-        ends = {(metric, side): SmoothEnd(metric.plan(side), shapes) for metric, side in wanted}
-        for rows in group.blocks():
-            for end in ends.values():
-                end.add(rows)
-        for (metric, side), end in ends.items():
-            means[metric, side][k] = end.at_most(alphas[metric][k])
-    return means
+def _smooth_means(
+    placed: Placed, alphas: Alphas, sides: Sequence[bool], n_threads: int | None
+) -> Means:
+    ends = [(metric, side) for metric in alphas if isinstance(metric, Smooth) for side in sides]
+    if not ends:
+        return {}
+    plans = [metric.plan(side) for metric, side in ends]
+    means = smooth_at_most(plans, placed, [alphas[metric] for metric, _ in ends], n_threads)
+    return dict(zip(ends, means, strict=True))
 
 
 def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: float) -> Means:

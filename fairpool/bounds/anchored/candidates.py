@@ -2,7 +2,7 @@
 
 A candidate is a majorant, a rate and a posterior covariance, with one variance for each band
 of axes. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
-groups' rows and the cell's size; only `divergences` and `spare_choices` see the model.
+groups' rows and the cell's size; only `divergences` and `spare_costs` see the model.
 """
 
 from __future__ import annotations
@@ -11,16 +11,18 @@ import functools
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._arrays import Flags, Floats, Indices
 from ...malfare import normalised
 from ...metrics.majorants import Plan
 from ..betting import log_sum_exp
 from .bands import Bands
 
+RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
 MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid
+ALIKE = 1.3  # variances within this factor cost about the same, so one shape serves for both
 # The prior's covariance is the posterior's times one of these.
 WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
 # Their shares fall with rank: a small group seldom needs a wide prior, and a large one can pay.
@@ -41,44 +43,75 @@ def bell(grid: Floats, usual: float | Floats, octaves: float) -> Floats:
     )
 
 
-@functools.lru_cache(maxsize=256)
-def rates_for(usual_rate: float, size: int) -> tuple[Floats, Floats]:
-    """The rates θ, and their shares."""
-    grid = 2 ** np.arange(1.5, 10, 0.5)
-    rates, which = np.unique(np.minimum(grid / np.sqrt(size), MAX_RATE), return_inverse=True)
-    return rates, np.bincount(which, bell(grid, usual_rate, 0.5)).astype(float)
+def rates_for(sizes: Indices) -> Floats:
+    """A row of rates θ for each size of cell."""
+    return np.minimum(RATES / np.sqrt(sizes)[:, None], MAX_RATE)
+
+
+def rate_costs(usual_rate: float, rates: Floats) -> Floats:
+    """Each one's `ln(1/share)`. Of those at `MAX_RATE`, the first has all their shares."""
+    return np.asarray(_rate_costs_by_count(usual_rate)[(rates < MAX_RATE).sum(axis=1)])
+
+
+@functools.lru_cache(maxsize=64)
+def _rate_costs_by_count(usual_rate: float) -> Floats:
+    """A row for each number of rates that may lie below the limit."""
+    shares, places = bell(RATES, usual_rate, 0.5), np.arange(len(RATES))
+    pooled = [np.bincount(np.minimum(places, k), shares, len(RATES)) for k in range(len(RATES) + 1)]
+    return cost_of(np.array(pooled))
+
+
+def cost_of(shares: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return -np.log(shares)
 
 
 def posterior_variances(curvatures: Floats) -> Floats:
-    """A row for each shape: `1/(curvature/s + 1/t)`, the noise `s` in the loss, capped at `t`."""
+    """The shapes `1/(curvature/s + 1/t)`: the noise `s` in the loss, capped at `t`.
+
+    They form a grid: by the null axes' variance, by noise and by cap. The bands come last.
+    """
     noises = NOISES[:, None, None]
     variances = [1 / (curvatures / noises + 1 / CAPS[:, None])]
     if (null := curvatures == 0).any():
         # The group's own indicator lies along a null axis, and wants less noise than the cap.
         variances += [np.where(null, factor * noises, variances[0]) for factor in (4, 1 / 16)]
-    return np.reshape(variances, (-1, len(curvatures)))
+    return np.array(variances)
 
 
-def shape_shares(plan: Plan, bands: Bands) -> Floats:
-    """The share of each row of `posterior_variances`."""
-    curvatures, counts = bands
-    usual = plan.usual_noise / max(int(counts[curvatures > 0].sum()), 1)
-    shares = np.outer(
-        bell(NOISES, usual, plan.noise_octaves), bell(CAPS, plan.usual_cap, CAP_OCTAVES)
-    )
-    return np.outer([1.0] if curvatures.all() else [1 / 3] * 3, shares).ravel()
+def idle_caps(variances: Floats) -> Flags:
+    """The shapes of the grid that are much like the one with the same noise and the first cap."""
+    is_idle = np.asarray((ALIKE * variances >= variances[:, :, :1]).all(axis=-1))
+    is_idle[..., 0] = False
+    return is_idle
 
 
-def spare_choices(distance: float, share_of_rows: float) -> tuple[Floats, Floats]:
-    """Variances worth trying on the spare axes, and each one's `KL + ln(1/share)`.
+def shape_shares(plan: Plan, bands: Bands, is_idle: Flags) -> Floats:
+    """For each majorant, the share of each shape. An idle cap passes its share to the first."""
+    n_axes = max(int(bands.counts @ (bands.curvatures > 0)), 1)
+    own = _noise_and_cap_shares(plan.usual_noise / n_axes, plan.noise_octaves, plan.usual_cap)
+    shares = np.where(is_idle, 0, own)
+    shares[..., 0] += (own - shares).sum(axis=-1)
+    return np.multiply.outer([each / len(shares) for each in plan.majorants.values()], shares)
 
-    `distance` is the model's squared length there, and `share_of_rows` is the cell's that have any.
+
+@functools.lru_cache(maxsize=64)
+def _noise_and_cap_shares(usual_noise: float, octaves: float, usual_cap: float) -> Floats:
+    return np.outer(bell(NOISES, usual_noise, octaves), bell(CAPS, usual_cap, CAP_OCTAVES))
+
+
+def spare_costs(distance: float, shares_of_rows: Floats) -> Floats:
+    """For each cell, `KL + ln(1/share)` of the first few of `CAPS` as the spare axes' variance.
+
+    It is infinite for one that is not worth trying. `distance` is the model's squared length on
+    those axes, and `shares_of_rows` are the cells' that have any.
     """
     costs = distance / (2 * CAPS) - np.log(SPARE_SHARES)
-    if share_of_rows == 0:  # then the variance changes no row's term, and the candidates add up
-        return CAPS[:1], -log_sum_exp(-costs[:, None], axis=0)
-    count = 1 if share_of_rows <= FEW_SPARE_ROWS else len(CAPS)
-    return CAPS[:count], costs[:count]
+    has_many = shares_of_rows > FEW_SPARE_ROWS
+    table = np.where(has_many[:, None], costs, np.inf)
+    # Where the variance changes no row's term, the candidates add up.
+    table[:, 0] = np.where(shares_of_rows > 0, costs[0], -np.logaddexp.reduce(-costs))
+    return table if has_many.any() else table[:, :1].copy()
 
 
 def divergences(variances: Floats, bands: Bands, squares: Floats, anchor_shares: Floats) -> Floats:

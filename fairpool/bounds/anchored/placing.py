@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -29,9 +28,6 @@ class Projected(NamedTuple):
     targets: Floats
     anchor_scores: Floats  # a column for each anchor
     groups: Indices  # the position of each row's group in `Placed.sizes`
-
-    def every(self, step: int) -> Projected:
-        return Projected._make(part[::step] for part in self)
 
 
 class Placed:
@@ -70,25 +66,6 @@ class Placed:
         spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
         self.shares_of_spare_rows = spare_rows / self.sizes
 
-    def each_group(self) -> Iterator[Placed]:
-        for k, end in enumerate(np.cumsum(self.sizes)):
-            one, own = copy.copy(self), slice(end - self.sizes[k], end)
-            one.sizes, one.shares_of_spare_rows = self.sizes[[k]], self.shares_of_spare_rows[[k]]
-            one._rows, one._scores = self._rows[own], self._scores[own]
-            one._targets, one._spare = self._targets[own], self._spare[own]
-            one._groups = self._groups[own] - k
-            yield one
-
-    @property
-    def size(self) -> int:
-        """Of the only group."""
-        return int(self.sizes.item())
-
-    @property
-    def share_of_spare_rows(self) -> float:
-        """Of the only group."""
-        return float(self.shares_of_spare_rows.item())
-
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
         rows = self._anchor_rows.order[:: 1 + self.n_anchor_rows // ANCHORS_SAMPLED_ROWS]
@@ -96,13 +73,18 @@ class Placed:
         return squares[:, :-1], scores
 
     def sample(self, most: int) -> Projected:
-        return self._project(slice(None, None, -(-self.size // most)))
+        """`most` rows of each group, evenly spread, or all the rows of a smaller one."""
+        counts = np.minimum(self.sizes, most)
+        groups = np.repeat(np.arange(len(counts)), counts)
+        ranks = np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
+        starts = np.cumsum(self.sizes) - self.sizes
+        return self._project(starts[groups] + ranks * self.sizes[groups] // counts[groups])
 
     def blocks(self) -> Iterator[Projected]:
         for first in range(0, len(self._rows), BLOCK_ROWS):
             yield self._project(slice(first, first + BLOCK_ROWS))
 
-    def _project(self, part: slice) -> Projected:
+    def _project(self, part: slice | Indices) -> Projected:
         X, rows = self._encoding.locate(self._features, self._rows[part])
         squares, anchor_scores = self._read(X, rows)
         squares[:, -1] = self._spare[part]

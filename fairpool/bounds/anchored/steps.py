@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from ..._arrays import Floats, Indices
-from ...metrics.majorants import normal_cdf
 
 # In deviations of the noise, the majorant is 1 below `-DEPTH`, `HEIGHT` up to `REACH`, and then 0.
 # A shorter reach has less bias and more variance; from 1 to 2, widths change by about 1%. The depth
@@ -41,11 +40,13 @@ def chances() -> Floats:
 
     The axes are the bins, the margin and then its negative, those two chances, and noise scales.
     """
+    from scipy.special import ndtr
+
     sizes = (np.arange(_FIRST, _LAST + 1) << _SHIFT).view(float)
     edges = np.r_[-np.inf, -sizes[::-1], 0, sizes, np.inf][:, None] / NOISE_SCALES
     # The first chance falls with the margin. The second peaks in the middle of the high part.
     peaks = np.clip((REACH - DEPTH) / 2, edges[:-1], edges[1:])
-    highest = normal_cdf(REACH - peaks) - normal_cdf(-DEPTH - peaks)
-    both = np.stack([normal_cdf(REACH - edges[:-1]), highest], axis=1)
+    highest = ndtr(REACH - peaks) - ndtr(-DEPTH - peaks)
+    both = np.stack([ndtr(REACH - edges[:-1]), highest], axis=1)
     both = np.maximum(both, 1e-30)  # far from underflow, which is slow
     return np.stack([both, both[::-1]], axis=1)

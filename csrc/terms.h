@@ -1,0 +1,56 @@
+/* What the kernels of the anchored bound's row terms read and write. */
+#ifndef FAIRPOOL_TERMS_H
+#define FAIRPOOL_TERMS_H
+
+#include <stddef.h>
+
+/* Each is a function in majorants.h. A metric's plan names it in the same words. */
+#define FP_EACH_FORMULA(DO)                              \
+    DO(brier) DO(brier_complement)                       \
+    DO(probability_bias) DO(probability_bias_complement) \
+    DO(squared_error) DO(squared_error_complement)       \
+    DO(absolute_error) DO(absolute_error_complement)     \
+    DO(residual_bias) DO(residual_bias_complement)
+
+#define FP_FORMULA_CODE(name) FP_##name,
+typedef enum { FP_EACH_FORMULA(FP_FORMULA_CODE) } fp_formula;
+
+#define FP_FORMULA_NAME(name) #name " "
+#define FP_FORMULA_NAMES FP_EACH_FORMULA(FP_FORMULA_NAME)
+
+#define FP_PANEL_ROWS 256
+#define FP_WINDOW 4 /* rates whose terms are summed together */
+
+typedef struct {
+    fp_formula formula;
+    double ceiling, max_noise;
+} fp_majorant;
+
+/* Some rows of one group. Past the last row, the entries are stale but harmless. */
+typedef struct {
+    double scores[FP_PANEL_ROWS], targets[FP_PANEL_ROWS];
+    double *squares; /* FP_PANEL_ROWS for each band */
+    ptrdiff_t n_rows, n_bands;
+} fp_panel;
+
+/* For each row of a panel, the `v`, `f`, `G` and `V` of the theory page. */
+typedef struct {
+    double noise[FP_PANEL_ROWS];
+    double floor[FP_PANEL_ROWS], mean[FP_PANEL_ROWS], variance[FP_PANEL_ROWS];
+    ptrdiff_t n_rows;
+    double ceiling;
+} fp_moments;
+
+/* Under a posterior with one of `variances` for each band. */
+typedef void fp_find_moments(fp_majorant majorant, const fp_panel *panel, const double *variances,
+                             fp_moments *found);
+
+/* The sum of `T` over the rows for FP_WINDOW rates θ, each with its slope λ. */
+typedef void fp_sum_terms(const fp_moments *moments, const double *rates, const double *slopes,
+                          double *sums);
+
+/* Solve Σ exp(size·(-ln(1 - slope·mean) - exponent)) = 1 for the mean, from above. */
+typedef double fp_solve_bets(const double *slopes, const double *exponents, ptrdiff_t count,
+                             double size);
+
+#endif

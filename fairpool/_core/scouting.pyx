@@ -1,0 +1,256 @@
+"""Choosing which of the anchored bound's candidates to evaluate.
+
+Any choice is valid, so the guesses here may be as rough as they like. A good one is narrow.
+
+Each shape has a cost, which is known, and a *penalty*: what its noise adds to the bound. A group's
+search tries the most promising shape on one panel of its rows. From the penalty there, it guesses
+those of the shapes that differ from it along one dimension of the grid.
+"""
+import numpy as np
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.math cimport INFINITY, exp, sqrt
+
+from . cimport tuning
+from .arena cimport Arena
+from .kernels cimport PANEL_ROWS, WINDOW, Panel
+from .team cimport Team
+from .terms cimport Candidates, Desk, GroupedRows, Pick, overlap
+from .vectors cimport copy, index_of_min
+
+cdef enum:
+    DIMENSIONS = 4   # of the grid: the spare axes, the null axes, the noise and the cap
+
+
+cdef struct Lead:
+    Pick pick
+    double guess   # of its bound
+
+
+cdef struct Trial:
+    Pick pick
+    double sums[WINDOW]   # of the terms on the panel
+    double cost
+    double bound          # that the window's best rate would give alone
+    double per_nat        # what a nat of cost adds to that
+    int lean              # -1 or 1 if the bound still falls at that edge of the window, or else 0
+
+
+# One thread's search, of one group at a time.
+cdef struct Search:
+    Desk *desk
+    Py_ssize_t group
+    Py_ssize_t last_window   # the last whose rates all have a share
+    double *typical_row      # its squares
+    double *noises           # that row's, under each shape
+    Trial *trials            # best first
+    Py_ssize_t n_trials
+    Lead *leads
+    Py_ssize_t n_leads
+    double reach             # a lead with a higher guess is dropped
+
+
+@cython.final
+cdef class Scout:
+    """It follows the leads that it expects to come within `margin` nats of the best.
+
+    It starts from `usual`, a position in the candidates' `shape_costs`.
+    """
+    cdef Candidates candidates
+    cdef const Py_ssize_t[::1] sizes
+    cdef Pick usual
+    cdef double margin
+    cdef Py_ssize_t[DIMENSIONS] lengths
+    cdef Py_ssize_t n_majorants, n_shapes, n_rates
+
+    def __init__(self, Candidates candidates, sizes, usual, margin):
+        self.candidates, self.sizes, self.margin = candidates, sizes, margin
+        self.usual.majorant, self.usual.shape = divmod(usual, candidates.shape_costs.shape[1])
+        self.lengths, self.n_shapes = candidates.grid, candidates.variances.shape[0]
+        self.n_majorants, self.n_rates = candidates.slopes.shape[0], candidates.rates.shape[1]
+
+    def shortlist(self, GroupedRows sample, most, n_threads):
+        """Up to `most` picks for each group, their number, and their sums on its one panel."""
+        cdef Py_ssize_t k, n_groups = len(most), longest = most.max()
+        found = (np.zeros((n_groups, longest, 3), np.intp), most.copy(),
+                 np.zeros((n_groups, longest, WINDOW)))
+        cdef Py_ssize_t[:, :, ::1] picks = found[0]
+        cdef Py_ssize_t[::1] counts = found[1]
+        cdef double[:, :, ::1] sums = found[2]
+        cdef Team team = Team(n_threads)
+        cdef double passes = sample.scores.shape[0] * tuning.USUAL_TRIALS
+        cdef int threads = min(team.size_for(passes * tuning.OPERATIONS_PER_PICK), n_groups)
+        cdef Arena arena = Arena()
+        cdef Search **searches = <Search **>arena.take(threads, sizeof(Search *))
+        for k in range(threads):
+            searches[k] = self.new_search(arena)
+
+        for k in prange(n_groups, nogil=True, num_threads=threads, schedule="dynamic"):
+            if not team.interrupted():
+                self.explore(searches[threadid()], sample, k)
+                counts[k] = report(searches[threadid()], counts[k], <Pick *>&picks[k, 0, 0],
+                                   &sums[k, 0, 0])
+        team.raise_if_interrupted()
+        return found
+
+    cdef Search *new_search(self, Arena arena) except NULL:
+        cdef Search *search = <Search *>arena.take(1, sizeof(Search))
+        search.desk = self.candidates.new_desk(arena)
+        search.typical_row = arena.doubles(search.desk.panel.n_bands)
+        search.noises = arena.doubles(self.n_shapes)
+        search.trials = <Trial *>arena.take(self.n_majorants * tuning.MOST_TRIALS, sizeof(Trial))
+        search.leads = <Lead *>arena.take(tuning.MOST_TRIALS * sum(self.lengths), sizeof(Lead))
+        return search
+
+    cdef void explore(self, Search *search, GroupedRows sample, Py_ssize_t group) noexcept nogil:
+        cdef const double *rate_costs = &self.candidates.rate_costs[group, 0]
+        cdef Py_ssize_t _, last = self.n_rates - WINDOW
+        cdef Pick pick = self.usual
+        while last > 0 and rate_costs[last + WINDOW - 1] == INFINITY:
+            last -= 1
+        search.group, search.last_window, search.n_trials = group, last, 0
+        sample.load(&search.desk.panel, sample.edges[group], sample.edges[group + 1])
+        pick.first_rate = nearest_window(search, index_of_min(rate_costs, self.n_rates) - 1)
+        for _ in range(self.n_majorants):
+            self.descend(search, pick)
+            pick.majorant = (pick.majorant + 1) % self.n_majorants
+            pick.first_rate = search.trials[0].pick.first_rate
+
+    cdef void descend(self, Search *search, Pick pick) noexcept nogil:
+        """Search the shapes for one majorant."""
+        cdef Trial trial = self.try_out(search, pick, self.candidates.cost(search.group, pick))
+        if search.n_trials == 0:
+            self.find_typical_noises(search, self.candidates.majorants[pick.majorant].max_noise)
+        # Penalties are measured from the least noisy shape, as if that cost the same.
+        pick = trial.pick
+        pick.shape = index_of_min(search.noises, self.n_shapes)
+        cdef Trial quiet = self.try_out(search, pick, trial.cost), best
+        cdef double own_best = INFINITY
+        cdef Py_ssize_t _
+        search.n_leads = 0
+        for _ in range(tuning.MOST_TRIALS):
+            add_trial(search, trial)
+            # A majorant that starts far behind another goes on while it hopes to gain a nat.
+            best, own_best = search.trials[0], min(own_best, trial.bound)
+            search.reach = max(best.bound + self.margin * best.per_nat, own_best - trial.per_nat)
+            self.add_leads(search, &trial, &quiet)
+            if not take_lead(search, &pick):
+                break
+            trial = self.try_out(search, pick, self.candidates.cost(search.group, pick))
+
+    cdef void find_typical_noises(self, Search *search, double limit) noexcept nogil:
+        """Up to a factor. A row that gave up in the last trial counts as if at the limit."""
+        cdef Panel *panel = &search.desk.panel
+        cdef double[PANEL_ROWS] weights
+        cdef Py_ssize_t row
+        for row in range(panel.n_rows):
+            weights[row] = 1 / max(search.desk.moments.noise[row], limit)
+        self.candidates.kernels.dot_rows(search.typical_row, weights, panel.squares, PANEL_ROWS,
+                                         panel.n_bands, panel.n_rows)
+        self.candidates.kernels.dot_rows(search.noises, search.typical_row,
+                                         &self.candidates.variances[0, 0], panel.n_bands,
+                                         self.n_shapes, panel.n_bands)
+
+    cdef Trial try_out(self, Search *search, Pick pick, double cost) noexcept nogil:
+        """Slide the window of rates for as long as the bound falls towards its edge."""
+        self.candidates.find_moments(search.desk, pick)
+        cdef Trial trial = self.judge(search, pick, cost), best = trial
+        cdef int direction = trial.lean
+        while direction and trial.lean == direction:
+            pick.first_rate = nearest_window(search, pick.first_rate + direction * WINDOW // 2)
+            trial = self.judge(search, pick, cost)
+            if trial.bound <= best.bound:
+                best = trial
+        return best
+
+    cdef Trial judge(self, Search *search, Pick pick, double cost) noexcept nogil:
+        cdef const double *slopes = &self.candidates.slopes[pick.majorant, search.group, 0]
+        cdef const double *rate_costs = &self.candidates.rate_costs[search.group, 0]
+        cdef double size = self.sizes[search.group], spent
+        cdef double[WINDOW] rooms, bounds
+        cdef Py_ssize_t k, first = pick.first_rate
+        cdef Trial trial
+        self.candidates.sum_terms(search.desk, search.group, pick, trial.sums)
+        for k in range(WINDOW):
+            spent = cost + rate_costs[first + k] + tuning.USUAL_BUDGET
+            rooms[k] = exp(-trial.sums[k] / search.desk.panel.n_rows - spent / size)
+            bounds[k] = (1 - rooms[k]) / slopes[first + k]
+        k = index_of_min(bounds, WINDOW)
+        trial.pick, trial.cost = pick, cost
+        trial.bound, trial.per_nat = bounds[k], rooms[k] / (size * slopes[first + k])
+        if first > 0 and bounds[0] < bounds[1]:
+            trial.lean = -1
+        else:
+            trial.lean = first < search.last_window and bounds[WINDOW - 1] < bounds[WINDOW - 2]
+        return trial
+
+    cdef void add_leads(self, Search *search, const Trial *trial,
+                        const Trial *quiet) noexcept nogil:
+        cdef double noiseless = quiet.bound + (trial.cost - quiet.cost) * quiet.per_nat
+        cdef double penalty = max(trial.bound - noiseless, 0), ratio, guess
+        cdef Py_ssize_t dimension, k, first, own = trial.pick.shape, stride = self.n_shapes
+        cdef Pick pick = trial.pick
+        for dimension in range(DIMENSIONS):
+            stride //= self.lengths[dimension]
+            first = own - own // stride % self.lengths[dimension] * stride
+            for k in range(self.lengths[dimension]):
+                pick.shape = first + k * stride
+                ratio = search.noises[pick.shape] / search.noises[own]
+                guess = trial.bound + penalty * growth(ratio)
+                guess += (self.candidates.cost(search.group, pick) - trial.cost) * quiet.per_nat
+                if guess <= search.reach and not was_tried(search, pick):
+                    search.leads[search.n_leads] = Lead(pick, guess)
+                    search.n_leads += 1
+
+
+cdef inline double growth(double ratio) noexcept nogil:
+    """A hopeful guess at the share by which a penalty changes, when the noise is multiplied."""
+    return ratio * sqrt(ratio) - 1 if ratio < 1 else tuning.GROWING_PENALTY * (ratio - 1)
+
+
+cdef inline Py_ssize_t nearest_window(const Search *search, Py_ssize_t first_rate) noexcept nogil:
+    return min(max(first_rate, 0), search.last_window)
+
+
+cdef bint take_lead(Search *search, Pick *pick) noexcept nogil:
+    """Take the most promising lead within reach, if any, and drop the others to its shape."""
+    cdef Py_ssize_t k, best = 0, kept = 0
+    for k in range(search.n_leads):
+        if search.leads[k].guess < search.leads[best].guess:
+            best = k
+    if search.n_leads == 0 or search.leads[best].guess > search.reach:
+        return False
+    pick[0] = search.leads[best].pick
+    for k in range(search.n_leads):
+        if search.leads[k].pick.shape != pick.shape:
+            search.leads[kept] = search.leads[k]
+            kept += 1
+    search.n_leads = kept
+    return True
+
+
+cdef inline bint was_tried(const Search *search, Pick pick) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(search.n_trials):
+        if overlap(search.trials[k].pick, pick):
+            return True
+    return False
+
+
+cdef void add_trial(Search *search, Trial trial) noexcept nogil:
+    cdef Py_ssize_t place = search.n_trials
+    while place > 0 and trial.bound < search.trials[place - 1].bound:
+        search.trials[place] = search.trials[place - 1]
+        place -= 1
+    search.trials[place] = trial
+    search.n_trials += 1
+
+
+cdef Py_ssize_t report(const Search *search, Py_ssize_t most, Pick *picks,
+                       double *sums) noexcept nogil:
+    cdef Py_ssize_t k, count = min(most, search.n_trials)
+    for k in range(count):
+        picks[k] = search.trials[k].pick
+        copy(sums + k * WINDOW, search.trials[k].sums, WINDOW)
+    return count

@@ -1,0 +1,39 @@
+from collections.abc import Collection
+
+from .._arrays import Floats, Indices
+
+FORMULAS: tuple[str, ...]
+ROWS_PER_PANEL: int
+
+_Majorant = tuple[str, float, float]
+
+class GroupedRows:
+    def __init__(
+        self, squares: Floats, scores: Floats, targets: Floats, groups: Indices, n_groups: int
+    ) -> None: ...
+
+class Candidates:
+    def __init__(
+        self,
+        majorants: Collection[_Majorant],
+        variances: Floats,
+        rates: Floats,
+        slopes: Floats,
+        *,
+        shape_costs: Floats,
+        spare_costs: Floats,
+        rate_costs: Floats,
+    ) -> None: ...
+    def add_terms(
+        self,
+        rows: GroupedRows,
+        picks: Indices,
+        counts: Indices,
+        sums: Floats,
+        n_threads: int | None,
+    ) -> None: ...
+    def bets(self, picks: Indices, counts: Indices) -> tuple[Floats, Floats]: ...
+
+def one_row(
+    majorant: _Majorant, score: float, target: float, noise: float, rates: Floats, slopes: Floats
+) -> tuple[tuple[float, float, float], list[float]]: ...

@@ -1,0 +1,182 @@
+"""The anchored bound's row terms for the smooth metrics, summed over groups' rows.
+
+Rows are summed a panel at a time, and the panels in order, so that no result depends on the number
+of threads. A table of picks is by group and by rank, and then has the three fields of a `Pick`.
+"""
+import numpy as np
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.math cimport INFINITY
+
+from . cimport tuning
+from .kernels cimport FORMULA_NAMES, PANEL_ROWS, WINDOW
+from .rows cimport chosen_kernels
+from .team cimport Team
+from .vectors cimport add_scaled
+
+FORMULAS = tuple(FORMULA_NAMES.decode().split())
+ROWS_PER_PANEL = PANEL_ROWS
+
+
+# One panel's worth of a group's rows.
+cdef struct Piece:
+    Py_ssize_t group
+    Py_ssize_t first
+    Py_ssize_t end
+
+
+@cython.final
+cdef class GroupedRows:
+    """Some projected rows, group after group. `groups` has each row's."""
+
+    def __init__(self, squares, scores, targets, groups, n_groups):
+        self.squares, self.scores, self.targets = squares, scores, targets
+        self.edges = groups.searchsorted(np.arange(n_groups + 1))
+
+    cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+        """As many of those rows as fit."""
+        cdef Py_ssize_t row, band
+        cdef double *column
+        end = min(end, first + PANEL_ROWS)
+        panel.n_rows = end - first
+        for row in range(first, end):
+            panel.scores[row - first] = self.scores[row]
+            panel.targets[row - first] = self.targets[row]
+        for band in range(panel.n_bands):
+            column = panel.squares + band * PANEL_ROWS
+            for row in range(first, end):
+                column[row - first] = self.squares[row, band]
+
+
+@cython.final
+cdef class Candidates:
+    """Every candidate for one end of one metric, on each of some groups.
+
+    The shapes form a grid, whose first dimension is the spare axes' variance. `variances` has a row
+    for each shape. `rates` has one for each group, and `slopes` such a table for each majorant.
+
+    A candidate's `KL + ln(1/share)` is the sum of three costs. `shape_costs` is by majorant and the
+    grid's other dimensions. `spare_costs` and `rate_costs` have a row for each group.
+    """
+
+    def __init__(self, majorants, variances, rates, slopes, *, shape_costs, spare_costs,
+                 rate_costs):
+        self.kernels, self.arena = chosen_kernels(), Arena()
+        self.majorants = <Majorant *>self.arena.take(len(majorants), sizeof(Majorant))
+        for k, majorant in enumerate(majorants):
+            self.majorants[k] = compiled(majorant)
+        self.variances, self.rates, self.slopes = variances, rates, slopes
+        self.shape_costs = shape_costs.reshape(len(majorants), -1)
+        self.spare_costs, self.rate_costs = spare_costs, rate_costs
+        self.grid = spare_costs.shape[1:] + shape_costs.shape[1:]
+
+    cdef Desk *new_desk(self, Arena arena) except NULL:
+        cdef Desk *desk = <Desk *>arena.take(1, sizeof(Desk))
+        desk.panel.n_bands = self.variances.shape[1]
+        desk.panel.squares = arena.doubles(desk.panel.n_bands * PANEL_ROWS)
+        return desk
+
+    cdef double cost(self, Py_ssize_t group, Pick pick) noexcept nogil:
+        """All but the rate's."""
+        cdef Py_ssize_t per_spare = self.shape_costs.shape[1]
+        return (self.spare_costs[group, pick.shape // per_spare]
+                + self.shape_costs[pick.majorant, pick.shape % per_spare])
+
+    cdef void find_moments(self, Desk *desk, Pick pick) noexcept nogil:
+        self.kernels.find_moments(self.majorants[pick.majorant], &desk.panel,
+                                  &self.variances[pick.shape, 0], &desk.moments)
+
+    cdef void sum_terms(self, Desk *desk, Py_ssize_t group, Pick pick, double *sums) noexcept nogil:
+        self.kernels.sum_terms(&desk.moments, &self.rates[group, pick.first_rate],
+                               &self.slopes[pick.majorant, group, pick.first_rate], sums)
+
+    def add_terms(self, GroupedRows rows, const Py_ssize_t[:, :, ::1] picks,
+                  const Py_ssize_t[::1] counts, double[:, :, ::1] sums, n_threads):
+        """Add the rows' terms to `sums`, at each rate of each group's first `counts` picks."""
+        cdef Arena arena = Arena()
+        cdef Py_ssize_t most_pieces = counts.shape[0] + rows.scores.shape[0] // PANEL_ROWS
+        cdef Piece *pieces = <Piece *>arena.take(most_pieces, sizeof(Piece))
+        cdef Py_ssize_t n_pieces = cut_up(rows, counts, pieces), length = picks.shape[1] * WINDOW
+        cdef Py_ssize_t k, group, work = 0
+        for k in range(n_pieces):
+            work += (pieces[k].end - pieces[k].first) * counts[pieces[k].group]
+        cdef int threads = Team(n_threads).size_for(work * tuning.OPERATIONS_PER_PICK)
+        cdef Desk **desks = <Desk **>arena.take(threads, sizeof(Desk *))
+        for k in range(threads):
+            desks[k] = self.new_desk(arena)
+        cdef double *parts = arena.doubles(n_pieces * length)
+
+        for k in prange(n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
+            group = pieces[k].group
+            rows.load(&desks[threadid()].panel, pieces[k].first, pieces[k].end)
+            sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, 0, 0],
+                      counts[group], parts + k * length)
+        for k in range(n_pieces):
+            add_scaled(&sums[pieces[k].group, 0, 0], 1, parts + k * length, length)
+
+    def bets(self, const Py_ssize_t[:, :, ::1] picks, const Py_ssize_t[::1] counts):
+        """For each group, the slope and the cost of each rate of each pick.
+
+        The costs are infinite past a group's `counts`, and wherever a share would be spent twice.
+        """
+        shape = picks.shape[0], picks.shape[1] * WINDOW
+        found = np.ones(shape), np.full(shape, np.inf)
+        cdef double[:, ::1] slopes = found[0], costs = found[1]
+        cdef Py_ssize_t group, k, j, rate
+        cdef const Pick *own
+        cdef double cost
+        for group in range(counts.shape[0]):
+            own = <const Pick *>&picks[group, 0, 0]
+            for k in range(counts[group]):
+                cost = INFINITY if is_repeat(own, k) else self.cost(group, own[k])
+                for j in range(WINDOW):
+                    rate = own[k].first_rate + j
+                    slopes[group, k * WINDOW + j] = self.slopes[own[k].majorant, group, rate]
+                    costs[group, k * WINDOW + j] = cost + self.rate_costs[group, rate]
+        return found
+
+
+cdef bint is_repeat(const Pick *picks, Py_ssize_t position) noexcept:
+    cdef Py_ssize_t k
+    for k in range(position):
+        if overlap(picks[k], picks[position]):
+            return True
+    return False
+
+
+cdef Majorant compiled(majorant) except *:
+    return Majorant(FORMULAS.index(majorant.formula), majorant.ceiling, majorant.max_noise)
+
+
+cdef Py_ssize_t cut_up(GroupedRows rows, const Py_ssize_t[::1] counts, Piece *pieces) noexcept:
+    """List the pieces of the groups that have picks, and return their number."""
+    cdef Py_ssize_t group, first, end, count = 0
+    for group in range(counts.shape[0]):
+        first, end = rows.edges[group], rows.edges[group + 1]
+        while counts[group] and first < end:
+            pieces[count] = Piece(group, first, min(first + PANEL_ROWS, end))
+            first += PANEL_ROWS
+            count += 1
+    return count
+
+
+cdef void sum_picks(Candidates candidates, Desk *desk, Py_ssize_t group, const Pick *picks,
+                    Py_ssize_t count, double *sums) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(count):
+        candidates.find_moments(desk, picks[k])
+        candidates.sum_terms(desk, group, picks[k], sums + k * WINDOW)
+
+
+def one_row(majorant, double score, double target, double noise, rates, slopes):
+    """Its floor, mean and variance, and its terms at a window of rates: what the tests check."""
+    cdef Arena arena = Arena()
+    cdef Desk *desk = <Desk *>arena.take(1, sizeof(Desk))
+    cdef double[WINDOW] window = rates, own_slopes = slopes, terms
+    desk.panel.squares, desk.panel.n_rows, desk.panel.n_bands = arena.doubles(PANEL_ROWS), 1, 1
+    desk.panel.scores[0], desk.panel.targets[0], desk.panel.squares[0] = score, target, 1
+    cdef const Kernels *kernels = chosen_kernels()
+    kernels.find_moments(compiled(majorant), &desk.panel, &noise, &desk.moments)
+    kernels.sum_terms(&desk.moments, window, own_slopes, terms)
+    return (desk.moments.floor[0], desk.moments.mean[0], desk.moments.variance[0]), terms

@@ -1,0 +1,104 @@
+"""The smooth metrics' sums over rows, and the search that picks their candidates."""
+
+import numpy as np
+import pytest
+from scipy.optimize import brentq
+from scipy.special import logsumexp
+from support import LOSSES, declared, make_rows
+
+import fairpool as fp
+from fairpool._core.terms import one_row
+from fairpool._inputs.samples import as_samples
+from fairpool.bounds.anchored import AnchoredBound, Claim, Members, candidates, placing, smooth
+from fairpool.metrics.probabilities import BRIER
+from fairpool.metrics.regression import SQUARED_ERROR
+
+METRICS = {"logistic": BRIER, "squared": SQUARED_ERROR}
+ALPHA = 0.01
+
+
+def last_fold(loss, sizes):
+    """The fold with the most groups, of a table with a null axis."""
+    X, y, groups = make_rows(loss, sizes)
+    X[:, 3] = 0
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
+    claim = Claim(Members.of(samples), fp.fit(X, y, groups, loss=loss)._score, {})
+    bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
+    return max((placed for *_, placed in bound.placed([claim])), key=lambda each: len(each.sizes))
+
+
+def upper_ends(plan, placed):
+    return smooth.smooth_at_most([plan], placed, [np.full(len(placed.sizes), ALPHA)], 1)[0]
+
+
+def scout_that_picks(picks):
+    """Each is a majorant, a shape and the first of four rates."""
+
+    class Scout:
+        def __init__(self, listed, *_):
+            self.listed = listed
+
+        def shortlist(self, sample, most, n_threads):
+            table, counts = np.array([picks] * len(most)), np.full(len(most), len(picks))
+            sums = np.zeros((len(most), len(picks), 4))
+            self.listed.add_terms(sample, table, counts, sums, n_threads)
+            return table, counts, sums
+
+    return Scout
+
+
+@pytest.mark.parametrize("complement", [False, True])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, complement):
+    placed, plan = last_fold(loss, (700,) * 7 + (601, 40, 3)), METRICS[loss].plan(complement)
+    assert placed.sizes.tolist() == [601, 40, 3]
+    picks = [(0, 84, 4), (1, 204, 7), (0, 395, 0)]
+    monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)]))  # and a repeat
+    monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
+    shapes, rows = smooth.Shapes(placed), placed.sample(1000)
+    shares = candidates.shape_shares(plan, placed.bands, shapes.is_idle).reshape(2, -1)
+
+    for group, (size, found) in enumerate(zip(placed.sizes, upper_ends(plan, placed), strict=True)):
+        slopes, totals, own = [], [], rows.groups == group
+        for kind, shape, first in picks:
+            majorant, window = list(plan.majorants)[kind], slice(first, first + 4)
+            rates = shapes.rates[group, window]
+            slopes.append((1 - np.exp(-rates)) / majorant.ceiling)
+            noises = rows.squares[own] @ shapes.variances[shape]
+            each_row = zip(rows.scores[own], rows.targets[own], noises, strict=True)
+            terms = np.sum([one_row(majorant, *row, rates, slopes[-1])[1] for row in each_row], 0)
+            cost = shapes.divergences.flat[shape] - np.log(ALPHA * shares[kind, shape])
+            totals.append(
+                terms + cost + candidates.rate_costs(plan.usual_rate, shapes.rates)[group, window]
+            )
+
+        def log_evidence(mean, size=size, slopes=slopes, totals=totals):
+            return logsumexp(-size * np.log1p(-np.multiply(slopes, mean)) - totals)
+
+        root = brentq(log_evidence, 0, 1, xtol=1e-15) if log_evidence(1) > 0 else 1
+        assert root <= min(found, 1) <= root + 1e-8
+
+
+@pytest.mark.parametrize("complement", [False, True])
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("sizes", [(250, 2000), (100,) * 40])
+def test_the_search_is_about_as_good_as_summing_every_shape(monkeypatch, loss, complement, sizes):
+    placed, plan = last_fold(loss, sizes), METRICS[loss].plan(complement)
+    rows = placed.sample(250)
+    values = METRICS[loss].of_scores(rows.scores, rows.targets)
+    empirical = np.bincount(rows.groups, 1 - values if complement else values) / placed.sizes
+    found, best = upper_ends(plan, placed), 1
+    for first in range(10):
+        every_shape = [(kind, shape, first) for kind in range(2) for shape in range(450)]
+        monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape))
+        best = np.minimum(best, upper_ends(plan, placed))
+    assert np.all(found - empirical <= 1.05 * (best - empirical))
+
+
+@pytest.mark.parametrize("sizes", [(9000, 3000, 50), (300, 70) * 40])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_any_number_of_threads_gives_the_same_ends(loss, sizes):
+    rows, target_range = make_rows(loss, sizes), declared(loss)["target_range"]
+    model = fp.fit(*rows, loss=loss)
+    one, three = (fp.certify(model, *rows, target_range=target_range, n_threads=n) for n in (1, 3))
+    np.testing.assert_array_equal([one.lower, one.upper], [three.lower, three.upper])
