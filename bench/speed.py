@@ -14,6 +14,7 @@ import statistics
 from pathlib import Path
 
 import audits
+import certificates
 import commands
 import fits
 import interfaces
@@ -26,6 +27,7 @@ SECTIONS = {
     "suprema": suprema.run,
     "tolerances": suprema.tolerances,
     "fits": fits.run,
+    "certificates": certificates.run,
     "audits": audits.run,
     "audit-footprint": audits.footprint,
     "interfaces": interfaces.run,
