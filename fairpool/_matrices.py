@@ -26,6 +26,11 @@ def is_sparse(X: Matrix) -> bool:
     return not isinstance(X, np.ndarray)
 
 
+def bytes_of(X: Matrix) -> int:
+    parts = (X,) if isinstance(X, np.ndarray) else (X.data, X.indices, X.indptr)
+    return sum(part.nbytes for part in parts)
+
+
 def dense_rows(X: Matrix, rows: Selection = EVERY, columns: Selection = EVERY) -> Floats:
     """These rows and columns as float64. Of a float64 array, slices give a view."""
     if not isinstance(X, np.ndarray):

@@ -11,10 +11,11 @@ from ._arrays import Floats
 from ._core.minimum import Minimum, minimise
 from ._core.objective import Objective
 from ._core.risks import objective_values
-from ._core.rows import ROWS_PER_TILE, Rows
+from ._core.rows import Rows, packed_bytes
 from ._inputs.limits import require_memory
 from ._inputs.numeric import Summary
 from ._inputs.samples import Samples
+from ._matrices import bytes_of
 from .losses import Loss
 from .malfare import PowerMean
 
@@ -28,20 +29,22 @@ def pack(
     target_offset: float = 0.0,
 ) -> Rows:
     """The samples in the core's layout. An intercept becomes the last feature."""
-    d, g = samples.n_features + intercept, len(samples.sizes)
-    padded_rows = len(samples.order) + ROWS_PER_TILE * g
+    X, d, g = samples.features.values, samples.n_features + intercept, len(samples.sizes)
+    if offsets is None:
+        offsets = np.zeros(samples.n_features)
+    held_bytes = bytes_of(X) + packed_bytes(X, samples.order, samples.sizes, offsets, intercept)
     require_memory(
-        samples.features.values.size + padded_rows * (d + 1) + 8 * d * (d + g),
+        held_bytes / 8 + 8 * d * (d + g),
         f"Fitting {len(samples.order):,} rows of {d:,} features in {g:,} groups",
         "Take fewer rows, features or groups.",
     )
     return Rows(
-        samples.features.values,
+        X,
         samples.targets - target_offset if target_offset else samples.targets,
         samples.order,
         samples.sizes,
         loss.name,
-        np.zeros(samples.n_features) if offsets is None else offsets,
+        offsets,
         intercept,
         n_threads,
     )

@@ -13,7 +13,7 @@ from ._arrays import Flags, Floats, Labels
 from ._core import supremum
 from ._core.minimum import minimise
 from ._core.objective import Objective
-from ._core.region import Region
+from ._core.region import Region, region_floats
 from ._core.risks import objective_values
 from ._core.rows import repack
 from ._inputs.labels import in_group_order
@@ -113,6 +113,10 @@ class RestrictedClass(Stored):
     def _set_up(
         self, problem: Problem, groups: Labels, threshold: float, shifts: Floats, start: Floats
     ) -> None:
+        # The rows are packed already, and stay so.
+        rows = problem.rows
+        needed = rows.n_rows * rows.n_features + region_floats(rows)
+        require_memory(needed, "A restricted class", "Take fewer rows, features or groups.")
         objective, lift = problem.objective(shifts), 0.0
         if threshold == 0:
             # No group may exceed 0. Said as a lifted maximum, the same set has an interior.

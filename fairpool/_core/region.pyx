@@ -8,8 +8,25 @@ from .malfare cimport Malfare
 from .minimum cimport Minimum
 from .objective cimport rough_noise
 from .risks cimport RowReader
+from .rows cimport Rows
 from .team cimport Team
 from .vectors cimport add_scaled, clear, copy, dot, norm_max
+
+
+cdef bint keeps_group_hessians(Rows rows):
+    return is_quadratic(rows.loss) and (
+        rows.n_groups * rows.n_features <= tuning.GROUP_HESSIANS_PER_TABLE * rows.n_rows
+    )
+
+
+def region_floats(Rows rows):
+    """At most about so many numbers are allocated by a region and a search in it."""
+    cdef double d = rows.n_features, entries = rows.n_rows * d
+    cdef double hessians = 8 * d * (d + rows.n_groups)
+    if keeps_group_hessians(rows):
+        return hessians + rows.n_groups * d * d
+    # Compacting unpacks the rows, and packs them a second time.
+    return hessians + (2 * entries if entries <= tuning.MAX_COMPACTED_ENTRIES else 0)
 
 
 @cython.final
@@ -20,9 +37,7 @@ cdef class Region:
         cdef Objective objective = minimum.objective
         cdef Py_ssize_t j, d = objective.n_features, g = objective.n_groups
         cdef Team team = Team(n_threads)
-        cdef bint expands = is_quadratic(objective.rows.loss) and (
-            g * d <= tuning.GROUP_HESSIANS_PER_TABLE * objective.rows.n_rows
-        )
+        cdef bint expands = keeps_group_hessians(objective.rows)
         if not expands:
             objective = objective.on(objective.rows.compacted(n_threads))
         cdef RowReader reader = RowReader(objective, team, 1, True).prepare_hessians()

@@ -12,8 +12,10 @@ from .._core.search import Search
 from .._core.softening import Softening
 from .._core.stream import Stream
 from .._core.sweeps import curvature_moments
+from .._inputs.limits import require_memory
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
+from .._matrices import bytes_of
 from ..losses import Loss
 from .base import Penalty, Solution
 from .working_sets import run_on_working_sets
@@ -22,6 +24,7 @@ MAX_PASSES = 10_000  # half a minute, for a few million entries
 # Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
 # columns alone suggest. Two columns that correlate at 0.999999 reach the first.
 FLATTEST, FLATTEST_IF_ROUGH = 1e-6, 0.1
+VECTORS_HELD = 50  # by a fit, each with a number for every feature
 
 
 class StreamedDesign:
@@ -38,7 +41,13 @@ class StreamedDesign:
         X, order = samples.features.values, samples.order
         self.samples, self.n_threads = samples, n_threads
         self.targets = samples.targets[order] - target_offset
-        if isinstance(X, np.ndarray) and X.strides[1] != X.itemsize:
+        is_by_column = isinstance(X, np.ndarray) and X.strides[1] != X.itemsize
+        require_memory(
+            (1 + is_by_column) * bytes_of(X) / 8 + VECTORS_HELD * samples.n_features,
+            f"Fitting {len(order):,} rows of {samples.n_features:,} features",
+            "Take fewer rows or features.",
+        )
+        if is_by_column:
             X, order = np.ascontiguousarray(X[order]), np.arange(len(order))
         self.stream = Stream(
             X, self.targets, order, samples.sizes, loss.name, offsets, intercept, summary.largest

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._arrays import Floats, Indices
 from .._inputs.given import Triple, refuse_copied_rows
+from .._inputs.limits import require_memory
 from .._inputs.ranges import declared_target_range
 from .._inputs.samples import Samples, as_samples
 from .._runtime import checkpoint
@@ -40,6 +41,11 @@ class Contest(NamedTuple):
         limits = declared_target_range(samples, target_range)
         if len(samples.sizes) < 2:
             raise ValueError("groups holds only one group, so there is nothing to pool it with.")
+        require_memory(
+            len(samples.sizes) * samples.n_features,
+            f"A model for each of {len(samples.sizes):,} groups",
+            "Take fewer groups or features.",
+        )
         refuse_copied_rows(samples, rows)
         return cls(samples, trainer, chosen, limits, n_threads)
 

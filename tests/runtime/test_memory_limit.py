@@ -1,7 +1,9 @@
 """A container's memory limit, on a mock of the kernel's files."""
 
+import numpy as np
 import pytest
 
+import fairpool as fp
 from fairpool._inputs import limits
 
 HALF_GIB = 2**29
@@ -37,6 +39,20 @@ def test_the_tightest_limit_counts(files, cgroups):
     limits.require_memory(HALF_GIB / 8, "This", "Do less.")
     with pytest.raises(limits.TooLargeError, match=r"container is limited to 0\.5 GiB\. Do less"):
         limits.require_memory(HALF_GIB / 8 + 1, "This", "Do less.")
+
+
+def test_the_estimates_tell_float32_from_float64_and_count_the_copy_for_suprema(cgroups):
+    rng = np.random.default_rng(0)
+    X, y, groups = rng.random((40_000, 50)), rng.random(40_000) < 0.5, np.zeros(40_000)
+    cgroups({"own": "0::/", "memory.max": int(1.5 * X.nbytes)})
+    fp.fit(X.astype(np.float32), y, groups, loss="logistic")
+    with pytest.raises(limits.TooLargeError, match="Fitting 40,000 rows"):
+        fp.fit(X, y, groups, loss="logistic")
+    cgroups({"memory.max": int(2.5 * X.nbytes)})
+    options = {"loss": "logistic", "malfare": fp.PowerMean(), "radius": 1}
+    fp.fit(X, y, groups, **options)
+    with pytest.raises(limits.TooLargeError, match="A restricted class needs"):
+        fp.RestrictedClass(X, y, groups, threshold=1, **options)
 
 
 @pytest.mark.parametrize(
