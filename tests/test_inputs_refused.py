@@ -127,7 +127,11 @@ def bad_tables(X, y, groups):
         "lazy": Fault("X is a lazy frame", X=pl.LazyFrame(X)),
         "empty": Fault("X has no rows", X=X[:0], y=y[:0], groups=groups[:0]),
         "too wide": Fault(
-            "Features in X: 5,001 is past the limit", X=np.broadcast_to(1.0, (120, 5001))
+            "Features in X: 100,001 is past the limit .* sparse matrix",
+            X=np.broadcast_to(1.0, (120, 100_001)),
+        ),
+        "too wide, even if sparse": Fault(
+            "Features in X: 1,000,001 is past the limit", X=scipy.sparse.eye(120, 1_000_001)
         ),
     }
 
@@ -429,6 +433,7 @@ def test_work_that_cannot_fit_is_refused_before_allocating(entry):
 @pytest.mark.parametrize(
     ("method", "n_features", "n_groups", "message"),
     [
+        ("uniform", 5001, 2, "Features for the 'uniform' bound: 5,001"),
         ("restricted", 2001, 2, "Features for the 'restricted' bound: 2,001"),
         ("restricted", 1, 1001, "Groups for the 'restricted' bound: 1,001"),
     ],

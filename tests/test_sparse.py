@@ -1,5 +1,7 @@
 """Sparse and single-precision tables give the results of the same numbers as dense float64."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,7 @@ from fairpool._inputs.indicators import one_hot
 from fairpool._inputs.samples import as_samples
 from fairpool._inputs.tables import as_table
 from fairpool._matrices import is_sparse
+from fairpool.sklearn import MalfareClassifier
 
 
 def make_rows(n=900, d=12):
@@ -81,6 +84,36 @@ def test_copied_and_shared_rows_are_seen(form):
         fp.certify(model, form(X[drawn]), y[drawn], groups[drawn])
     with pytest.raises(ValueError, match="in both train and test"):
         fp.audit(model, train=(form(X), y, groups), test=(X[:300], y[:300], groups[:300]))
+
+
+WIDE_JOBS = {
+    "estimator": lambda rows: MalfareClassifier(ridge=1).fit(*rows).predict_proba(rows[0]),
+    "certify": lambda rows: fp.certify(fp.fit(*rows, loss="logistic", radius=5), *rows),
+    "audit": lambda rows: fp.audit(
+        make_pipeline(MaxAbsScaler(), LogisticRegression()).fit(rows[0][:600], y[:600]),
+        train=[part[:600] for part in rows],
+        test=[part[600:] for part in rows],
+    ),
+    "pooling": lambda rows: fp.compare_pooling(*rows, loss="logistic", radius=5, cv=2),
+}
+
+
+@pytest.mark.parametrize("job", WIDE_JOBS.values(), ids=WIDE_JOBS)
+def test_a_wide_sparse_matrix_is_never_made_dense(job):
+    n, d = len(y), 30_000
+    wide = scipy.sparse.hstack([X, scipy.sparse.eye(n, d)], format="csr")
+    tracemalloc.start()
+    job((wide, y, groups))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * n * d / 10
+
+
+def test_a_million_features():
+    wide = scipy.sparse.hstack([X, scipy.sparse.csr_array((len(y), 10**6 - 12))])
+    found, expected = (fp.fit(each, y, groups, loss="logistic", radius=5) for each in (wide, X))
+    assert found.objective == pytest.approx(expected.objective, abs=1e-6)
+    np.testing.assert_allclose(found.predict_proba(wide), expected.predict_proba(X), atol=2e-3)
 
 
 STEPS = {

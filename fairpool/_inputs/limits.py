@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 MAX_ROWS = 1_000_000_000
-MAX_FEATURES = 5_000
-MAX_SPARSE_FEATURES = 5_000
+MAX_FEATURES = 100_000  # of a dense table
+MAX_SPARSE_FEATURES = 1_000_000
 MAX_GROUPS = 100_000
 MAX_DRAWS = 1_000_000
 # The poster's bounds hold every draw of every feature. Each supremum's time also grows with the
