@@ -171,13 +171,16 @@ def objective_values(Objective objective, const double[:, ::1] coefs, n_threads)
 
 
 def weighted_hessian(Objective objective, const double[::1] coef, const double[::1] multipliers,
-                     n_threads):
-    """The sum of the groups' Hessians at `coef`, each times its multiplier."""
+                     n_threads, int thinning=1):
+    """The sum of the groups' Hessians at `coef`, each times its multiplier.
+
+    It reads about one row in every `thinning`, and some of every group.
+    """
     cdef Team team = Team(n_threads)
     cdef RowReader reader = RowReader(objective, team, 1, True).prepare_hessians()
     cdef double[:, ::1] out = np.empty((objective.n_features, objective.n_features))
     with nogil:
-        reader.hessian(&coef[0], &multipliers[0], 1, &out[0, 0])
+        reader.hessian(&coef[0], &multipliers[0], thinning, &out[0, 0])
     team.raise_if_interrupted()
     return np.asarray(out)
 

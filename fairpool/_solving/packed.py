@@ -39,9 +39,9 @@ class PackedDesign(NamedTuple):
         ridge = np.zeros(len(start)) if penalty.ridge is None else penalty.ridge
         return minimise_with_lasso(problem, ridge, penalty.lasso, tolerance, start)
 
-    def hessian(self, weights: Floats, at: Floats) -> Floats:
+    def hessian(self, weights: Floats, at: Floats, thinning: int = 1) -> Floats:
         objective = Problem(self.rows, 1.0, weights, math.inf, self.n_threads).objective()
-        return weighted_hessian(objective, at, weights, self.n_threads)
+        return weighted_hessian(objective, at, weights, self.n_threads, thinning)
 
     def curvatures(self, weights: Floats, at: Floats) -> Floats:
         return self.hessian(weights, at).diagonal().copy()

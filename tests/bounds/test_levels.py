@@ -45,20 +45,25 @@ def with_novelties(table, own):
     return table
 
 
-def prepared(table, y, labels, group=1):
+def prepared(table, y, labels, after=()):
+    """For group 1, once those other groups have had their turn."""
     samples = as_samples(table, y, labels, classify=True, n_threads=1, layout=LAYOUT)
     bound = AnchoredBound(samples, None, 1)
-    anchors, encoding = bound.anchors_without(bound.folded(), group, [[menu.USUAL]])
+    folded = bound.folded()
+    for group in (*after, 1):
+        anchors, encoding = bound.anchors_without(folded, group, [[menu.USUAL]])
     return samples, anchors, encoding
 
 
+@pytest.mark.parametrize("n_large", [5, 700])  # with few, the folds can share their columns
 @pytest.mark.parametrize("others_have_gaps", [True, False])
-def test_what_only_the_group_has_changes_no_candidate_or_share(others_have_gaps):
+def test_what_only_the_group_has_changes_no_candidate_or_share(others_have_gaps, n_large):
     table, y, labels = make_table()
+    table["large"] %= n_large
     table = table if others_have_gaps else table.fillna(0.0)
 
     def candidates_of(table):
-        _, anchors, encoding = prepared(table, y, labels)
+        _, anchors, encoding = prepared(table, y, labels, after=[0])
         columns = [block[:2] for block in encoding.blocks]
         return [
             *anchors.basis,
@@ -81,7 +86,7 @@ def test_the_coordinates_against_an_explicit_design():
     assert (set(small.levels), large.has_other, own.levels) == (
         set("abc"),
         True,
-        ("g0", "g2", "g1"),
+        ("g0", "g1", "g2"),
     )
 
     # The theory page's spare coordinates, one column each, with their coefficients.
@@ -100,7 +105,7 @@ def test_the_coordinates_against_an_explicit_design():
 
     features, rows, basis = samples.features, np.arange(len(y)), anchors.basis
     encoded, distance = encoding.of_model(SCORE)
-    listed = basis.of_rows(encoding.of_rows(features, rows)) @ basis.of_model(encoded)
+    listed = basis.of_rows(encoding.matrix_of(features)) @ basis.of_model(encoded)
     np.testing.assert_allclose(listed + jumps @ design, SCORE.of_table(features), atol=1e-11)
     np.testing.assert_array_equal(encoding.spare_squares(features, rows), design.sum(axis=0))
     assert distance == pytest.approx(jumps @ jumps)

@@ -20,7 +20,7 @@ from .boundary import Boundary
 from .claims import Claim
 from .encoding import Encoding
 from .fitting import Anchors, fit_anchors
-from .folds import FoldedTable, Others, assign_folds
+from .folds import FoldedTable, assign_folds
 from .placing import Placed
 from .rates import rates_at_most
 from .smooth import smooth_at_most
@@ -80,10 +80,8 @@ class AnchoredBound:
         self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]
     ) -> tuple[Anchors, Encoding]:
         """Of that fold's groups, only the labels and the sizes are read."""
-        others = Others.of(table, fold)
-        encoding = Encoding(others, self.training.groups[table.folds == fold])
-        target = Target.of(self.target_range)
-        return fit_anchors(encoding.of_others(others), target, wishes, encoding.spans), encoding
+        encoding, target = Encoding(table, fold), Target.of(self.target_range)
+        return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)

@@ -7,6 +7,7 @@ has a squared length and a model a squared distance.
 
 from __future__ import annotations
 
+import functools
 import itertools
 from typing import Any, NamedTuple
 
@@ -14,12 +15,12 @@ import numpy as np
 
 from ..._arrays import Floats, Indices, Labels
 from ..._inputs.categories import Category, Level, as_level, positions_in
-from ..._inputs.indicators import on_matrix, with_indicators, with_sparse_indicators
-from ..._inputs.numeric import Features, Layout
+from ..._inputs.indicators import with_indicators, with_sparse_indicators
+from ..._inputs.numeric import Features
 from ..._inputs.samples import Samples
-from ..._matrices import Matrix, dense_rows, is_sparse
+from ..._matrices import EVERY, Matrix, Selection, dense_rows, is_sparse
 from ..._score import LinearScore, Lookup
-from .folds import Others, is_wide
+from .folds import FoldedTable, Others, is_wide
 from .gaps import Gaps
 
 # The anchors' work grows with the square of their columns, and rarer levels teach them little.
@@ -34,17 +35,14 @@ class Block(NamedTuple):
     slots: Indices  # the column of each of the table's levels, or -1
 
     @classmethod
-    def of(cls, category: Category, others: Samples, absent: Labels, most: int) -> Block:
-        codes = category.codes[others.order]
-        counts = np.bincount(codes, minlength=len(category.levels))
-        firsts = np.full(len(counts), len(codes))
-        np.minimum.at(firsts, codes, np.arange(len(codes)))
-        # Ties go by first appearance, because the codes depend on the whole table.
-        ranked = np.lexsort((firsts, -counts))[: np.count_nonzero(counts)]
-        if has_other := len(ranked) > most:
-            ranked = ranked[:most][counts[ranked[:most]] > 1]
-        shown = [category.levels[code] for code in ranked]
-        levels = tuple(dict.fromkeys(shown + _own_levels(category, others, absent)[:most]))
+    def of(cls, category: Category, others: Samples, labels: GroupLabels, most: int) -> Block:
+        codes = category.codes[others.order].astype(np.intp)
+        shown = np.flatnonzero(np.bincount(codes))
+        own = labels.absent_levels(category, codes, len(shown))[:most]
+        if has_other := len(shown) > most:
+            shown = _commonest(codes, most)
+        # The codes depend on the whole table. This order does not, and most folds agree on it.
+        levels = tuple(sorted({*(category.levels[code] for code in shown), *own}, key=repr))
         return cls(levels, has_other, positions_in(levels, category.levels).astype(np.intp))
 
     @property
@@ -60,17 +58,34 @@ class Block(NamedTuple):
         return values, float(rest @ rest + (lookup.unknown - values.mean()) ** 2)
 
 
-def _own_levels(category: Category, others: Samples, absent: Labels) -> list[Level]:
-    """The absent groups' labels, if this column holds the other groups' own.
+def _last_if_unlisted(slots: Indices, width: int) -> Indices:
+    return np.where(slots < 0, width - 1, slots)
 
-    The labels are fixed in advance. The absent groups' rows are never asked for their level.
-    """
-    codes = category.codes[others.order]
-    for seen, unseen in zip(_label_parts(others.groups), _label_parts(absent), strict=False):
-        expected = np.repeat(positions_in(category.levels, seen), others.sizes)
-        if np.array_equal(expected, codes):
-            return list(dict.fromkeys(unseen))
-    return []
+
+def _commonest(codes: Indices, most: int) -> Indices:
+    """Of those that repeat. Ties go by first appearance."""
+    counts = np.bincount(codes)
+    firsts = np.full(len(counts), len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    ranked = np.lexsort((firsts, -counts))[:most]
+    return ranked[counts[ranked] > 1]
+
+
+class GroupLabels:
+    """The labels are fixed in advance. The absent groups' rows are never asked for their level."""
+
+    def __init__(self, others: Samples, absent: Labels) -> None:
+        self._sizes = others.sizes
+        self._parts = list(zip(_label_parts(others.groups), _label_parts(absent), strict=False))
+
+    def absent_levels(self, category: Category, codes: Indices, n_shown: int) -> list[Level]:
+        """The absent groups' labels, if the others' rows have their own in this column."""
+        for seen, unseen in self._parts:
+            if len(set(seen)) == n_shown:
+                expected = positions_in(category.levels, seen).repeat(self._sizes)
+                if np.array_equal(expected, codes):
+                    return list(dict.fromkeys(unseen))
+        return []
 
 
 def _label_parts(labels: Labels) -> list[list[Level]]:
@@ -82,11 +97,15 @@ def _label_parts(labels: Labels) -> list[list[Level]]:
 class Encoding:
     """The numbers, an indicator for each that the anchors' rows miss, and then the blocks."""
 
-    def __init__(self, others: Others, absent: Labels) -> None:
-        """`absent` has the labels of the groups that `others` leaves out."""
-        self.gaps, categories = Gaps(others), others.samples.features.categories
-        most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // max(len(categories), 1))
-        self.blocks = [Block.of(each, others.samples, absent, most) for each in categories]
+    def __init__(self, table: FoldedTable, fold: int) -> None:
+        """Of that fold's groups, only the labels are read."""
+        self._table, self._fold, self._raw = table, fold, Others.of(table, fold)
+        others, categories = self._raw, table.samples.features.categories
+        self.gaps, self.blocks = Gaps(others), []
+        if categories:
+            labels = GroupLabels(others.samples, table.samples.groups[table.folds == fold])
+            most = min(MOST_LEVELS_OF_A_COLUMN, 1 + MOST_LEVELS // len(categories))
+            self.blocks = [Block.of(each, others.samples, labels, most) for each in categories]
         n_levels = sum(block.width for block in self.blocks)
         self._is_wide = is_wide(others.n_rows, self.gaps.width + n_levels)
         if self._is_wide:  # a row that is spread over a block would not be sparse
@@ -99,25 +118,29 @@ class Encoding:
         ends = itertools.accumulate((each.width for each in self.blocks), initial=self.gaps.width)
         return [slice(first, last) for first, last in itertools.pairwise(ends)]
 
-    def of_others(self, others: Others) -> Others:
-        if not self.blocks and not self.gaps.indicated.any():
-            return others
-        matrix = self.of_rows(others.samples.features, others.samples.order)
-        layout = Layout.of_matrix(None, matrix.shape[1])
-        return others.replaced_by(on_matrix(others.samples, matrix, layout, others.n_threads))
-
-    def locate(self, features: Features, rows: Indices) -> tuple[Matrix, Indices]:
-        """A matrix in these columns, the table's own if it can be, and those rows' places in it."""
+    @functools.cached_property
+    def table(self) -> FoldedTable:
+        """Every row in these columns. Folds that choose the same columns share it."""
         if not self.blocks and not self.gaps.are_in_table:
-            return features.values, rows
-        return self.of_rows(features, rows), np.arange(len(rows))
+            return self._table
+        key: list[object] = [(block.levels, block.has_other) for block in self.blocks]
+        if self.gaps.are_in_table:
+            key += [self.gaps.indicated.tobytes(), self.gaps.fills.tobytes()]
+        return self._table.recoded([*key, self._is_wide], self.matrix_of)
 
-    def of_rows(self, features: Features, rows: Indices) -> Matrix:
-        numbers = self.gaps.filled(features.values[rows])
+    @property
+    def others(self) -> Others:
+        """The anchors' rows in these columns. Another row's gap must not change their form."""
+        if not self.blocks and not self.gaps.indicated.any():
+            return self._raw
+        return Others.of(self.table, self._fold)
+
+    def matrix_of(self, features: Features) -> Matrix:
+        numbers = self.gaps.filled(features.values)
         if not self.blocks:
             return numbers
-        slots, widths = self._slots(features, rows), [block.width for block in self.blocks]
-        wrapped = [slot % width for slot, width in zip(slots, widths, strict=True)]
+        slots, widths = self._slots(features, EVERY), [block.width for block in self.blocks]
+        wrapped = list(map(_last_if_unlisted, slots, widths))
         if self._is_wide and (self._is_mostly_levels or is_sparse(numbers)):
             return with_sparse_indicators(numbers, wrapped, widths)
         matrix = with_indicators(dense_rows(numbers), wrapped, widths)
@@ -144,6 +167,6 @@ class Encoding:
             spare += rest
         return LinearScore(np.concatenate(parts), score.intercept), spare
 
-    def _slots(self, features: Features, rows: Indices) -> list[Indices]:
+    def _slots(self, features: Features, rows: Selection) -> list[Indices]:
         pairs = zip(self.blocks, features.categories, strict=True)
         return [block.slots[category.codes[rows]] for block, category in pairs]

@@ -76,7 +76,7 @@ def _narrow_anchors(
 ) -> Anchors:
     """The usual fit gives the coordinates, and every other fit starts from it."""
     tame_rows = without_wild_rows(others.samples, others.summary)
-    tame = others if tame_rows is others.samples else others.replaced_by(tame_rows)
+    tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
     usual, scaling = follower.fit(USUAL, None), Scaling.of(tame.summary)
     values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..._arrays import Floats, Indices, Labels
 from ..._core.rows import Rows, summarise_columns
-from ..._inputs.numeric import Summary
+from ..._inputs.numeric import Features, Layout, Summary, summarise
 from ..._inputs.samples import Samples
+from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
 from ..._solving import Design, PackedDesign, prepare
@@ -80,13 +82,14 @@ class _Parts(NamedTuple):
 class FoldedTable:
     def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
         """`folds` has each group's."""
-        self.folds, self.loss, self.n_threads = folds, loss, n_threads
+        self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
         self._by_group = _Parts(table, folds)
         self._packings: dict[tuple[object, ...], Rows] = {}
+        self._recoded: tuple[object, FoldedTable] | None = None
 
     @functools.cached_property
     def _by_fold(self) -> _Parts:
-        table, n_folds = self._by_group.samples, int(self.folds.max()) + 1
+        table, n_folds = self.samples, int(self.folds.max()) + 1
         if n_folds == len(self.folds):
             return self._by_group
         folds = np.arange(n_folds)
@@ -94,7 +97,7 @@ class FoldedTable:
 
     @functools.cached_property
     def _by_class(self) -> _Parts:
-        table = self._by_group.samples
+        table = self.samples
         keys = 2 * np.repeat(self.folds, table.sizes) + (table.targets[table.order] > 0)
         parts, shown = _regrouped(table, keys)
         return _Parts(dataclasses.replace(parts, groups=2.0 * (shown % 2) - 1), shown // 2)
@@ -109,6 +112,17 @@ class FoldedTable:
                 for fold in range(len(rows.sizes))
             ]
         )
+
+    def recoded(self, key: object, matrix_of: Callable[[Features], Matrix]) -> FoldedTable:
+        """The same rows in other columns. Equal keys must give equal matrices; the last is kept."""
+        if self._recoded is None or self._recoded[0] != key:
+            self._recoded = None  # which frees it before the next is made
+            matrix = matrix_of(self.samples.features)
+            summary = summarise(matrix, np.arange(matrix.shape[0]), self.n_threads)
+            features = Features(matrix, Layout.of_matrix(None, matrix.shape[1]), summary)
+            samples = dataclasses.replace(self.samples, features=features)
+            self._recoded = key, FoldedTable(samples, self.folds, self.loss, self.n_threads)
+        return self._recoded[1]
 
     def parts(self, division: Division) -> _Parts:
         if division == "classes":
@@ -151,11 +165,11 @@ class Others:
 
     @classmethod
     def of(cls, table: FoldedTable, absent_fold: int) -> Others:
-        whole, is_absent = table.parts("groups").samples, table.folds == absent_fold
+        whole, is_absent = table.samples, table.folds == absent_fold
         return cls(table, absent_fold, whole.keep_groups(~is_absent), whole.sizes[is_absent])
 
-    def replaced_by(self, samples: Samples) -> Others:
-        """Some of these rows, or all in other columns. No work on them is shared."""
+    def only(self, samples: Samples) -> Others:
+        """Some of these rows, on which no work is shared."""
         folds = np.zeros(len(samples.sizes), dtype=np.intp)
         table = FoldedTable(samples, folds, self._table.loss, self.n_threads)
         return Others(table, 1, samples, self.absent_sizes)

@@ -28,6 +28,7 @@ USUAL_DIFFERENCE = 0.02
 # In rows' worth of loss, these ridges keep a fit finite where the recipe does not.
 FAINT_RIDGE, FAINTEST_RIDGE = 0.01, 1e-4
 SPREAD_ROWS = 512  # that give the units of a weak penalty
+CURVATURE_ROWS = 2**16  # that give the axes
 
 _RULES = {rule: PowerMean(1, rule) for rule in ("size", "tempered", "equal")}
 
@@ -63,7 +64,7 @@ class Follower:
         """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
         division, weights, _ = self._weighed(USUAL)
         design = PackedDesign(self.others.packed(division, self.frame), self.others.n_threads)
-        return design.hessian(weights, self.frame.parameters(at))
+        return design.hessian(weights, self.frame.parameters(at), 1 + self.n_rows // CURVATURE_ROWS)
 
     def fit(self, recipe: Recipe, start: LinearScore | None) -> LinearScore:
         is_weak = recipe == USUAL or recipe.penalty == "none"

@@ -45,7 +45,7 @@ class Placed:
         recipes: Collection[Recipe],
         fold: tuple[Anchors, Encoding],
     ) -> None:
-        anchors, self._encoding = fold
+        anchors, encoding = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
         self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
@@ -53,16 +53,16 @@ class Placed:
         self.anchors = anchors.following(recipes)
         self.centres = np.array([anchor.centre for anchor in self.anchors])
 
-        encoded, spare_distance = self._encoding.of_model(score)
+        encoded, spare_distance = encoding.of_model(score)
         self.model = self.basis.of_model(encoded)
         self.spare_distance = spare_distance / target.width**2  # squared
 
         rows, self.sizes = members.rows, members.sizes
-        self._rows, self._features = rows, table.features
+        self._rows, self._matrix = rows, encoding.table.samples.features.values
         self._groups = np.repeat(np.arange(len(self.sizes)), self.sizes)
         self._scores = target.in_units(score.of_table(table.features, rows))
         self._targets = target.in_units(table.targets[rows])
-        self._spare = self._encoding.spare_squares(table.features, rows)
+        self._spare = encoding.spare_squares(table.features, rows)
         spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
         self.shares_of_spare_rows = spare_rows / self.sizes
 
@@ -85,8 +85,7 @@ class Placed:
             yield self._project(slice(first, first + BLOCK_ROWS))
 
     def _project(self, part: slice | Indices) -> Projected:
-        X, rows = self._encoding.locate(self._features, self._rows[part])
-        squares, anchor_scores = self._read(X, rows)
+        squares, anchor_scores = self._read(self._matrix, self._rows[part])
         squares[:, -1] = self._spare[part]
         scores, targets = self._scores[part], self._targets[part]
         return Projected(squares, scores, targets, anchor_scores, self._groups[part])
