@@ -32,11 +32,11 @@ def pack(
     X, d, g = samples.features.values, samples.n_features + intercept, len(samples.sizes)
     if offsets is None:
         offsets = np.zeros(samples.n_features)
-    held_bytes = bytes_of(X) + packed_bytes(X, samples.order, samples.sizes, offsets, intercept)
     require_memory(
-        held_bytes / 8 + 8 * d * (d + g),
+        packed_bytes(X, samples.order, samples.sizes, offsets, intercept) / 8 + 8 * d * (d + g),
         f"Fitting {len(samples.order):,} rows of {d:,} features in {g:,} groups",
         "Take fewer rows, features or groups.",
+        held_bytes=bytes_of(X),
     )
     return Rows(
         X,

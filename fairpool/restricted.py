@@ -113,10 +113,12 @@ class RestrictedClass(Stored):
     def _set_up(
         self, problem: Problem, groups: Labels, threshold: float, shifts: Floats, start: Floats
     ) -> None:
-        # The rows are packed already, and stay so.
-        rows = problem.rows
-        needed = rows.n_rows * rows.n_features + region_floats(rows)
-        require_memory(needed, "A restricted class", "Take fewer rows, features or groups.")
+        require_memory(
+            region_floats(problem.rows),
+            "A restricted class",
+            "Take fewer rows, features or groups.",
+            held_bytes=8 * problem.rows.n_rows * problem.rows.n_features,
+        )
         objective, lift = problem.objective(shifts), 0.0
         if threshold == 0:
             # No group may exceed 0. Said as a lifted maximum, the same set has an interior.

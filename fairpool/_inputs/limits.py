@@ -34,10 +34,11 @@ def require_at_most(count: int, limit: int, what: str, remedy: str) -> None:
         raise TooLargeError(f"{what}: {count:,} is past the limit of {limit:,}. {remedy}")
 
 
-def require_memory(n_floats: float, work: str, remedy: str) -> None:
-    needed = 8 * n_floats
-    if needed <= TRIFLING_BYTES:
+def require_memory(n_floats: float, work: str, remedy: str, held_bytes: int = 0) -> None:
+    """`n_floats` are about to be allocated, beside `held_bytes` that are in use already."""
+    if 8 * n_floats <= TRIFLING_BYTES:
         return
+    needed = 8 * n_floats + held_bytes
     installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     allowed = min([installed, *_container_limits()])
     if needed > allowed:

@@ -43,9 +43,10 @@ class StreamedDesign:
         self.targets = samples.targets[order] - target_offset
         is_by_column = isinstance(X, np.ndarray) and X.strides[1] != X.itemsize
         require_memory(
-            (1 + is_by_column) * bytes_of(X) / 8 + VECTORS_HELD * samples.n_features,
+            is_by_column * bytes_of(X) / 8 + VECTORS_HELD * samples.n_features,
             f"Fitting {len(order):,} rows of {samples.n_features:,} features",
             "Take fewer rows or features.",
+            held_bytes=bytes_of(X),
         )
         if is_by_column:
             X, order = np.ascontiguousarray(X[order]), np.arange(len(order))

@@ -43,10 +43,10 @@ def test_the_tightest_limit_counts(files, cgroups):
 
 def test_the_estimates_tell_float32_from_float64_and_count_the_copy_for_suprema(cgroups):
     rng = np.random.default_rng(0)
-    X, y, groups = rng.random((40_000, 50)), rng.random(40_000) < 0.5, np.zeros(40_000)
+    X, y, groups = rng.random((90_000, 50)), rng.random(90_000) < 0.5, np.zeros(90_000)
     cgroups({"own": "0::/", "memory.max": int(1.5 * X.nbytes)})
     fp.fit(X.astype(np.float32), y, groups, loss="logistic")
-    with pytest.raises(limits.TooLargeError, match="Fitting 40,000 rows"):
+    with pytest.raises(limits.TooLargeError, match="Fitting 90,000 rows"):
         fp.fit(X, y, groups, loss="logistic")
     cgroups({"memory.max": int(2.5 * X.nbytes)})
     options = {"loss": "logistic", "malfare": fp.PowerMean(), "radius": 1}
