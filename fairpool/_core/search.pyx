@@ -117,6 +117,13 @@ cdef class Search:
         resistance = np.asarray(self.penalty.lasso) + self.stepper.price
         return (self.latest() != 0) | (np.abs(slope) >= tuning.NEARLY_MOVING * resistance)
 
+    def among(self, flags):
+        """A new search on a copy of the flagged features, which shares this one's softening."""
+        penalty = Penalty(np.compress(flags, self.penalty.ridge),
+                          np.compress(flags, self.penalty.lasso), self.penalty.radius)
+        return Search(self.stream.of_features(flags), self.softening, penalty, self.tolerance,
+                      self.flattest, self.team.size)
+
     cdef Status iterate(self, Py_ssize_t max_passes) noexcept nogil:
         while self.gap() > self.tolerance and not self.team.interrupted():
             if self.passes >= max_passes:
@@ -162,27 +169,37 @@ cdef class Search:
             DBL_EPSILON * loss_slope * (reach + loss_slope)
         )
 
+    cdef double slope_noise(self, const Iterate *point) noexcept nogil:
+        cdef double risk = norm_max(point.risks, self.stream.n_groups)
+        return (self.sweeper.rounding() * slope_bound(self.stream.loss, risk)
+                * norm_max(&self.stream.magnitudes[0], self.stream.n_features))
+
     cdef void keep(self, Iterate *point) noexcept nogil:
         """Keep whatever an evaluated point improves."""
-        cdef Py_ssize_t d = self.stream.n_features, g = self.stream.n_groups
+        cdef Py_ssize_t g = self.stream.n_groups
         cdef double malfare = power_mean(self.softening.malfare, point.risks)
+        cdef double value = malfare + point.penalty
         cdef double factor = self.softening.feasible_factor(point.multipliers)
         cdef double level = factor * dot(point.multipliers, point.risks, g)
-        cdef double bound = level - 2 * point.noise + self.penalty.least_with(
+        point.mismatch = malfare - level + fabs(1 - factor) * point.penalty
+        if value <= self.value:
+            self.value, self.penalty_value = value, point.penalty
+            copy(&self.best_coef[0], point.coef, self.stream.n_features)
+            copy(&self.best_risks[0], point.risks, g)
+        if self.flattest == 0:
+            self.lower_bound = max(self.bound(point, factor, level), self.lower_bound)
+        elif value <= self.value + self.tolerance:  # far from the optimum, the loss may be flat
+            self.lower_bound = self.bound(point, factor, level)
+
+    cdef double bound(self, const Iterate *point, double factor, double level) noexcept nogil:
+        """From the minorant that has this `level` at the point, and `factor` times its slope."""
+        cdef double bound = level + self.penalty.least_with(
             point.coef, point.slope, factor, self.secants.diagonal, self.flattest,
             factor * self.stepper.price,
         )
         if self.flattest == 0:
-            bound -= (self.penalty.radius * self.sweeper.rounding()
-                      * slope_bound(self.stream.loss, norm_max(point.risks, g))
-                      * norm_max(&self.stream.magnitudes[0], d))
-        point.mismatch = malfare - level + fabs(1 - factor) * point.penalty
-        if bound > self.lower_bound:
-            self.lower_bound = bound
-        if malfare + point.penalty <= self.value:
-            self.value, self.penalty_value = malfare + point.penalty, point.penalty
-            copy(&self.best_coef[0], point.coef, d)
-            copy(&self.best_risks[0], point.risks, g)
+            bound -= 2 * point.noise + self.penalty.radius * self.slope_noise(point)
+        return bound if bound > 0 else 0  # also for a NaN
 
     cdef void measure_curvature(self) noexcept nogil:
         """At the point last evaluated, which must be the current one."""
@@ -206,6 +223,8 @@ cdef class Search:
             rise = self.trial.merit - self.current.merit
             if self.is_parabola or rise <= self.current.noise - tuning.SUFFICIENT_GAIN * promise:
                 self.move(promise)
+                if fraction < tuning.SHORTEST_RETREAT:  # some column is stiffer than it was
+                    self.next_measurement = self.moves
                 return promise
             fraction *= min(tuning.LONGEST_RETREAT,
                             max(promise / (2 * (rise + promise)), tuning.SHORTEST_RETREAT))
@@ -237,12 +256,9 @@ cdef class Search:
 
     cdef bint is_time_to_adjust(self, double gain) noexcept nogil:
         """Whether steps now gain little beside what better weights would."""
-        cdef double mismatch = self.current.mismatch
-        if self.softening.is_exact() or not mismatch > self.tolerance / tuning.MISMATCH_PARTS:
-            return False
-        return gain * self.current.merit < (
-            tuning.ADJUSTING_GAIN * self.softening.soft.p * mismatch * mismatch
-        )
+        return (not self.softening.is_exact()
+                and self.current.mismatch > self.tolerance / tuning.MISMATCH_PARTS
+                and gain <= tuning.ADJUSTING_GAIN * self.softening.unrest(self.current.risks))
 
     cdef void adjust_softening(self) noexcept nogil:
         self.softening.adjust(self.current.risks, self.current.mismatch)

@@ -6,7 +6,7 @@ cimport cython
 
 from . cimport tuning
 from .stream cimport Stream
-from .vectors cimport copy
+from .vectors cimport clear, copy
 
 
 @cython.final
@@ -28,11 +28,29 @@ cdef class Secants:
         """Call this after writing the risks' own to `moments`."""
         cdef Moments moments = self.moments
         cdef Py_ssize_t k
+        cdef double of_mean
+        self.find_least_diagonal()
         for k in range(self.count):
-            moments.spreads[k] += ridge[k] + tuning.LEAST_RIDGE
-            self.diagonal[k] = moments.spreads[k] + moments.total * moments.means[k] ** 2
+            of_mean = moments.total * moments.means[k] * moments.means[k]
+            moments.spreads[k] = max(moments.spreads[k] + ridge[k], self.diagonal[k] - of_mean)
+            moments.spreads[k] += tuning.LEAST_RIDGE
+            self.diagonal[k] = moments.spreads[k] + of_mean
             self.softness[k] = 1 / self.diagonal[k]
         self.keep_to(NULL)
+
+    cdef void find_least_diagonal(self) noexcept nogil:
+        """The curvature that the secants have met, by the Cauchy-Schwarz inequality.
+
+        A column whose rows have saturated since has far less, and they would throw it far away.
+        """
+        cdef Py_ssize_t k, slot
+        cdef const double *change
+        cdef double share
+        clear(self.diagonal, self.count)
+        for slot in range(min(self.n_learnt, self.room)):
+            change, share = self.changes + slot * self.count, 1 / self.curvatures[slot]
+            for k in range(self.count):
+                self.diagonal[k] = max(self.diagonal[k], share * change[k] * change[k])
 
     cdef void keep_to(self, const double *face) noexcept nogil:
         """Let the guess move only the coefficients where `face` is 1, or all if it is NULL."""

@@ -21,4 +21,6 @@ cdef class Softening:
     cdef double value(self, const double *risks) noexcept nogil
     cdef void find_multipliers(self, const double *risks, double *multipliers) noexcept nogil
     cdef double feasible_factor(self, const double *multipliers) noexcept nogil
+    cdef double growth(self, Py_ssize_t group, double ratio) noexcept nogil
+    cdef double unrest(self, const double *risks) noexcept nogil
     cdef void adjust(self, const double *risks, double mismatch) noexcept nogil

@@ -5,7 +5,7 @@ a lower power `q` and weights `w·R^(p-q)`, suitably scaled. A search minimises 
 and then moves its weights towards those. At `p = inf`, each move multiplies them by `R^q`.
 """
 cimport cython
-from libc.math cimport INFINITY, pow
+from libc.math cimport INFINITY, log, pow
 
 from . cimport tuning
 from .malfare cimport make_dual_feasible, power_mean, subgradient
@@ -50,17 +50,31 @@ cdef class Softening:
         make_dual_feasible(self.malfare, self.feasible)
         return norm_one(self.feasible, g) / norm_one(multipliers, g)
 
+    cdef double growth(self, Py_ssize_t group, double ratio) noexcept nogil:
+        """The factor by which to move the weight of a group whose risk is `ratio` of the mean."""
+        cdef double reached = self.soft.p / self.malfare.p
+        cdef double by_risk = max(pow(ratio, self.soft.p), tuning.LEAST_WEIGHT_KEPT)
+        return pow(by_risk, 1 - reached) * pow(
+            self.malfare.weights[group] / self.weights[group], reached
+        )
+
+    cdef double unrest(self, const double *risks) noexcept nogil:
+        """About how much a search could gain after `adjust`: the variance of the log growths."""
+        cdef double shift, first = 0, second = 0, mean = power_mean(self.soft, risks)
+        cdef Py_ssize_t j
+        for j in range(self.soft.count):
+            shift = log(self.growth(j, risks[j] / mean))
+            first += self.weights[j] * shift
+            second += self.weights[j] * shift * shift
+        return mean * (second - first * first) / self.soft.p
+
     cdef void adjust(self, const double *risks, double mismatch) noexcept nogil:
         """`mismatch` is what the softening adds to the gap at these risks."""
         cdef Py_ssize_t j, g = self.soft.count
-        cdef double growth, mean = power_mean(self.soft, risks)
-        cdef double reached = self.soft.p / self.malfare.p
+        cdef double mean = power_mean(self.soft, risks)
         for j in range(g):
-            growth = max(pow(risks[j] / mean, self.soft.p), tuning.LEAST_WEIGHT_KEPT)
-            self.weights[j] = max(
-                pow(self.weights[j] * growth, 1 - reached) * pow(self.malfare.weights[j], reached),
-                tuning.LEAST_SOFT_WEIGHT,
-            )
+            self.weights[j] = max(self.weights[j] * self.growth(j, risks[j] / mean),
+                                  tuning.LEAST_SOFT_WEIGHT)
         rescale(self.weights, 1 / norm_one(self.weights, g), g)
         if mismatch > tuning.SLOW_MISMATCH * self.last_mismatch:
             self.soft.p = min(2 * self.soft.p, self.malfare.p, tuning.LAST_SOFT_POWER)

@@ -15,7 +15,7 @@ from .._runtime import serial_blas
 from ..losses import SQUARED
 from ..status import Status
 from .base import Solution
-from .streamed import FLATTEST, MAX_PASSES
+from .streamed import FLATTEST_IF_PENALISED, MAX_PASSES
 
 MAX_STEPS = 100  # halved ones included; five is usual
 COLLINEAR_GUARD = 1e-10  # of the Hessian's diagonal, which lets equal columns be factorised
@@ -65,6 +65,6 @@ def _model_search(
         rows, targets, np.arange(d), np.array([d]), SQUARED.name, np.zeros(d), False, largest
     )
     penalty = Penalty(ridge, lasso, np.inf)
-    search = Search(stream, Softening(1, np.ones(1)), penalty, tolerance, FLATTEST, 1)
+    search = Search(stream, Softening(1, np.ones(1)), penalty, tolerance, FLATTEST_IF_PENALISED, 1)
     search.start_at(at)
     return search

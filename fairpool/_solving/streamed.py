@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .._arrays import Flags, Floats
+from .._arrays import Floats
 from .._core import penalty as core
 from .._core.search import Search
 from .._core.softening import Softening
@@ -18,13 +18,16 @@ from .._inputs.samples import Samples
 from .._matrices import bytes_of
 from ..losses import Loss
 from .base import Penalty, Solution
-from .working_sets import run_on_working_sets
+from .working_sets import is_worth_copying, run_on_working_sets
 
 MAX_PASSES = 10_000  # half a minute, for a few million entries
-# Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
-# columns alone suggest. Two columns that correlate at 0.999999 reach the first.
-FLATTEST, FLATTEST_IF_ROUGH = 1e-6, 0.1
 VECTORS_HELD = 50  # by a fit, each with a number for every feature
+
+# Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
+# columns alone suggest. Each factor of 20 costs a well-conditioned fit another pass.
+FLATTEST = 1e-10  # as between two columns that agree in their first five digits
+FLATTEST_IF_PENALISED = 1e-6  # a penalty settles such columns, and leaves mainly the intercept
+FLATTEST_IF_ROUGH = 0.1
 
 
 class StreamedDesign:
@@ -53,10 +56,16 @@ class StreamedDesign:
         self.stream = Stream(
             X, self.targets, order, samples.sizes, loss.name, offsets, intercept, summary.largest
         )
+        # Hashed features leave most columns empty, and each would cost a search time and memory.
+        self.is_streamed = np.ones(self.stream.n_features, dtype=bool)
+        is_used = (summary.largest > 0) | (offsets != 0)
+        if is_worth_copying(is_used):
+            self.is_streamed[: len(is_used)] = is_used
+            self.stream = self.stream.of_features(self.is_streamed)
 
     @property
     def n_parameters(self) -> int:
-        return self.stream.n_features
+        return len(self.is_streamed)
 
     def minimise(
         self,
@@ -68,24 +77,19 @@ class StreamedDesign:
         rough: bool = False,
         max_passes: int = MAX_PASSES,
     ) -> Solution:
-        ridge, lasso = (np.zeros(len(start)) if each is None else each for each in penalty[:2])
-        flattest = FLATTEST_IF_ROUGH if rough else FLATTEST if penalty.radius == math.inf else 0.0
+        terms = core.Penalty(
+            self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
+        )
+        flattest = FLATTEST_IF_ROUGH if rough else _flattest(penalty)
         softening = Softening(p, weights)
-
-        def search_among(kept: Flags | None) -> Search:
-            stream = self.stream if kept is None else self.stream.of_features(kept)
-            among = slice(None) if kept is None else kept
-            terms = core.Penalty(ridge[among], lasso[among], penalty.radius)
-            return Search(stream, softening, terms, tolerance, flattest, self.n_threads)
-
-        search = search_among(None)
-        search.start_at(start)
+        search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
+        search.start_at(self._streamed(start))
         if penalty.lasso is None and penalty.radius == math.inf:
             search.run(max_passes)
         else:
-            run_on_working_sets(search, search_among, max_passes)
+            run_on_working_sets(search, max_passes)
         return Solution(
-            search.coef,
+            self._in_full(search.coef),
             search.risks,
             search.penalty_value,
             search.value,
@@ -94,11 +98,26 @@ class StreamedDesign:
         )
 
     def curvatures(self, weights: Floats, at: Floats) -> Floats:
+        at = self._streamed(at)
         total, means, spreads = curvature_moments(self.stream, at, weights, self.n_threads)
-        return spreads + total * means**2
+        return self._in_full(spreads + total * means**2)
 
     def target_moments(self) -> Floats:
         starts, sizes = self.samples.starts, self.samples.sizes
         means = np.add.reduceat(self.targets, starts) / sizes
         deviations = self.targets - np.repeat(means, sizes)
         return np.array([means, np.add.reduceat(deviations**2, starts) / sizes])
+
+    def _streamed(self, values: Floats | None) -> Floats:
+        return np.zeros(self.stream.n_features) if values is None else values[self.is_streamed]
+
+    def _in_full(self, values: Floats) -> Floats:
+        full = np.zeros(self.n_parameters)
+        full[self.is_streamed] = values
+        return full
+
+
+def _flattest(penalty: Penalty) -> float:
+    if penalty.radius < math.inf:
+        return 0.0
+    return FLATTEST if penalty.ridge is None and penalty.lasso is None else FLATTEST_IF_PENALISED

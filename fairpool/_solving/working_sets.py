@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._arrays import Flags
@@ -20,17 +18,18 @@ CHECKING_PASSES = 4
 LARGEST_SHARE = 0.5
 
 
-def run_on_working_sets(
-    whole: Search, search_among: Callable[[Flags], Search], max_passes: int
-) -> None:
+def is_worth_copying(kept: Flags) -> bool:
+    # A copy needs a column, and the last flag may be that of the intercept.
+    return bool(np.mean(kept) <= LARGEST_SHARE and kept[:-1].any())
+
+
+def run_on_working_sets(whole: Search, max_passes: int) -> None:
     """Only `whole` bounds the optimum. A pass over some columns counts as that share of one."""
     passes_on_copies = 0.0
     whole.run(min(PASSES_PER_COPY, max_passes))
     while whole.status == Status.OUT_OF_PASSES and whole.passes + passes_on_copies < max_passes:
-        kept = whole.likely_support()
-        share = float(np.mean(kept))
-        if share <= LARGEST_SHARE and kept[:-1].any():  # the last may be the intercept
-            part, coef = search_among(kept), whole.latest()
+        if is_worth_copying(kept := whole.likely_support()):
+            part, coef, share = whole.among(kept), whole.latest(), float(np.mean(kept))
             part.start_at(coef[kept])
             part.run(int(PASSES_PER_COPY / share))
             passes_on_copies += share * part.passes

@@ -73,18 +73,11 @@ def streaming_everything() -> contextlib.AbstractContextManager:
     return mock.patch.multiple(choice, FEWEST_WIDE_FEATURES=0, SPARE_NUMBERS=-np.inf)
 
 
-def fitted(case: Case) -> fp.Model:
+def fitted(case: Case, **changes: object) -> fp.Model:
+    settings = {"malfare": case.malfare, "radius": case.radius, "fit_intercept": False} | changes
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fp.FairpoolWarning)
-        return fp.fit(
-            case.X,
-            case.y,
-            case.groups,
-            loss=case.loss,
-            malfare=case.malfare,
-            radius=case.radius,
-            fit_intercept=False,
-        )
+        return fp.fit(case.X, case.y, case.groups, loss=case.loss, **settings)
 
 
 def fit_faults(case: Case) -> list[str]:
@@ -95,6 +88,22 @@ def fit_faults(case: Case) -> list[str]:
         faults.append("WRONG fit gap")
     if model.gap > model.tol * case.value(0 * model.coef):
         faults.append("fit not converged")
+    return faults
+
+
+def streamed_faults(case: Case) -> list[str]:
+    """Of the solver for wide tables. Without a ball, the other solver is its oracle."""
+    case = dataclasses.replace(case, shifts=0 * case.shifts)
+    with streaming_everything():
+        faults = [f"{fault}, streamed" for fault in fit_faults(case)]
+    settings = {"radius": None, "ridge": 1, "fit_intercept": True}
+    best = fitted(case, **settings)
+    with streaming_everything():
+        model = fitted(case, **settings)
+    if model.gap > model.tol * case.value(0 * model.coef):
+        faults.append("ridge fit not converged, streamed")
+    if model.objective - model.gap > best.objective + 1e-12:
+        faults.append("WRONG ridge gap, streamed")
     return faults
 
 
@@ -117,4 +126,4 @@ def supremum_faults(case: Case, directions: np.ndarray) -> list[str]:
 
 def check(seed: int) -> tuple[str, list[str]]:
     kind, case, directions = awkward_case(seed)
-    return kind, fit_faults(case) + supremum_faults(case, directions)
+    return kind, fit_faults(case) + streamed_faults(case) + supremum_faults(case, directions)
