@@ -21,6 +21,7 @@ from .claims import Claim
 from .encoding import Encoding
 from .fitting import Anchors, fit_anchors
 from .folds import FoldedTable, assign_folds
+from .markers import TEMPLATES_SHARE
 from .placing import Placed
 from .rates import rates_at_most
 from .smooth import smooth_at_most
@@ -111,5 +112,11 @@ def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: floa
     ends = [(rate, side) for rate in alphas if isinstance(rate, DecisionRate) for side in sides]
     if not ends:
         return {}
-    means = rates_at_most(ends, Boundary(placed, cut), np.array([alphas[rate] for rate, _ in ends]))
+    table = np.array([alphas[rate] for rate, _ in ends])
+    if (groups := placed.by_template()) is None:
+        return dict(zip(ends, rates_at_most(ends, Boundary(placed, cut), table), strict=True))
+    means = np.empty(table.shape)
+    for k, group in enumerate(groups):
+        share = 1 - TEMPLATES_SHARE if group.template is None else group.template.share
+        means[:, [k]] = rates_at_most(ends, Boundary(group, cut), share * table[:, [k]])
     return dict(zip(ends, means, strict=True))

@@ -36,6 +36,9 @@ class Anchor(NamedTuple):
     smooth_share: float
     usual_distance: float  # of a model with that recipe, weighted by the curvatures
 
+    def moved_to(self, score: LinearScore, basis: Basis | WideBasis) -> Anchor:
+        return self._replace(score=score, centre=basis.of_model(score))
+
 
 class Anchors(NamedTuple):
     basis: Basis | WideBasis

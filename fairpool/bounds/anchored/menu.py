@@ -43,8 +43,8 @@ _HEAVIER = {1.5: 0.08, 2: 0.26, 3: 0.2, 4: 0.12, 5: 0.14, 7: 0.03, 10: 0.13, 20:
 CLASS_RATIOS = {float(ratio): 0.8 * share for ratio, share in _HEAVIER.items()} | {
     1 / ratio: 0.2 * share for ratio, share in _HEAVIER.items()
 }
-_CLASS_WEIGHTS: dict[str | float, float] = {"balanced": 0.4}
-_CLASS_WEIGHTS |= {ratio: 0.6 * share for ratio, share in CLASS_RATIOS.items()}
+_CLASS_WEIGHTS: dict[str | float, float] = {"balanced": 0.55}
+_CLASS_WEIGHTS |= {ratio: 0.45 * share for ratio, share in CLASS_RATIOS.items()}
 _SCALERS: dict[Scaler, float] = {"none": 0.42, "numbers": 0.24, "all": 0.3, "range": 0.04}
 
 _FREE_OR_ABSENT: dict[Intercept, float] = {"free": 0.93, "absent": 0.07}
@@ -154,3 +154,15 @@ def _threshold_shares() -> Floats:
 # The scores at which the probability is 0.01, 0.02 and so on.
 CUTS = np.log(np.arange(1, 100) / np.arange(99, 0, -1))
 CUT_SHARES = _threshold_shares()
+
+# A group's own indicator moves the cut by any amount. Cuts this many usual distances apart leave an
+# offset that adds little to that distance, since a row's curvature is at most a quarter.
+SHIFT_SPACING, FINEST_SHIFT, SHIFTS_EACH_WAY = 3, 1 / 128, 1024
+USUAL_SHIFT = 0.5  # in log odds, of the indicator and the threshold together
+
+
+def shifted_cuts(usual_distances: Floats) -> tuple[Floats, Floats]:
+    """For a column of anchors, evenly spaced cuts. Their shares are a Cauchy distribution's."""
+    spacings = np.maximum(SHIFT_SPACING * usual_distances, FINEST_SHIFT)
+    edges = spacings * np.arange(-SHIFTS_EACH_WAY - 0.5, SHIFTS_EACH_WAY + 1)
+    return edges[:, 1:] - spacings / 2, np.diff(np.arctan(edges / USUAL_SHIFT)) / math.pi

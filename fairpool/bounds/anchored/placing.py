@@ -15,6 +15,7 @@ from ..._score import LinearScore
 from .claims import Members
 from .encoding import Encoding
 from .fitting import Anchors
+from .markers import Markers, Template
 
 BLOCK_ROWS = 4096  # the arrays for so many then stay in cache
 ANCHORS_SAMPLED_ROWS = 512
@@ -44,27 +45,50 @@ class Placed:
         score: LinearScore,
         recipes: Collection[Recipe],
         fold: tuple[Anchors, Encoding],
+        template: Template | None = None,
     ) -> None:
-        anchors, encoding = fold
+        self._table, self._members, self._score, self._recipes = table, members, score, recipes
+        anchors, encoding = self._fold = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
         self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
         target = self.basis.target
-        self.anchors = anchors.following(recipes)
-        self.centres = np.array([anchor.centre for anchor in self.anchors])
+        self.anchors, self.template = anchors.following(recipes), template
+        rows, self.sizes = members.rows, members.sizes
+        self._rows, self._matrix = rows, encoding.table.samples.features.values
 
         encoded, spare_distance = encoding.of_model(score)
+        self._spare = encoding.spare_squares(table.features, rows)
+        if template is not None:
+            encoded, further = template.of_model(encoded)
+            spare_distance += further
+            self._spare += template.misfits(self._matrix, rows)
+            self.anchors = [
+                each.moved_to(template.of_anchor(each.score), self.basis) for each in self.anchors
+            ]
+        self.centres = np.array([anchor.centre for anchor in self.anchors])
         self.model = self.basis.of_model(encoded)
         self.spare_distance = spare_distance / target.width**2  # squared
 
-        rows, self.sizes = members.rows, members.sizes
-        self._rows, self._matrix = rows, encoding.table.samples.features.values
         self._groups = np.repeat(np.arange(len(self.sizes)), self.sizes)
         self._scores = target.in_units(score.of_table(table.features, rows))
         self._targets = target.in_units(table.targets[rows])
-        self._spare = encoding.spare_squares(table.features, rows)
         spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
         self.shares_of_spare_rows = spare_rows / self.sizes
+
+    def by_template(self) -> list[Placed] | None:
+        """Each group alone, with the template that its rows fit if any. None without markers."""
+        anchors, encoding = self._fold
+        if (markers := Markers.of(anchors, encoding.spans)) is None:
+            return None
+        placed = []
+        for position in range(len(self.sizes)):
+            group = self._members.take([position])
+            template = markers.matching(self._matrix, group.rows)
+            placed.append(
+                Placed(self._table, group, self._score, self._recipes, self._fold, template)
+            )
+        return placed
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
@@ -94,7 +118,8 @@ class Placed:
         """Their squared lengths, with room for the spare axes', and their scores by each anchor."""
         squares = np.empty((len(rows), len(self.bands.counts) + 1))
         scores = np.empty((len(rows), len(self.anchors)))
-        for part, block in row_blocks(X, rows):
+        for part, raw in row_blocks(X, rows):
+            block = raw if self.template is None else self.template.of_rows(raw)
             squares[part, :-1] = self.basis.squares(block)
             for k, anchor in enumerate(self.anchors):
                 scores[part, k] = block @ anchor.score.coef + anchor.score.intercept
