@@ -48,6 +48,7 @@ cdef class RowReader:
         cdef const double *sums
         cdef Py_ssize_t d = self.rows.n_features, g = self.rows.n_groups
         cdef Py_ssize_t b, index, group, first = 0, last
+        cdef int part, threads = self.pass_threads
         cdef double share, started
         cdef bint rough = points[0].rough
         for b in range(count):
@@ -58,10 +59,12 @@ cdef class RowReader:
             if first % tuning.CHUNKS_PER_POLL == 0 and self.team.interrupted():
                 break
             last = min(first + self.wave, self.rows.n_chunks)
-            if self.pass_threads > 1 and self.team.size > 1:
+            if threads > 1 and self.team.size > 1:
                 started = self.team.clock()
-                for index in prange(first, last, num_threads=self.pass_threads, schedule="static"):
-                    self.sum_chunk(index, coefs, count, rough, with_gradient, threadid())
+                for part in prange(threads, num_threads=threads, schedule="static"):
+                    for index in range(self.rows.part_start(first, last, part, threads),
+                                       self.rows.part_start(first, last, part + 1, threads)):
+                        self.sum_chunk(index, coefs, count, rough, with_gradient, part)
                 self.team.review(started, count * self.rows.pass_cost)
             else:
                 for index in range(first, last):

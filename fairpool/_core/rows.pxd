@@ -43,6 +43,8 @@ cdef class Rows:
     cdef int set_widths(self, Source source, const ptrdiff_t[::1] order, offsets) except -1
     cdef Py_ssize_t value_bytes(self, Py_ssize_t first_tile, Py_ssize_t count) noexcept nogil
     cdef int allocate(self, const double[::1] offsets) except -1
+    cdef Py_ssize_t part_start(self, Py_ssize_t first, Py_ssize_t last, int part,
+                               int parts) noexcept nogil
     cdef double entry(self, const Tile *tile, Py_ssize_t k, Py_ssize_t row) noexcept nogil
     cdef void measure(self) noexcept nogil
     cdef double zero_share(self) noexcept nogil

@@ -84,10 +84,13 @@ cdef class Rows:
         self.lay_out(sizes, source.table.layout == FLOATS)
         self.set_widths(source, order, offsets)
         self.allocate(offsets)
-        cdef int threads = team.size_for(2.0 * self.n_rows * self.tiles.width)
-        for index in prange(self.n_chunks, nogil=True, num_threads=threads, schedule="guided"):
-            chunk = self.chunks + index
-            if not team.interrupted():
+        cdef int part, threads = team.size_for(2.0 * self.n_rows * self.tiles.width)
+        for part in prange(threads, nogil=True, num_threads=threads, schedule="static"):
+            for index in range(self.part_start(0, self.n_chunks, part, threads),
+                               self.part_start(0, self.n_chunks, part + 1, threads)):
+                if team.interrupted():
+                    break
+                chunk = self.chunks + index
                 self.kernels.pack(&source.table, &targets[0], &order[chunk.first_row], &offsets[0],
                                   chunk.span, chunk.squares)
         team.raise_if_interrupted()
@@ -195,6 +198,16 @@ cdef class Rows:
         for t in range(self.n_tiles):
             self.tiles[t].targets = <double *>values + t * TILE_ROWS
         return 0
+
+    cdef Py_ssize_t part_start(self, Py_ssize_t first, Py_ssize_t last, int part,
+                               int parts) noexcept nogil:
+        """Cut these chunks into parts with about as many tiles each. Groups can differ widely."""
+        cdef const Chunk *final = self.chunks + last - 1
+        cdef Py_ssize_t start = self.chunks[first].first_tile
+        cdef Py_ssize_t tiles = final.first_tile + final.span.n_tiles - start
+        while first < last and (self.chunks[first].first_tile - start) * parts < tiles * part:
+            first += 1
+        return first
 
     cdef double entry(self, const Tile *tile, Py_ssize_t k, Py_ssize_t row) noexcept nogil:
         """Of the tile's `k`-th column."""
