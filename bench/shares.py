@@ -21,7 +21,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, rates
 from fairpool.bounds.anchored.boundary import Boundary
 from fairpool.bounds.anchored.placing import Placed, Projected
-from fairpool.bounds.anchored.smooth import Shapes, SmoothEnd
+from fairpool.bounds.anchored.smooth import smooth_at_most
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
 from fairpool.metrics.majorants import Plan
@@ -72,21 +72,13 @@ def numbers_of(plan: Plan) -> Numbers:
 
 def smooth_score(metric: Smooth, complement: bool) -> Score:
     majorants, *_, usual_cap = metric.plan(complement)
-    cells = []
-    for placed in groups_of(metric.classifies):
-        shapes = Shapes(placed)
-        blocks = list(map(shapes.grouped, placed.blocks()))
-        cells.append((shapes, blocks, scaled_mean(metric, complement, placed)))
+    cells = [(each, scaled_mean(metric, complement, each)) for each in groups_of(metric.classifies)]
 
     def score(numbers: Numbers) -> float:
         odds = np.array([numbers[0], 1])[-len(majorants) :]
         plan = Plan(dict(zip(majorants, odds / odds.sum(), strict=True)), *numbers[1:], usual_cap)
-        widths = []
-        for shapes, blocks, empirical in cells:
-            end = SmoothEnd(plan, shapes, 1)
-            for rows in blocks:
-                end.add(rows)
-            widths.append(end.at_most(np.array([ALPHA])) - empirical)
+        alphas = np.array([[ALPHA]])
+        widths = [smooth_at_most([plan], placed, alphas, 1) - mean for placed, mean in cells]
         return float(np.mean(np.log(widths)))
 
     return score

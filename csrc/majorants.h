@@ -124,7 +124,9 @@ INLINE vec clipped_mean(vec centre, vec spread, double low, double high) {
 
 /* E min(|residual + spread·ξ|, cap). */
 INLINE vec capped_absolute_mean(vec residual, vec spread, double cap) {
-    return clipped_mean(residual, spread, 0, cap) - clipped_mean(residual, spread, -cap, 0);
+    const vec centre = smaller(magnitude(residual), cap + FAR_TAIL * spread);
+    const vec beyond = ramp_mean(centre - cap, spread) + ramp_mean(-centre - cap, spread);
+    return cut_above(2 * ramp_mean(centre, spread) - centre - beyond, cap);
 }
 
 /* The noise can push a residual past its cap. A majorant leaves it this much room there. */

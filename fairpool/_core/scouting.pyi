@@ -3,7 +3,12 @@ from .terms import Candidates, GroupedRows
 
 class Scout:
     def __init__(
-        self, candidates: Candidates, sizes: Indices, usual: int, margin: float
+        self,
+        candidates: Candidates,
+        sizes: Indices,
+        edges: Indices,
+        usual_shapes: Indices,
+        margin: float,
     ) -> None: ...
     def shortlist(
         self, sample: GroupedRows, most: Indices, n_threads: int | None

@@ -37,13 +37,14 @@ cdef struct Trial:
     int lean              # -1 or 1 if the bound still falls at that edge of the window, or else 0
 
 
-# One thread's search, of one group at a time.
+# One thread's search, of one group and end at a time.
 cdef struct Search:
     Desk *desk
-    Py_ssize_t group
+    Py_ssize_t group         # whose rows are on the desk
     Py_ssize_t last_window   # the last whose rates all have a share
     double *typical_row      # its squares
     double *noises           # that row's, under each shape
+    double *costs            # each shape's, with the majorant in hand
     Trial *trials            # best first
     Py_ssize_t n_trials
     Lead *leads
@@ -55,71 +56,84 @@ cdef struct Search:
 cdef class Scout:
     """It follows the leads that it expects to come within `margin` nats of the best.
 
-    It starts from `usual`, a position in the candidates' `shape_costs`.
+    The majorants are listed end after end, and `edges` says where each end's start and stop.
+    Each end's search starts from one of `usual_shapes`.
     """
     cdef Candidates candidates
-    cdef const Py_ssize_t[::1] sizes
-    cdef Pick usual
+    cdef const Py_ssize_t[::1] sizes, edges, usual_shapes
     cdef double margin
     cdef Py_ssize_t[DIMENSIONS] lengths
-    cdef Py_ssize_t n_majorants, n_shapes, n_rates
+    cdef Py_ssize_t n_shapes, n_rates
 
-    def __init__(self, Candidates candidates, sizes, usual, margin):
+    def __init__(self, Candidates candidates, sizes, edges, usual_shapes, margin):
         self.candidates, self.sizes, self.margin = candidates, sizes, margin
-        self.usual.majorant, self.usual.shape = divmod(usual, candidates.shape_costs.shape[1])
-        self.lengths, self.n_shapes = candidates.grid, candidates.variances.shape[0]
-        self.n_majorants, self.n_rates = candidates.slopes.shape[0], candidates.rates.shape[1]
+        self.edges, self.usual_shapes, self.lengths = edges, usual_shapes, candidates.grid
+        self.n_shapes, self.n_rates = candidates.variances.shape[0], candidates.rates.shape[1]
 
     def shortlist(self, GroupedRows sample, most, n_threads):
-        """Up to `most` picks for each group, their number, and their sums on its one panel."""
-        cdef Py_ssize_t k, n_groups = len(most), longest = most.max()
-        found = (np.zeros((n_groups, longest, 3), np.intp), most.copy(),
-                 np.zeros((n_groups, longest, WINDOW)))
-        cdef Py_ssize_t[:, :, ::1] picks = found[0]
-        cdef Py_ssize_t[::1] counts = found[1]
-        cdef double[:, :, ::1] sums = found[2]
+        """For each group and end: up to its `most` picks, their number, and their panel's sums."""
+        cdef Py_ssize_t k, group, end, n_ends = len(self.usual_shapes), n_cells = len(most) * n_ends
+        shape = len(most), n_ends, most.max()
+        found = (np.zeros((*shape, 3), np.intp), most[:, None].repeat(n_ends, axis=1),
+                 np.zeros((*shape, WINDOW)))
+        cdef Py_ssize_t[:, :, :, ::1] picks = found[0]
+        cdef Py_ssize_t[:, ::1] counts = found[1]
+        cdef double[:, :, :, ::1] sums = found[2]
         cdef Team team = Team(n_threads)
-        cdef double passes = sample.scores.shape[0] * tuning.USUAL_TRIALS
-        cdef int threads = min(team.size_for(passes * tuning.OPERATIONS_PER_PICK), n_groups)
+        cdef double passes = sample.scores.shape[0] * n_ends * tuning.USUAL_TRIALS
+        cdef int threads = min(team.size_for(passes * tuning.OPERATIONS_PER_PICK), n_cells)
         cdef Arena arena = Arena()
         cdef Search **searches = <Search **>arena.take(threads, sizeof(Search *))
+        cdef Search *search
         for k in range(threads):
             searches[k] = self.new_search(arena)
 
-        for k in prange(n_groups, nogil=True, num_threads=threads, schedule="dynamic"):
+        for k in prange(n_cells, nogil=True, num_threads=threads, schedule="dynamic"):
+            search, group, end = searches[threadid()], k // n_ends, k % n_ends
             if not team.interrupted():
-                self.explore(searches[threadid()], sample, k)
-                counts[k] = report(searches[threadid()], counts[k], <Pick *>&picks[k, 0, 0],
-                                   &sums[k, 0, 0])
+                self.explore(search, sample, group, end)
+                report(search, &counts[group, end], <Pick *>&picks[group, end, 0, 0],
+                       &sums[group, end, 0, 0])
         team.raise_if_interrupted()
         return found
 
     cdef Search *new_search(self, Arena arena) except NULL:
         cdef Search *search = <Search *>arena.take(1, sizeof(Search))
-        search.desk = self.candidates.new_desk(arena)
+        cdef Py_ssize_t n_majorants = self.candidates.slopes.shape[0]
+        search.desk, search.group = self.candidates.new_desk(arena), -1
         search.typical_row = arena.doubles(search.desk.panel.n_bands)
-        search.noises = arena.doubles(self.n_shapes)
-        search.trials = <Trial *>arena.take(self.n_majorants * tuning.MOST_TRIALS, sizeof(Trial))
+        search.noises, search.costs = arena.doubles(self.n_shapes), arena.doubles(self.n_shapes)
+        search.trials = <Trial *>arena.take(n_majorants * tuning.MOST_TRIALS, sizeof(Trial))
         search.leads = <Lead *>arena.take(tuning.MOST_TRIALS * sum(self.lengths), sizeof(Lead))
         return search
 
-    cdef void explore(self, Search *search, GroupedRows sample, Py_ssize_t group) noexcept nogil:
-        cdef const double *rate_costs = &self.candidates.rate_costs[group, 0]
-        cdef Py_ssize_t _, last = self.n_rates - WINDOW
-        cdef Pick pick = self.usual
+    cdef void explore(self, Search *search, GroupedRows sample, Py_ssize_t group,
+                      Py_ssize_t end) noexcept nogil:
+        cdef Py_ssize_t majorant = self.edges[end], last = self.n_rates - WINDOW
+        cdef const double *rate_costs = &self.candidates.rate_costs[majorant, group, 0]
         while last > 0 and rate_costs[last + WINDOW - 1] == INFINITY:
             last -= 1
+        if search.group != group:
+            sample.load(&search.desk.panel, sample.edges[group], sample.edges[group + 1])
         search.group, search.last_window, search.n_trials = group, last, 0
-        sample.load(&search.desk.panel, sample.edges[group], sample.edges[group + 1])
-        pick.first_rate = nearest_window(search, index_of_min(rate_costs, self.n_rates) - 1)
-        for _ in range(self.n_majorants):
-            self.descend(search, pick)
-            pick.majorant = (pick.majorant + 1) % self.n_majorants
-            pick.first_rate = search.trials[0].pick.first_rate
+        cdef Py_ssize_t rate = nearest_window(search, index_of_min(rate_costs, self.n_rates) - 1)
+        for majorant in range(self.edges[end], self.edges[end + 1]):
+            self.list_costs(search, majorant)
+            self.descend(search, Pick(majorant, self.usual_shapes[end], rate))
+            rate = search.trials[0].pick.first_rate
+
+    cdef void list_costs(self, Search *search, Py_ssize_t majorant) noexcept nogil:
+        cdef const double *own = &self.candidates.shape_costs[majorant, 0]
+        cdef Py_ssize_t spare, k, per_spare = self.candidates.shape_costs.shape[1]
+        cdef double cost
+        for spare in range(self.lengths[0]):
+            cost = self.candidates.spare_costs[search.group, spare]
+            for k in range(per_spare):
+                search.costs[spare * per_spare + k] = cost + own[k]
 
     cdef void descend(self, Search *search, Pick pick) noexcept nogil:
         """Search the shapes for one majorant."""
-        cdef Trial trial = self.try_out(search, pick, self.candidates.cost(search.group, pick))
+        cdef Trial trial = self.try_out(search, pick, search.costs[pick.shape])
         if search.n_trials == 0:
             self.find_typical_noises(search, self.candidates.majorants[pick.majorant].max_noise)
         # Penalties are measured from the least noisy shape, as if that cost the same.
@@ -137,7 +151,7 @@ cdef class Scout:
             self.add_leads(search, &trial, &quiet)
             if not take_lead(search, &pick):
                 break
-            trial = self.try_out(search, pick, self.candidates.cost(search.group, pick))
+            trial = self.try_out(search, pick, search.costs[pick.shape])
 
     cdef void find_typical_noises(self, Search *search, double limit) noexcept nogil:
         """Up to a factor. A row that gave up in the last trial counts as if at the limit."""
@@ -166,7 +180,7 @@ cdef class Scout:
 
     cdef Trial judge(self, Search *search, Pick pick, double cost) noexcept nogil:
         cdef const double *slopes = &self.candidates.slopes[pick.majorant, search.group, 0]
-        cdef const double *rate_costs = &self.candidates.rate_costs[search.group, 0]
+        cdef const double *rate_costs = &self.candidates.rate_costs[pick.majorant, search.group, 0]
         cdef double size = self.sizes[search.group], spent
         cdef double[WINDOW] rooms, bounds
         cdef Py_ssize_t k, first = pick.first_rate
@@ -188,7 +202,7 @@ cdef class Scout:
     cdef void add_leads(self, Search *search, const Trial *trial,
                         const Trial *quiet) noexcept nogil:
         cdef double noiseless = quiet.bound + (trial.cost - quiet.cost) * quiet.per_nat
-        cdef double penalty = max(trial.bound - noiseless, 0), ratio, guess
+        cdef double penalty = max(trial.bound - noiseless, 0), guess
         cdef Py_ssize_t dimension, k, first, own = trial.pick.shape, stride = self.n_shapes
         cdef Pick pick = trial.pick
         for dimension in range(DIMENSIONS):
@@ -196,9 +210,10 @@ cdef class Scout:
             first = own - own // stride % self.lengths[dimension] * stride
             for k in range(self.lengths[dimension]):
                 pick.shape = first + k * stride
-                ratio = search.noises[pick.shape] / search.noises[own]
-                guess = trial.bound + penalty * growth(ratio)
-                guess += (self.candidates.cost(search.group, pick) - trial.cost) * quiet.per_nat
+                guess = trial.bound + (search.costs[pick.shape] - trial.cost) * quiet.per_nat
+                if guess - penalty > search.reach:   # most are, and this spares them the rest
+                    continue
+                guess += penalty * growth(search.noises[pick.shape] / search.noises[own])
                 if guess <= search.reach and not was_tried(search, pick):
                     search.leads[search.n_leads] = Lead(pick, guess)
                     search.n_leads += 1
@@ -247,10 +262,10 @@ cdef void add_trial(Search *search, Trial trial) noexcept nogil:
     search.n_trials += 1
 
 
-cdef Py_ssize_t report(const Search *search, Py_ssize_t most, Pick *picks,
-                       double *sums) noexcept nogil:
-    cdef Py_ssize_t k, count = min(most, search.n_trials)
-    for k in range(count):
+cdef void report(const Search *search, Py_ssize_t *count, Pick *picks, double *sums) noexcept nogil:
+    """The best trials, and no more than `count`."""
+    cdef Py_ssize_t k
+    count[0] = min(count[0], search.n_trials)
+    for k in range(count[0]):
         picks[k] = search.trials[k].pick
         copy(sums + k * WINDOW, search.trials[k].sums, WINDOW)
-    return count

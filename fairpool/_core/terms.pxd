@@ -29,7 +29,7 @@ cdef class GroupedRows:
     cdef const double[:] targets
     cdef const Py_ssize_t[::1] edges   # where each group's rows start, and last where they end
 
-    cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t end) noexcept nogil
+    cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t stop) noexcept nogil
 
 
 @cython.final
@@ -42,10 +42,9 @@ cdef class Candidates:
     cdef const double[:, :, ::1] slopes
     cdef const double[:, ::1] shape_costs
     cdef const double[:, ::1] spare_costs
-    cdef const double[:, ::1] rate_costs
+    cdef const double[:, :, ::1] rate_costs
     cdef tuple grid   # the lengths of its dimensions
 
     cdef Desk *new_desk(self, Arena arena) except NULL
-    cdef double cost(self, Py_ssize_t group, Pick pick) noexcept nogil
     cdef void find_moments(self, Desk *desk, Pick pick) noexcept nogil
     cdef void sum_terms(self, Desk *desk, Py_ssize_t group, Pick pick, double *sums) noexcept nogil

@@ -1,13 +1,12 @@
 """The anchored bound's row terms for the smooth metrics, summed over groups' rows.
 
 Rows are summed a panel at a time, and the panels in order, so that no result depends on the number
-of threads. A table of picks is by group and by rank, and then has the three fields of a `Pick`.
+of threads. A table of picks is by group, end and rank, and then has the three fields of a `Pick`.
 """
 import numpy as np
 
 cimport cython
 from cython.parallel cimport prange, threadid
-from libc.math cimport INFINITY
 
 from . cimport tuning
 from .kernels cimport FORMULA_NAMES, PANEL_ROWS, WINDOW
@@ -23,7 +22,8 @@ ROWS_PER_PANEL = PANEL_ROWS
 cdef struct Piece:
     Py_ssize_t group
     Py_ssize_t first
-    Py_ssize_t end
+    Py_ssize_t stop
+    Py_ssize_t n_picks   # for all the ends
 
 
 @cython.final
@@ -34,30 +34,30 @@ cdef class GroupedRows:
         self.squares, self.scores, self.targets = squares, scores, targets
         self.edges = groups.searchsorted(np.arange(n_groups + 1))
 
-    cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+    cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
         """As many of those rows as fit."""
         cdef Py_ssize_t row, band
         cdef double *column
-        end = min(end, first + PANEL_ROWS)
-        panel.n_rows = end - first
-        for row in range(first, end):
+        stop = min(stop, first + PANEL_ROWS)
+        panel.n_rows = stop - first
+        for row in range(first, stop):
             panel.scores[row - first] = self.scores[row]
             panel.targets[row - first] = self.targets[row]
         for band in range(panel.n_bands):
             column = panel.squares + band * PANEL_ROWS
-            for row in range(first, end):
+            for row in range(first, stop):
                 column[row - first] = self.squares[row, band]
 
 
 @cython.final
 cdef class Candidates:
-    """Every candidate for one end of one metric, on each of some groups.
+    """Every candidate for some ends of metrics, on each of some groups.
 
     The shapes form a grid, whose first dimension is the spare axes' variance. `variances` has a row
     for each shape. `rates` has one for each group, and `slopes` such a table for each majorant.
 
     A candidate's `KL + ln(1/share)` is the sum of three costs. `shape_costs` is by majorant and the
-    grid's other dimensions. `spare_costs` and `rate_costs` have a row for each group.
+    grid's other dimensions, `spare_costs` by group and the first, and `rate_costs` as `slopes` is.
     """
 
     def __init__(self, majorants, variances, rates, slopes, *, shape_costs, spare_costs,
@@ -77,12 +77,6 @@ cdef class Candidates:
         desk.panel.squares = arena.doubles(desk.panel.n_bands * PANEL_ROWS)
         return desk
 
-    cdef double cost(self, Py_ssize_t group, Pick pick) noexcept nogil:
-        """All but the rate's."""
-        cdef Py_ssize_t per_spare = self.shape_costs.shape[1]
-        return (self.spare_costs[group, pick.shape // per_spare]
-                + self.shape_costs[pick.majorant, pick.shape % per_spare])
-
     cdef void find_moments(self, Desk *desk, Pick pick) noexcept nogil:
         self.kernels.find_moments(self.majorants[pick.majorant], &desk.panel,
                                   &self.variances[pick.shape, 0], &desk.moments)
@@ -91,50 +85,61 @@ cdef class Candidates:
         self.kernels.sum_terms(&desk.moments, &self.rates[group, pick.first_rate],
                                &self.slopes[pick.majorant, group, pick.first_rate], sums)
 
-    def add_terms(self, GroupedRows rows, const Py_ssize_t[:, :, ::1] picks,
-                  const Py_ssize_t[::1] counts, double[:, :, ::1] sums, n_threads):
-        """Add the rows' terms to `sums`, at each rate of each group's first `counts` picks."""
+    def add_terms(self, GroupedRows rows, const Py_ssize_t[:, :, :, ::1] picks,
+                  const Py_ssize_t[:, ::1] counts, double[:, :, :, ::1] sums, n_threads):
+        """Add the rows' terms to `sums`, at each rate of each group's and end's first `counts`."""
         cdef Arena arena = Arena()
         cdef Py_ssize_t most_pieces = counts.shape[0] + rows.scores.shape[0] // PANEL_ROWS
         cdef Piece *pieces = <Piece *>arena.take(most_pieces, sizeof(Piece))
-        cdef Py_ssize_t n_pieces = cut_up(rows, counts, pieces), length = picks.shape[1] * WINDOW
-        cdef Py_ssize_t k, group, work = 0
+        cdef Py_ssize_t n_pieces = cut_up(rows, counts, pieces), n_ends = counts.shape[1]
+        cdef Py_ssize_t k, end, group, work = 0, length = picks.shape[2] * WINDOW
         for k in range(n_pieces):
-            work += (pieces[k].end - pieces[k].first) * counts[pieces[k].group]
+            work += pieces[k].n_picks * (pieces[k].stop - pieces[k].first)
         cdef int threads = Team(n_threads).size_for(work * tuning.OPERATIONS_PER_PICK)
         cdef Desk **desks = <Desk **>arena.take(threads, sizeof(Desk *))
         for k in range(threads):
             desks[k] = self.new_desk(arena)
-        cdef double *parts = arena.doubles(n_pieces * length)
+        cdef double *parts = arena.doubles(n_pieces * n_ends * length)
 
         for k in prange(n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
             group = pieces[k].group
-            rows.load(&desks[threadid()].panel, pieces[k].first, pieces[k].end)
-            sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, 0, 0],
-                      counts[group], parts + k * length)
+            rows.load(&desks[threadid()].panel, pieces[k].first, pieces[k].stop)
+            for end in range(n_ends):
+                sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, end, 0, 0],
+                          counts[group, end], parts + (k * n_ends + end) * length)
+        length *= n_ends
         for k in range(n_pieces):
-            add_scaled(&sums[pieces[k].group, 0, 0], 1, parts + k * length, length)
+            add_scaled(&sums[pieces[k].group, 0, 0, 0], 1, parts + k * length, length)
 
-    def bets(self, const Py_ssize_t[:, :, ::1] picks, const Py_ssize_t[::1] counts):
-        """For each group, the slope and the cost of each rate of each pick.
+    def bets(self, const Py_ssize_t[:, :, :, ::1] picks, const Py_ssize_t[:, ::1] counts):
+        """The slope and the cost at each rate of each pick.
 
-        The costs are infinite past a group's `counts`, and wherever a share would be spent twice.
+        The costs are infinite past the `counts`, and wherever a share would be spent twice.
         """
-        shape = picks.shape[0], picks.shape[1] * WINDOW
+        shape = picks.shape[0], picks.shape[1], picks.shape[2], WINDOW
         found = np.ones(shape), np.full(shape, np.inf)
-        cdef double[:, ::1] slopes = found[0], costs = found[1]
-        cdef Py_ssize_t group, k, j, rate
+        cdef double[:, :, :, ::1] slopes = found[0], costs = found[1]
+        cdef Py_ssize_t group, end, k
         cdef const Pick *own
-        cdef double cost
         for group in range(counts.shape[0]):
-            own = <const Pick *>&picks[group, 0, 0]
-            for k in range(counts[group]):
-                cost = INFINITY if is_repeat(own, k) else self.cost(group, own[k])
-                for j in range(WINDOW):
-                    rate = own[k].first_rate + j
-                    slopes[group, k * WINDOW + j] = self.slopes[own[k].majorant, group, rate]
-                    costs[group, k * WINDOW + j] = cost + self.rate_costs[group, rate]
+            for end in range(counts.shape[1]):
+                own = <const Pick *>&picks[group, end, 0, 0]
+                for k in range(counts[group, end]):
+                    if not is_repeat(own, k):
+                        look_up(self, group, own[k], &slopes[group, end, k, 0],
+                                &costs[group, end, k, 0])
         return found
+
+
+cdef void look_up(Candidates candidates, Py_ssize_t group, Pick pick, double *slopes,
+                  double *costs) noexcept:
+    cdef Py_ssize_t k, rate, per_spare = candidates.shape_costs.shape[1]
+    cdef double cost = (candidates.spare_costs[group, pick.shape // per_spare]
+                        + candidates.shape_costs[pick.majorant, pick.shape % per_spare])
+    for k in range(WINDOW):
+        rate = pick.first_rate + k
+        slopes[k] = candidates.slopes[pick.majorant, group, rate]
+        costs[k] = cost + candidates.rate_costs[pick.majorant, group, rate]
 
 
 cdef bint is_repeat(const Pick *picks, Py_ssize_t position) noexcept:
@@ -149,13 +154,15 @@ cdef Majorant compiled(majorant) except *:
     return Majorant(FORMULAS.index(majorant.formula), majorant.ceiling, majorant.max_noise)
 
 
-cdef Py_ssize_t cut_up(GroupedRows rows, const Py_ssize_t[::1] counts, Piece *pieces) noexcept:
+cdef Py_ssize_t cut_up(GroupedRows rows, const Py_ssize_t[:, ::1] counts, Piece *pieces) noexcept:
     """List the pieces of the groups that have picks, and return their number."""
-    cdef Py_ssize_t group, first, end, count = 0
+    cdef Py_ssize_t group, k, first, stop, n_picks, count = 0
     for group in range(counts.shape[0]):
-        first, end = rows.edges[group], rows.edges[group + 1]
-        while counts[group] and first < end:
-            pieces[count] = Piece(group, first, min(first + PANEL_ROWS, end))
+        first, stop, n_picks = rows.edges[group], rows.edges[group + 1], 0
+        for k in range(counts.shape[1]):
+            n_picks += counts[group, k]
+        while n_picks and first < stop:
+            pieces[count] = Piece(group, first, min(first + PANEL_ROWS, stop), n_picks)
             first += PANEL_ROWS
             count += 1
     return count

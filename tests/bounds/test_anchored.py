@@ -62,7 +62,7 @@ def test_the_bound_by_hand_with_almost_no_noise(monkeypatch):
     monkeypatch.setattr(candidates, "NOISES", np.array([1e-10]))
     monkeypatch.setattr(candidates, "divergences", lambda variances, *_: np.full(len(variances), 7))
     monkeypatch.setattr(candidates, "shape_shares", lambda *_: np.eye(1, 12).reshape(2, 1, 1, 6))
-    costs = np.where(candidates.RATES == 16, 0, np.inf)[None]
+    costs = np.tile(np.where(candidates.RATES == 16, 0, np.inf), (4, 1, 1))
     monkeypatch.setattr(candidates, "rate_costs", lambda *_: costs)
     certificate = fp.certify(model, X, y, groups, delta=0.04)
     brier = (model.predict_proba(X)[:, 1] - y)[groups == 1] ** 2

@@ -10,10 +10,9 @@ import fairpool as fp
 from fairpool._core.terms import one_row
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, candidates, placing, smooth
-from fairpool.metrics.probabilities import BRIER
-from fairpool.metrics.regression import SQUARED_ERROR
+from fairpool.metrics import probabilities, regression
 
-METRICS = {"logistic": BRIER, "squared": SQUARED_ERROR}
+METRICS = {"logistic": probabilities.BRIER, "squared": regression.SQUARED_ERROR}
 ALPHA = 0.01
 
 
@@ -28,7 +27,7 @@ def last_fold(loss, sizes):
 
 
 def upper_ends(plan, placed):
-    return smooth.smooth_at_most([plan], placed, [np.full(len(placed.sizes), ALPHA)], 1)[0]
+    return smooth.smooth_at_most([plan], placed, np.full((1, len(placed.sizes)), ALPHA), 1)[0]
 
 
 def scout_that_picks(picks):
@@ -39,8 +38,8 @@ def scout_that_picks(picks):
             self.listed = listed
 
         def shortlist(self, sample, most, n_threads):
-            table, counts = np.array([picks] * len(most)), np.full(len(most), len(picks))
-            sums = np.zeros((len(most), len(picks), 4))
+            table, counts = np.array([[picks]] * len(most)), np.full((len(most), 1), len(picks))
+            sums = np.zeros((len(most), 1, len(picks), 4))
             self.listed.add_terms(sample, table, counts, sums, n_threads)
             return table, counts, sums
 
@@ -57,6 +56,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
     monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
     shapes, rows = smooth.Shapes(placed), placed.sample(1000)
     shares = candidates.shape_shares(plan, placed.bands, shapes.is_idle).reshape(2, -1)
+    (rate_costs,) = candidates.rate_costs((plan.usual_rate,), shapes.rates)
 
     for group, (size, found) in enumerate(zip(placed.sizes, upper_ends(plan, placed), strict=True)):
         slopes, totals, own = [], [], rows.groups == group
@@ -68,9 +68,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
             each_row = zip(rows.scores[own], rows.targets[own], noises, strict=True)
             terms = np.sum([one_row(majorant, *row, rates, slopes[-1])[1] for row in each_row], 0)
             cost = shapes.divergences.flat[shape] - np.log(ALPHA * shares[kind, shape])
-            totals.append(
-                terms + cost + candidates.rate_costs(plan.usual_rate, shapes.rates)[group, window]
-            )
+            totals.append(terms + cost + rate_costs[group, window])
 
         def log_evidence(mean, size=size, slopes=slopes, totals=totals):
             return logsumexp(-size * np.log1p(-np.multiply(slopes, mean)) - totals)
@@ -102,3 +100,12 @@ def test_any_number_of_threads_gives_the_same_ends(loss, sizes):
     model = fp.fit(*rows, loss=loss)
     one, three = (fp.certify(model, *rows, target_range=target_range, n_threads=n) for n in (1, 3))
     np.testing.assert_array_equal([one.lower, one.upper], [three.lower, three.upper])
+
+
+def test_ends_found_together_are_those_found_alone():
+    placed = last_fold("squared", (700,) * 7 + (601, 40, 3))
+    plans = [each.plan(side) for each in regression.METRICS for side in (False, True)]
+    alphas = np.random.default_rng(0).uniform(0, 0.1, (len(plans), 3))
+    together = smooth.smooth_at_most(plans, placed, alphas, 1)
+    for plan, own, found in zip(plans, alphas, together, strict=True):
+        np.testing.assert_array_equal(found, *smooth.smooth_at_most([plan], placed, own[None], 1))

@@ -104,7 +104,7 @@ def _smooth_means(
     if not ends:
         return {}
     plans = [metric.plan(side) for metric, side in ends]
-    means = smooth_at_most(plans, placed, [alphas[metric] for metric, _ in ends], n_threads)
+    means = smooth_at_most(plans, placed, np.array([alphas[each] for each, _ in ends]), n_threads)
     return dict(zip(ends, means, strict=True))
 
 

@@ -48,17 +48,18 @@ def rates_for(sizes: Indices) -> Floats:
     return np.minimum(RATES / np.sqrt(sizes)[:, None], MAX_RATE)
 
 
-def rate_costs(usual_rate: float, rates: Floats) -> Floats:
-    """Each one's `ln(1/share)`. Of those at `MAX_RATE`, the first has all their shares."""
-    return np.asarray(_rate_costs_by_count(usual_rate)[(rates < MAX_RATE).sum(axis=1)])
+def rate_costs(usual_rates: tuple[float, ...], rates: Floats) -> Floats:
+    """`ln(1/share)` of each of `rates`, for each usual rate."""
+    return np.take(_rate_costs_by_count(usual_rates), (rates < MAX_RATE).sum(axis=1), axis=1)
 
 
 @functools.lru_cache(maxsize=64)
-def _rate_costs_by_count(usual_rate: float) -> Floats:
-    """A row for each number of rates that may lie below the limit."""
-    shares, places = bell(RATES, usual_rate, 0.5), np.arange(len(RATES))
-    pooled = [np.bincount(np.minimum(places, k), shares, len(RATES)) for k in range(len(RATES) + 1)]
-    return cost_of(np.array(pooled))
+def _rate_costs_by_count(usual_rates: tuple[float, ...]) -> Floats:
+    """For each number of rates below `MAX_RATE`. Of the rest, the first has all their shares."""
+    places = np.arange(len(RATES))
+    heirs = np.minimum(places, np.arange(len(RATES) + 1)[:, None])
+    shares = bell(RATES, np.array(usual_rates)[:, None], 0.5)
+    return cost_of(np.einsum("ur,crh->uch", shares, heirs[..., None] == places))
 
 
 def cost_of(shares: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,7 +47,6 @@ class Shapes:
 
     def __init__(self, placed: Placed) -> None:
         self.bands, self.sizes = placed.bands, placed.sizes
-        self.sample = self.grouped(placed.sample(ROWS_PER_PANEL))
         self.rates = candidates.rates_for(self.sizes)
 
         grid = candidates.posterior_variances(self.bands.curvatures)
@@ -64,52 +64,46 @@ class Shapes:
         variances[..., :-1], variances[..., -1] = listed, spares
         self.variances = variances.reshape(-1, variances.shape[-1])
 
-    def grouped(self, rows: Projected) -> GroupedRows:
-        return GroupedRows(rows.squares, rows.scores, rows.targets, rows.groups, len(self.sizes))
 
-
-class SmoothEnd:
-    """One end of one metric on each group of a fold: add all the rows, and then read the bounds."""
-
-    def __init__(self, plan: Plan, shapes: Shapes, n_threads: int | None) -> None:
-        self._sizes, self._n_threads = shapes.sizes, n_threads
-        shares = candidates.shape_shares(plan, shapes.bands, shapes.is_idle)
-        ceilings = np.array([majorant.ceiling for majorant in plan.majorants])
-        self._candidates = Candidates(
-            plan.majorants,
-            shapes.variances,
-            shapes.rates,
-            slope_of(shapes.rates, ceilings[:, None, None]),
-            shape_costs=shapes.divergences + candidates.cost_of(shares),
-            spare_costs=shapes.spare_costs,
-            rate_costs=candidates.rate_costs(plan.usual_rate, shapes.rates),
-        )
-        margin = MARGIN if len(self._sizes) > FEW_GROUPS else MARGIN_FOR_FEW
-        most = np.minimum(np.maximum(PICKED_ROWS // self._sizes, FEWEST_PICKS), MOST_PICKS)
-        scout = Scout(self._candidates, self._sizes, int(shares.argmax()), margin)
-        self._picks, self._counts, self._sums = scout.shortlist(shapes.sample, most, n_threads)
-        # The sample holds all of a small group's rows, so that its sums are complete.
-        is_large = self._sizes > ROWS_PER_PANEL
-        self._sums[is_large], self._unsummed = 0, self._counts * is_large
-
-    def add(self, rows: GroupedRows) -> None:
-        self._candidates.add_terms(rows, self._picks, self._unsummed, self._sums, self._n_threads)
-
-    def at_most(self, alphas: Floats) -> Floats:
-        """The scaled metric's true means, each except with its probability in `alphas`."""
-        slopes, costs = self._candidates.bets(self._picks, self._counts)
-        totals = self._sums.reshape(costs.shape) + costs + candidates.cost_of(alphas)[:, None]
-        return mean_at_most(slopes, totals / self._sizes[:, None], self._sizes)
+def list_candidates(plans: Sequence[Plan], shapes: Shapes) -> tuple[Candidates, Scout]:
+    majorants = [majorant for plan in plans for majorant in plan.majorants]
+    ceilings = np.array([majorant.ceiling for majorant in majorants])
+    shares = [candidates.shape_shares(plan, shapes.bands, shapes.is_idle) for plan in plans]
+    usual_rates = tuple(plan.usual_rate for plan in plans for _ in plan.majorants)
+    listed = Candidates(
+        majorants,
+        shapes.variances,
+        shapes.rates,
+        slope_of(shapes.rates, ceilings[:, None, None]),
+        shape_costs=shapes.divergences + candidates.cost_of(np.concatenate(shares)),
+        spare_costs=shapes.spare_costs,
+        rate_costs=candidates.rate_costs(usual_rates, shapes.rates),
+    )
+    edges = np.array([0, *itertools.accumulate(map(len, shares))])
+    usual_shapes = np.array([own[0].argmax() for own in shares])
+    margin = MARGIN if len(shapes.sizes) > FEW_GROUPS else MARGIN_FOR_FEW
+    return listed, Scout(listed, shapes.sizes, edges, usual_shapes, margin)
 
 
 def smooth_at_most(
-    plans: Sequence[Plan], placed: Placed, alphas: Sequence[Floats], n_threads: int | None
-) -> list[Floats]:
-    """`SmoothEnd.at_most` for each plan, from one pass over the rows."""
-    shapes = Shapes(placed)
-    ends = [SmoothEnd(plan, shapes, n_threads) for plan in plans]
-    if placed.sizes.max() > ROWS_PER_PANEL:
-        for rows in map(shapes.grouped, placed.blocks()):
-            for end in ends:
-                end.add(rows)
-    return [end.at_most(alpha) for end, alpha in zip(ends, alphas, strict=True)]
+    plans: Sequence[Plan], placed: Placed, alphas: Floats, n_threads: int | None
+) -> Floats:
+    """For each plan and group, the scaled metric's true mean, except with probability `alphas`."""
+
+    def grouped(rows: Projected) -> GroupedRows:
+        return GroupedRows(rows.squares, rows.scores, rows.targets, rows.groups, len(placed.sizes))
+
+    listed, scout = list_candidates(plans, Shapes(placed))
+    most = np.minimum(np.maximum(PICKED_ROWS // placed.sizes, FEWEST_PICKS), MOST_PICKS)
+    picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), most, n_threads)
+
+    # The sample holds all of a small group's rows, so its sums are complete.
+    if (is_large := placed.sizes > ROWS_PER_PANEL).any():
+        sums[is_large], unsummed = 0, counts * is_large[:, None]
+        for rows in placed.blocks():
+            listed.add_terms(grouped(rows), picks, unsummed, sums, n_threads)
+
+    slopes, costs = (each.reshape(alphas.size, -1) for each in listed.bets(picks, counts))
+    totals = sums.reshape(costs.shape) + costs + candidates.cost_of(alphas.T.reshape(-1, 1))
+    sizes = placed.sizes.repeat(len(plans))
+    return mean_at_most(slopes, totals / sizes[:, None], sizes).reshape(-1, len(plans)).T
