@@ -17,6 +17,7 @@ import numpy as np
 from simulated import TARGET_RANGE, simulate
 from threadpoolctl import threadpool_limits
 
+from fairpool._core.team import Team
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, rates
 from fairpool.bounds.anchored.boundary import Boundary
@@ -77,8 +78,8 @@ def smooth_score(metric: Smooth, complement: bool) -> Score:
     def score(numbers: Numbers) -> float:
         odds = np.array([numbers[0], 1])[-len(majorants) :]
         plan = Plan(dict(zip(majorants, odds / odds.sum(), strict=True)), *numbers[1:], usual_cap)
-        alphas = np.array([[ALPHA]])
-        widths = [smooth_at_most([plan], placed, alphas, 1) - mean for placed, mean in cells]
+        alphas, team = np.array([[ALPHA]]), Team(1)
+        widths = [smooth_at_most([plan], placed, alphas, team) - mean for placed, mean in cells]
         return float(np.mean(np.log(widths)))
 
     return score

@@ -54,34 +54,35 @@ cdef struct Search:
 
 @cython.final
 cdef class Scout:
-    """It follows the leads that it expects to come within `margin` nats of the best.
+    """The majorants are listed end after end, and `edges` says where each end's start and stop.
 
-    The majorants are listed end after end, and `edges` says where each end's start and stop.
     Each end's search starts from one of `usual_shapes`.
     """
     cdef Candidates candidates
-    cdef const Py_ssize_t[::1] sizes, edges, usual_shapes
-    cdef double margin
+    cdef const Py_ssize_t[::1] edges, usual_shapes
     cdef Py_ssize_t[DIMENSIONS] lengths
-    cdef Py_ssize_t n_shapes, n_rates
+    cdef Py_ssize_t n_groups, n_shapes, n_rates
+    cdef double margin
 
-    def __init__(self, Candidates candidates, sizes, edges, usual_shapes, margin):
-        self.candidates, self.sizes, self.margin = candidates, sizes, margin
-        self.edges, self.usual_shapes, self.lengths = edges, usual_shapes, candidates.grid
-        self.n_shapes, self.n_rates = candidates.variances.shape[0], candidates.rates.shape[1]
+    def __init__(self, Candidates candidates, edges, usual_shapes):
+        self.candidates, self.edges, self.usual_shapes = candidates, edges, usual_shapes
+        self.lengths, self.n_shapes = candidates.grid, candidates.variances.shape[0]
+        self.n_groups, self.n_rates = candidates.rates.shape[0], candidates.rates.shape[1]
+        self.margin = tuning.MARGIN if self.n_groups > tuning.FEW_GROUPS else tuning.MARGIN_FOR_FEW
 
-    def shortlist(self, GroupedRows sample, most, n_threads):
-        """For each group and end: up to its `most` picks, their number, and their panel's sums."""
-        cdef Py_ssize_t k, group, end, n_ends = len(self.usual_shapes), n_cells = len(most) * n_ends
-        shape = len(most), n_ends, most.max()
-        found = (np.zeros((*shape, 3), np.intp), most[:, None].repeat(n_ends, axis=1),
+    def shortlist(self, GroupedRows sample, Team team):
+        """For each group and end: its picks, their number, and their sums on the group's panel."""
+        cdef Py_ssize_t k, group, end, n_ends = len(self.usual_shapes)
+        cdef Py_ssize_t n_cells = self.n_groups * n_ends
+        shape = self.n_groups, n_ends, tuning.MOST_PICKS
+        found = (np.empty((*shape, 3), np.intp), np.empty(shape[:2], np.intp),
                  np.zeros((*shape, WINDOW)))
         cdef Py_ssize_t[:, :, :, ::1] picks = found[0]
         cdef Py_ssize_t[:, ::1] counts = found[1]
         cdef double[:, :, :, ::1] sums = found[2]
-        cdef Team team = Team(n_threads)
         cdef double passes = sample.scores.shape[0] * n_ends * tuning.USUAL_TRIALS
-        cdef int threads = min(team.size_for(passes * tuning.OPERATIONS_PER_PICK), n_cells)
+        cdef double operations = passes * tuning.OPERATIONS_PER_PICK, started = team.clock()
+        cdef int threads = min(team.size_for(operations), n_cells)
         cdef Arena arena = Arena()
         cdef Search **searches = <Search **>arena.take(threads, sizeof(Search *))
         cdef Search *search
@@ -92,9 +93,10 @@ cdef class Scout:
             search, group, end = searches[threadid()], k // n_ends, k % n_ends
             if not team.interrupted():
                 self.explore(search, sample, group, end)
-                report(search, &counts[group, end], <Pick *>&picks[group, end, 0, 0],
-                       &sums[group, end, 0, 0])
+                counts[group, end] = self.report(search, <Pick *>&picks[group, end, 0, 0],
+                                                 &sums[group, end, 0, 0])
         team.raise_if_interrupted()
+        team.review(started, operations)
         return found
 
     cdef Search *new_search(self, Arena arena) except NULL:
@@ -181,7 +183,7 @@ cdef class Scout:
     cdef Trial judge(self, Search *search, Pick pick, double cost) noexcept nogil:
         cdef const double *slopes = &self.candidates.slopes[pick.majorant, search.group, 0]
         cdef const double *rate_costs = &self.candidates.rate_costs[pick.majorant, search.group, 0]
-        cdef double size = self.sizes[search.group], spent
+        cdef double size = self.candidates.sizes[search.group], spent
         cdef double[WINDOW] rooms, bounds
         cdef Py_ssize_t k, first = pick.first_rate
         cdef Trial trial
@@ -217,6 +219,15 @@ cdef class Scout:
                 if guess <= search.reach and not was_tried(search, pick):
                     search.leads[search.n_leads] = Lead(pick, guess)
                     search.n_leads += 1
+
+    cdef Py_ssize_t report(self, const Search *search, Pick *picks, double *sums) noexcept nogil:
+        """The best trials, and their number."""
+        cdef Py_ssize_t k, count = tuning.PICKED_ROWS // self.candidates.sizes[search.group]
+        count = min(max(count, tuning.FEWEST_PICKS), tuning.MOST_PICKS, search.n_trials)
+        for k in range(count):
+            picks[k] = search.trials[k].pick
+            copy(sums + k * WINDOW, search.trials[k].sums, WINDOW)
+        return count
 
 
 cdef inline double growth(double ratio) noexcept nogil:
@@ -260,12 +271,3 @@ cdef void add_trial(Search *search, Trial trial) noexcept nogil:
         place -= 1
     search.trials[place] = trial
     search.n_trials += 1
-
-
-cdef void report(const Search *search, Py_ssize_t *count, Pick *picks, double *sums) noexcept nogil:
-    """The best trials, and no more than `count`."""
-    cdef Py_ssize_t k
-    count[0] = min(count[0], search.n_trials)
-    for k in range(count[0]):
-        picks[k] = search.trials[k].pick
-        copy(sums + k * WINDOW, search.trials[k].sums, WINDOW)

@@ -38,6 +38,7 @@ cdef class Candidates:
     cdef Arena arena
     cdef Majorant *majorants
     cdef const double[:, ::1] variances
+    cdef const Py_ssize_t[::1] sizes
     cdef const double[:, ::1] rates
     cdef const double[:, :, ::1] slopes
     cdef const double[:, ::1] shape_costs

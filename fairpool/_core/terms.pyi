@@ -1,6 +1,7 @@
 from collections.abc import Collection
 
 from .._arrays import Floats, Indices
+from .team import Team
 
 FORMULAS: tuple[str, ...]
 ROWS_PER_PANEL: int
@@ -17,6 +18,7 @@ class Candidates:
         self,
         majorants: Collection[_Majorant],
         variances: Floats,
+        sizes: Indices,
         rates: Floats,
         slopes: Floats,
         *,
@@ -30,9 +32,9 @@ class Candidates:
         picks: Indices,
         counts: Indices,
         sums: Floats,
-        n_threads: int | None,
+        team: Team,
     ) -> None: ...
-    def bets(self, picks: Indices, counts: Indices) -> tuple[Floats, Floats]: ...
+    def solve(self, picks: Indices, counts: Indices, sums: Floats, alphas: Floats) -> Floats: ...
 
 def one_row(
     majorant: _Majorant, score: float, target: float, noise: float, rates: Floats, slopes: Floats

@@ -7,6 +7,7 @@ import numpy as np
 
 cimport cython
 from cython.parallel cimport prange, threadid
+from libc.math cimport INFINITY, log
 
 from . cimport tuning
 from .kernels cimport FORMULA_NAMES, PANEL_ROWS, WINDOW
@@ -60,13 +61,13 @@ cdef class Candidates:
     grid's other dimensions, `spare_costs` by group and the first, and `rate_costs` as `slopes` is.
     """
 
-    def __init__(self, majorants, variances, rates, slopes, *, shape_costs, spare_costs,
+    def __init__(self, majorants, variances, sizes, rates, slopes, *, shape_costs, spare_costs,
                  rate_costs):
         self.kernels, self.arena = chosen_kernels(), Arena()
         self.majorants = <Majorant *>self.arena.take(len(majorants), sizeof(Majorant))
         for k, majorant in enumerate(majorants):
             self.majorants[k] = compiled(majorant)
-        self.variances, self.rates, self.slopes = variances, rates, slopes
+        self.variances, self.sizes, self.rates, self.slopes = variances, sizes, rates, slopes
         self.shape_costs = shape_costs.reshape(len(majorants), -1)
         self.spare_costs, self.rate_costs = spare_costs, rate_costs
         self.grid = spare_costs.shape[1:] + shape_costs.shape[1:]
@@ -86,7 +87,7 @@ cdef class Candidates:
                                &self.slopes[pick.majorant, group, pick.first_rate], sums)
 
     def add_terms(self, GroupedRows rows, const Py_ssize_t[:, :, :, ::1] picks,
-                  const Py_ssize_t[:, ::1] counts, double[:, :, :, ::1] sums, n_threads):
+                  const Py_ssize_t[:, ::1] counts, double[:, :, :, ::1] sums, Team team):
         """Add the rows' terms to `sums`, at each rate of each group's and end's first `counts`."""
         cdef Arena arena = Arena()
         cdef Py_ssize_t most_pieces = counts.shape[0] + rows.scores.shape[0] // PANEL_ROWS
@@ -95,51 +96,63 @@ cdef class Candidates:
         cdef Py_ssize_t k, end, group, work = 0, length = picks.shape[2] * WINDOW
         for k in range(n_pieces):
             work += pieces[k].n_picks * (pieces[k].stop - pieces[k].first)
-        cdef int threads = Team(n_threads).size_for(work * tuning.OPERATIONS_PER_PICK)
+        cdef double operations = work * tuning.OPERATIONS_PER_PICK, started = team.clock()
+        cdef int threads = team.size_for(operations)
         cdef Desk **desks = <Desk **>arena.take(threads, sizeof(Desk *))
         for k in range(threads):
             desks[k] = self.new_desk(arena)
         cdef double *parts = arena.doubles(n_pieces * n_ends * length)
 
         for k in prange(n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
+            if team.interrupted():
+                continue
             group = pieces[k].group
             rows.load(&desks[threadid()].panel, pieces[k].first, pieces[k].stop)
             for end in range(n_ends):
                 sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, end, 0, 0],
                           counts[group, end], parts + (k * n_ends + end) * length)
+        team.raise_if_interrupted()
+        team.review(started, operations)
         length *= n_ends
         for k in range(n_pieces):
             add_scaled(&sums[pieces[k].group, 0, 0, 0], 1, parts + k * length, length)
 
-    def bets(self, const Py_ssize_t[:, :, :, ::1] picks, const Py_ssize_t[:, ::1] counts):
-        """The slope and the cost at each rate of each pick.
-
-        The costs are infinite past the `counts`, and wherever a share would be spent twice.
-        """
-        shape = picks.shape[0], picks.shape[1], picks.shape[2], WINDOW
-        found = np.ones(shape), np.full(shape, np.inf)
-        cdef double[:, :, :, ::1] slopes = found[0], costs = found[1]
-        cdef Py_ssize_t group, end, k
-        cdef const Pick *own
+    def solve(self, const Py_ssize_t[:, :, :, ::1] picks, const Py_ssize_t[:, ::1] counts,
+              const double[:, :, :, ::1] sums, const double[:, :] alphas):
+        """Where each end's and group's inequality meets `1/alphas`, given all its rows' `sums`."""
+        means = np.empty((counts.shape[1], counts.shape[0]))
+        cdef double[:, ::1] found = means
+        cdef double[::1] slopes = np.empty(picks.shape[2] * WINDOW), exponents = slopes.copy()
+        cdef Py_ssize_t group, end, k, count
+        cdef double size, budget
         for group in range(counts.shape[0]):
             for end in range(counts.shape[1]):
-                own = <const Pick *>&picks[group, end, 0, 0]
-                for k in range(counts[group, end]):
-                    if not is_repeat(own, k):
-                        look_up(self, group, own[k], &slopes[group, end, k, 0],
-                                &costs[group, end, k, 0])
-        return found
+                size, count = self.sizes[group], counts[group, end] * WINDOW
+                list_bets(self, group, <const Pick *>&picks[group, end, 0, 0], counts[group, end],
+                          &slopes[0], &exponents[0])
+                add_scaled(&exponents[0], 1, &sums[group, end, 0, 0], count)
+                budget = -log(alphas[end, group])
+                for k in range(count):
+                    exponents[k] = (exponents[k] + budget) / size
+                found[end, group] = self.kernels.solve_bets(&slopes[0], &exponents[0], count, size)
+        return means
 
 
-cdef void look_up(Candidates candidates, Py_ssize_t group, Pick pick, double *slopes,
-                  double *costs) noexcept:
-    cdef Py_ssize_t k, rate, per_spare = candidates.shape_costs.shape[1]
-    cdef double cost = (candidates.spare_costs[group, pick.shape // per_spare]
-                        + candidates.shape_costs[pick.majorant, pick.shape % per_spare])
-    for k in range(WINDOW):
-        rate = pick.first_rate + k
-        slopes[k] = candidates.slopes[pick.majorant, group, rate]
-        costs[k] = cost + candidates.rate_costs[pick.majorant, group, rate]
+cdef void list_bets(Candidates candidates, Py_ssize_t group, const Pick *picks, Py_ssize_t count,
+                    double *slopes, double *costs) noexcept:
+    """At each rate of each pick. The cost is infinite where a share would be spent twice."""
+    cdef Py_ssize_t k, j, per_spare = candidates.shape_costs.shape[1]
+    cdef Pick pick
+    cdef double cost
+    for k in range(count):
+        pick = picks[k]
+        cost = INFINITY if is_repeat(picks, k) else 0
+        cost += candidates.spare_costs[group, pick.shape // per_spare]
+        cost += candidates.shape_costs[pick.majorant, pick.shape % per_spare]
+        for j in range(WINDOW):
+            slopes[j] = candidates.slopes[pick.majorant, group, pick.first_rate + j]
+            costs[j] = cost + candidates.rate_costs[pick.majorant, group, pick.first_rate + j]
+        slopes, costs = slopes + WINDOW, costs + WINDOW
 
 
 cdef bint is_repeat(const Pick *picks, Py_ssize_t position) noexcept:

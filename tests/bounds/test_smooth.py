@@ -7,6 +7,7 @@ from scipy.special import logsumexp
 from support import LOSSES, declared, make_rows
 
 import fairpool as fp
+from fairpool._core.team import Team
 from fairpool._core.terms import one_row
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, candidates, placing, smooth
@@ -27,20 +28,20 @@ def last_fold(loss, sizes):
 
 
 def upper_ends(plan, placed):
-    return smooth.smooth_at_most([plan], placed, np.full((1, len(placed.sizes)), ALPHA), 1)[0]
+    return smooth.smooth_at_most([plan], placed, np.full((1, len(placed.sizes)), ALPHA), Team(1))[0]
 
 
-def scout_that_picks(picks):
+def scout_that_picks(picks, n_groups):
     """Each is a majorant, a shape and the first of four rates."""
 
     class Scout:
         def __init__(self, listed, *_):
             self.listed = listed
 
-        def shortlist(self, sample, most, n_threads):
-            table, counts = np.array([[picks]] * len(most)), np.full((len(most), 1), len(picks))
-            sums = np.zeros((len(most), 1, len(picks), 4))
-            self.listed.add_terms(sample, table, counts, sums, n_threads)
+        def shortlist(self, sample, team):
+            table, counts = np.array([[picks]] * n_groups), np.full((n_groups, 1), len(picks))
+            sums = np.zeros((n_groups, 1, len(picks), 4))
+            self.listed.add_terms(sample, table, counts, sums, team)
             return table, counts, sums
 
     return Scout
@@ -52,7 +53,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
     placed, plan = last_fold(loss, (700,) * 7 + (601, 40, 3)), METRICS[loss].plan(complement)
     assert placed.sizes.tolist() == [601, 40, 3]
     picks = [(0, 84, 4), (1, 204, 7), (0, 395, 0)]
-    monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)]))  # and a repeat
+    monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)], 3))  # and a repeat
     monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
     shapes, rows = smooth.Shapes(placed), placed.sample(1000)
     shares = candidates.shape_shares(plan, placed.bands, shapes.is_idle).reshape(2, -1)
@@ -88,7 +89,7 @@ def test_the_search_is_about_as_good_as_summing_every_shape(monkeypatch, loss, c
     found, best = upper_ends(plan, placed), 1
     for first in range(10):
         every_shape = [(kind, shape, first) for kind in range(2) for shape in range(450)]
-        monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape))
+        monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape, len(placed.sizes)))
         best = np.minimum(best, upper_ends(plan, placed))
     assert np.all(found - empirical <= 1.05 * (best - empirical))
 
@@ -106,6 +107,8 @@ def test_ends_found_together_are_those_found_alone():
     placed = last_fold("squared", (700,) * 7 + (601, 40, 3))
     plans = [each.plan(side) for each in regression.METRICS for side in (False, True)]
     alphas = np.random.default_rng(0).uniform(0, 0.1, (len(plans), 3))
-    together = smooth.smooth_at_most(plans, placed, alphas, 1)
+    together = smooth.smooth_at_most(plans, placed, alphas, Team(1))
     for plan, own, found in zip(plans, alphas, together, strict=True):
-        np.testing.assert_array_equal(found, *smooth.smooth_at_most([plan], placed, own[None], 1))
+        np.testing.assert_array_equal(
+            found, *smooth.smooth_at_most([plan], placed, own[None], Team(1))
+        )

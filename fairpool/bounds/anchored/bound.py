@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.team import Team
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
@@ -48,9 +49,10 @@ class AnchoredBound:
         ends: list[Floats]
         ends = [np.empty((len(each.alphas), len(each.members.groups), 2)) for each in claims]
         done, total = 0, sum(len(each.members.groups) for each in claims)
+        team = Team(self.n_threads)  # one for all folds, which learns if the machine is busy
         with serial_blas:
             for k, positions, placed in self.placed(claims):
-                ends[k][:, positions] = self._intervals(claims[k], positions, placed)
+                ends[k][:, positions] = self._intervals(claims[k], positions, placed, team)
                 done += len(positions)
                 progress(done / total)
         return ends
@@ -84,10 +86,10 @@ class AnchoredBound:
         encoding, target = Encoding(table, fold), Target.of(self.target_range)
         return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding
 
-    def _intervals(self, claim: Claim, positions: Indices, placed: Placed) -> Floats:
+    def _intervals(self, claim: Claim, positions: Indices, placed: Placed, team: Team) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)
         alphas = {metric: each[positions] / self.n_layouts for metric, each in claim.alphas.items()}
-        means = _smooth_means(placed, alphas, sides, self.n_threads)
+        means = _smooth_means(placed, alphas, sides, team)
         means |= _rate_means(placed, alphas, sides, claim.cut)
         ends = np.empty((len(alphas), len(positions), 2))
         for own, metric in zip(ends, alphas, strict=True):
@@ -97,14 +99,12 @@ class AnchoredBound:
         return ends
 
 
-def _smooth_means(
-    placed: Placed, alphas: Alphas, sides: Sequence[bool], n_threads: int | None
-) -> Means:
+def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], team: Team) -> Means:
     ends = [(metric, side) for metric in alphas if isinstance(metric, Smooth) for side in sides]
     if not ends:
         return {}
     plans = [metric.plan(side) for metric, side in ends]
-    means = smooth_at_most(plans, placed, np.array([alphas[each] for each, _ in ends]), n_threads)
+    means = smooth_at_most(plans, placed, np.array([alphas[each] for each, _ in ends]), team)
     return dict(zip(ends, means, strict=True))
 
 

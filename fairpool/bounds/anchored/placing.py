@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import functools
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from .encoding import Encoding
 from .fitting import Anchors
 from .markers import Markers, Template
 
-BLOCK_ROWS = 4096  # the arrays for so many then stay in cache
+BLOCK_ROWS = 8192  # the arrays for so many then stay in cache
 ANCHORS_SAMPLED_ROWS = 512
 
 
@@ -98,15 +99,31 @@ class Placed:
 
     def sample(self, most: int) -> Projected:
         """`most` rows of each group, evenly spread, or all the rows of a smaller one."""
+        if self.sizes.max() <= most:
+            return self._whole
         counts = np.minimum(self.sizes, most)
-        groups = np.repeat(np.arange(len(counts)), counts)
-        ranks = np.arange(len(groups)) - (np.cumsum(counts) - counts)[groups]
-        starts = np.cumsum(self.sizes) - self.sizes
-        return self._project(starts[groups] + ranks * self.sizes[groups] // counts[groups])
+        groups = np.arange(len(counts)).repeat(counts)
+        ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
+        starts = self.sizes.cumsum() - self.sizes
+        chosen = starts[groups] + ranks * self.sizes[groups] // counts[groups]
+        if self._is_kept:
+            return Projected._make(part.take(chosen, axis=0) for part in self._whole)
+        return self._project(chosen)
 
-    def blocks(self) -> Iterator[Projected]:
-        for first in range(0, len(self._rows), BLOCK_ROWS):
-            yield self._project(slice(first, first + BLOCK_ROWS))
+    def blocks(self) -> Iterable[Projected]:
+        if self._is_kept:
+            return [self._whole]
+        firsts = range(0, len(self._rows), BLOCK_ROWS)
+        return (self._project(slice(first, first + BLOCK_ROWS)) for first in firsts)
+
+    @property
+    def _is_kept(self) -> bool:
+        """Whether the rows are so few that one projection is kept for all their readers."""
+        return len(self._rows) <= BLOCK_ROWS
+
+    @functools.cached_property
+    def _whole(self) -> Projected:
+        return self._project(slice(None))
 
     def _project(self, part: slice | Indices) -> Projected:
         squares, anchor_scores = self._read(self._matrix, self._rows[part])

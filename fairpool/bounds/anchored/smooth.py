@@ -9,19 +9,13 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._core.scouting import Scout
+from ..._core.team import Team
 from ..._core.terms import ROWS_PER_PANEL, Candidates, GroupedRows
 from ...metrics.majorants import Plan
-from ..betting import mean_at_most, slope_of
+from ..betting import ROUNDING, slope_of
 from . import candidates
 from .menu import USUAL
 from .placing import Placed, Projected
-
-# Each further pick costs a pass over the group's rows, and gains less. bench/widths.py shows what
-# these numbers change. They are the fewest and the most picks, and the rows that all may add up to.
-FEWEST_PICKS, MOST_PICKS, PICKED_ROWS = 3, 32, 100_000
-# The search leaves out picks that it expects to fall this many nats short of the best. With few
-# groups in a fold its time hardly matters.
-MARGIN, MARGIN_FOR_FEW, FEW_GROUPS = 2.5, 4.5, 4
 
 # The usual anchor overfits where the other groups have few rows. So it also comes shrunk, as by
 # these further ridges, in rows' worth. It keeps half of its share, and each of those half the rest.
@@ -73,6 +67,7 @@ def list_candidates(plans: Sequence[Plan], shapes: Shapes) -> tuple[Candidates, 
     listed = Candidates(
         majorants,
         shapes.variances,
+        shapes.sizes,
         shapes.rates,
         slope_of(shapes.rates, ceilings[:, None, None]),
         shape_costs=shapes.divergences + candidates.cost_of(np.concatenate(shares)),
@@ -81,29 +76,21 @@ def list_candidates(plans: Sequence[Plan], shapes: Shapes) -> tuple[Candidates, 
     )
     edges = np.array([0, *itertools.accumulate(map(len, shares))])
     usual_shapes = np.array([own[0].argmax() for own in shares])
-    margin = MARGIN if len(shapes.sizes) > FEW_GROUPS else MARGIN_FOR_FEW
-    return listed, Scout(listed, shapes.sizes, edges, usual_shapes, margin)
+    return listed, Scout(listed, edges, usual_shapes)
 
 
-def smooth_at_most(
-    plans: Sequence[Plan], placed: Placed, alphas: Floats, n_threads: int | None
-) -> Floats:
+def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: Team) -> Floats:
     """For each plan and group, the scaled metric's true mean, except with probability `alphas`."""
 
     def grouped(rows: Projected) -> GroupedRows:
         return GroupedRows(rows.squares, rows.scores, rows.targets, rows.groups, len(placed.sizes))
 
     listed, scout = list_candidates(plans, Shapes(placed))
-    most = np.minimum(np.maximum(PICKED_ROWS // placed.sizes, FEWEST_PICKS), MOST_PICKS)
-    picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), most, n_threads)
+    picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), team)
 
     # The sample holds all of a small group's rows, so its sums are complete.
     if (is_large := placed.sizes > ROWS_PER_PANEL).any():
         sums[is_large], unsummed = 0, counts * is_large[:, None]
         for rows in placed.blocks():
-            listed.add_terms(grouped(rows), picks, unsummed, sums, n_threads)
-
-    slopes, costs = (each.reshape(alphas.size, -1) for each in listed.bets(picks, counts))
-    totals = sums.reshape(costs.shape) + costs + candidates.cost_of(alphas.T.reshape(-1, 1))
-    sizes = placed.sizes.repeat(len(plans))
-    return mean_at_most(slopes, totals / sizes[:, None], sizes).reshape(-1, len(plans)).T
+            listed.add_terms(grouped(rows), picks, unsummed, sums, team)
+    return listed.solve(picks, counts, sums, alphas) + ROUNDING
