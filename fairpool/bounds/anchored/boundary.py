@@ -21,6 +21,7 @@ from .placing import Placed, Projected
 # A shape is `1/(curvature + ridge/rows)`. The first ridge is about one row's curvature, and is the
 # envelope's. The second is a hundred rows', for a group with levels that the anchors seldom saw.
 RIDGES, RIDGE_SHARES = np.array([0.1, 10]), np.array([0.5, 0.5])
+WIDE_RIDGES = np.array([10, 300])  # a wide table's model is penalised, and rare columns barely move
 IGNORED = 1e9  # times its shape's largest variance: the spare axes then cost nothing
 IGNORED_SHARE = 0.8  # few groups have many rows on those axes
 LEAST_DEPTH = 1e-9  # added to distances, for their rounding and so that none is 0
@@ -29,7 +30,8 @@ NEAR_SHARE = 0.1  # of the rows: those that tell how crowded the boundary is
 
 def shapes_for(placed: Placed) -> tuple[Floats, Floats]:
     """Variances at noise scale 1, with the spare axes' last, and the shapes' shares."""
-    curvatures, caps = placed.bands.curvatures, placed.n_anchor_rows / RIDGES[:, None]
+    ridges = WIDE_RIDGES if placed.is_wide else RIDGES
+    curvatures, caps = placed.bands.curvatures, placed.n_anchor_rows / ridges[:, None]
     variances, shares = 1 / (curvatures + 1 / caps), RIDGE_SHARES
     if (null := curvatures == 0).any():
         # A column that only this group uses is a null axis, and wants no more noise than the rest.

@@ -22,6 +22,7 @@ MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the cei
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid
+MOST_NOISY_AXES = 512  # a wide table's others are so flat that the cap sets their noise
 ALIKE = 1.3  # variances within this factor cost about the same, so one shape serves for both
 # The prior's covariance is the posterior's times one of these.
 WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
@@ -89,7 +90,7 @@ def idle_caps(variances: Floats) -> Flags:
 
 def shape_shares(plan: Plan, bands: Bands, is_idle: Flags) -> Floats:
     """For each majorant, the share of each shape. An idle cap passes its share to the first."""
-    n_axes = max(int(bands.counts @ (bands.curvatures > 0)), 1)
+    n_axes = min(max(int(bands.counts @ (bands.curvatures > 0)), 1), MOST_NOISY_AXES)
     own = _noise_and_cap_shares(plan.usual_noise / n_axes, plan.noise_octaves, plan.usual_cap)
     shares = np.where(is_idle, 0, own)
     shares[..., 0] += (own - shares).sum(axis=-1)

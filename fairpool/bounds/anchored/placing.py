@@ -17,6 +17,7 @@ from .claims import Members
 from .encoding import Encoding
 from .fitting import Anchors
 from .markers import Markers, Template
+from .wide_basis import WideBasis
 
 BLOCK_ROWS = 8192  # the arrays for so many then stay in cache
 ANCHORS_SAMPLED_ROWS = 512
@@ -53,7 +54,7 @@ class Placed:
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
         self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
-        target = self.basis.target
+        self.is_wide, target = isinstance(self.basis, WideBasis), self.basis.target
         self.anchors, self.template = anchors.following(recipes), template
         rows, self.sizes = members.rows, members.sizes
         self._rows, self._matrix = rows, encoding.table.samples.features.values

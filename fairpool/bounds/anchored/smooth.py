@@ -17,8 +17,10 @@ from . import candidates
 from .menu import USUAL
 from .placing import Placed, Projected
 
-# The usual anchor overfits where the other groups have few rows. So it also comes shrunk, as by
-# these further ridges, in rows' worth. It keeps half of its share, and each of those half the rest.
+
+# The usual anchor overfits where the other groups have few rows, and so does any in a wide table.
+# It also comes shrunk, as by these further ridges, in rows' worth. It keeps half of its share, and
+# each of those half the rest.
 SHRINKAGES, SHRINKAGE_SHARES = np.array([[1], [10], [100]]), np.array([0.25, 0.125, 0.125])
 
 
@@ -27,10 +29,10 @@ def mixture(placed: Placed) -> tuple[Floats, Floats]:
     curvatures, centres, shares = placed.bands.curvatures, [], []
     factors = placed.bands.per_axis(curvatures / (curvatures + SHRINKAGES / placed.n_anchor_rows))
     for anchor in placed.anchors:
-        is_usual = anchor.recipe == USUAL
+        overfits = anchor.recipe == USUAL or placed.is_wide
         centres.append(anchor.centre)
-        shares.append(anchor.smooth_share * (1 - is_usual * SHRINKAGE_SHARES.sum()))
-        if is_usual:
+        shares.append(anchor.smooth_share * (1 - overfits * SHRINKAGE_SHARES.sum()))
+        if overfits:
             centres += list(factors * anchor.centre)
             shares += list(SHRINKAGE_SHARES * anchor.smooth_share)
     return np.array(centres), np.array(shares)
