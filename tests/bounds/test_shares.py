@@ -92,7 +92,7 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
 @pytest.mark.parametrize("entry", [0.0, 1e6])
 @pytest.mark.parametrize(("loss", "first"), list(itertools.product(LOSSES, range(3))))
 def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
-    X, y, groups = make_wide_rows(loss, sizes=(150, 200, 40))
+    X, y, groups = make_wide_rows(loss, sizes=(150, 200, 40), d=1000)
     own, recipes = groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
     before = [placed_for(form(X), y, groups, loss, k, recipes[:1]) for k in (1, 0)]
     # Either way, most of the table's entries that are not 0 come or go.

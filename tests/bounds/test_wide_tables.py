@@ -15,8 +15,9 @@ from support import LOSSES, TARGET_RANGE, declared, make_wide_rows
 
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
+from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
-from fairpool.bounds.anchored import AnchoredBound
+from fairpool.bounds.anchored import AnchoredBound, menu
 
 FORMS = [np.asarray, sparse.csr_array]
 
@@ -98,6 +99,17 @@ def test_every_form_of_a_table_gives_the_same_intervals():
     forms = [X.astype(float), X, np.asfortranarray(X), sparse.csr_array(X), pd.DataFrame(X)]
     first, *rest = (widths(model, each, y, groups, target_range=TARGET_RANGE) for each in forms)
     np.testing.assert_allclose(rest, [first] * len(rest), rtol=1e-3)
+
+
+def test_an_anchor_is_the_recipes_model_also_among_columns_that_no_row_uses():
+    X, y, groups = make_wide_rows(sizes=(900, 100))
+    X = sparse.hstack([sparse.csr_array((len(X), 3000)), X], "csr")
+    bound = AnchoredBound(as_samples(X, y, groups, classify=True, n_threads=1), None, 1)
+    recipes = menu.worth_fitting(Recipe("size", "ridge", 0.1, "none", "free"))
+    (anchor,) = bound.anchors_without(bound.folded(), 1, [recipes])[0].fitted
+    # Nine tenths of the rows stand for them all.
+    oracle = LogisticRegression(C=0.1 / 0.9, tol=1e-8).fit(X[groups == 0], y[groups == 0])
+    np.testing.assert_allclose(anchor.score.coef, oracle.coef_[0], atol=0.01)
 
 
 def test_gaps_give_the_same_intervals_dense_and_sparse():

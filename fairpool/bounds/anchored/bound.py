@@ -55,6 +55,7 @@ class AnchoredBound:
                 ends[k][:, positions] = self._intervals(claims[k], positions, placed, team)
                 done += len(positions)
                 progress(done / total)
+                del placed  # a wide table's vectors would otherwise outlast the next fold's fits
         return ends
 
     def placed(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Indices, Placed]]:
@@ -74,6 +75,7 @@ class AnchoredBound:
             for k, positions in part.items():
                 members, score = claims[k].members.take(positions), claims[k].score
                 yield k, positions, Placed(self.training, members, score, recipes[k], fitted)
+            del fitted
 
     def folded(self) -> FoldedTable:
         folds, loss = assign_folds(self.training.sizes), Target.of(self.target_range).loss

@@ -9,8 +9,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ..._arrays import Floats
+from ..._inputs.indicators import on_matrix
+from ..._inputs.numeric import Layout
 from ..._inputs.samples import Samples
+from ..._matrices import EVERY, Selection
 from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
@@ -25,6 +30,7 @@ from .wide_basis import WideBasis
 
 # Where no column varies less, the usual ridge is about as weak unscaled as scaled.
 NEARLY_STANDARD = 0.5
+ENTRIES_PER_COLUMN = 25  # a copy of so many takes the memory that a fit holds for one column
 UNKNOWN_NORM = 1e9  # of a usual anchor that is never fitted: so large that it favours no radius
 
 
@@ -66,12 +72,30 @@ def fit_anchors(
 
 def _wide_anchors(others: Others, target: Target, recipes: Collection[Recipe]) -> Anchors:
     """The coordinates need no fit, and each anchor starts from 0."""
-    basis, follower = WideBasis.of(others.samples, target), Follower(others, target)
-    fitted = [
-        _anchor(follower, recipe, follower.fit(recipe, None), basis, UNKNOWN_NORM, 1)
-        for recipe in recipes
-    ]
+    columns, trimmed = _without_unused_columns(others)
+    follower = Follower(trimmed, target)
+    scores = [follower.fit(recipe, None) for recipe in recipes]
+    basis, fitted = WideBasis.of(others.samples, target), []
+    for recipe, score in zip(recipes, scores, strict=True):
+        coef = np.zeros(others.samples.n_features)
+        coef[columns] = score.coef
+        fitted.append(_anchor(follower, recipe, score._replace(coef=coef), basis, UNKNOWN_NORM, 1))
     return Anchors(basis, others.samples, fitted)
+
+
+def _without_unused_columns(others: Others) -> tuple[Selection, Others]:
+    """Their coefficients are 0. Hashed features leave so many that a copy without them repays."""
+    samples, X = others.samples, others.samples.features.values
+    if isinstance(X, np.ndarray):
+        return EVERY, others
+    used = np.flatnonzero(others.summary.largest)
+    n_entries = np.diff(X.indptr)[samples.order].sum()
+    if len(used) == 0 or (X.shape[1] - len(used)) * ENTRIES_PER_COLUMN < n_entries:
+        return EVERY, others
+    layout = Layout.of_matrix(None, len(used))
+    return used, others.only(
+        on_matrix(samples, X[samples.order][:, used], layout, others.n_threads)
+    )
 
 
 def _narrow_anchors(
