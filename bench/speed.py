@@ -20,6 +20,7 @@ import fits
 import interfaces
 import scaling
 import suprema
+import wide
 
 from fairpool._core.rows import kernel_name
 
@@ -28,6 +29,7 @@ SECTIONS = {
     "tolerances": suprema.tolerances,
     "fits": fits.run,
     "certificates": certificates.run,
+    "wide": wide.run,
     "audits": audits.run,
     "audit-footprint": audits.footprint,
     "interfaces": interfaces.run,
