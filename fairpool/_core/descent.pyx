@@ -5,7 +5,7 @@ merit `max(objective, threshold) - height_price · direction·coef`, an exact pe
 fit is the objective itself.
 """
 cimport cython
-from libc.math cimport INFINITY, fabs, isfinite, sqrt
+from libc.math cimport INFINITY, fabs, isfinite, pow, sqrt
 
 from . cimport tuning
 from .malfare cimport subgradient
@@ -188,16 +188,17 @@ cdef class Descent:
                                             self.current.gradients, d, g, d)
         self.objective.rows.kernels.combine(expected, 1, self.step, self.hessian, d, d, d)
         cdef double seen = dot(change, self.step, d)
-        cdef double modelled = dot(expected, self.step, d), ending, blend
+        cdef double modelled = dot(expected, self.step, d), factor, ending, blend
         if not modelled > tuning.LEAST_CURVATURE_IN_NOISE * self.current.value_noise:
             return
         if self.moves == 0 and (
             tuning.LEAST_FIRST_RESCALING * modelled < seen < tuning.MOST_FIRST_RESCALING * modelled
         ):
             # The long first step changes the curvature in every direction, not just its own.
-            rescale(self.hessian, seen / modelled, d * d)
-            rescale(expected, seen / modelled, d)
-            modelled = seen
+            factor = pow(seen / modelled, tuning.FIRST_RESCALING_POWER)
+            rescale(self.hessian, factor, d * d)
+            rescale(expected, factor, d)
+            modelled *= factor
         ending = self.ending_curvature_share(seen)
         rescale(change, ending, d)
         seen *= ending

@@ -91,6 +91,8 @@ cdef extern from * nogil:
     # The first step rescales the whole Hessian, if by a factor between these.
     const double LEAST_FIRST_RESCALING "0.1"
     const double MOST_FIRST_RESCALING "10.0"
+    # That factor is a mean over the step, and this power carries it on towards the step's end.
+    const double FIRST_RESCALING_POWER "1.1"
     # An update keeps at least this share of the curvature along its step (Powell's damping).
     const double LEAST_CURVATURE_KEPT "0.1"
     # It takes the curvature at the step's end, if the step's own is this many rough allowances.

@@ -202,7 +202,7 @@ def test_awkward_problems(seed):
 
 
 # Seeds on which some solves stall: with scores up to 1e5, the logistic loss is all but a hinge.
-@pytest.mark.parametrize("seed", [100_485, 101_259])
+@pytest.mark.parametrize("seed", [100_485, 101_259, 821_427])
 def test_problems_too_awkward_to_converge_keep_valid_bounds(seed):
     _, faults = awkward.check(seed)
     assert set(faults) <= {"oracle failed", "supremum not converged"}
