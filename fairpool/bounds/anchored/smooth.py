@@ -17,7 +17,6 @@ from . import candidates
 from .menu import USUAL
 from .placing import Placed, Projected
 
-
 # The usual anchor overfits where the other groups have few rows, and so does any in a wide table.
 # It also comes shrunk, as by these further ridges, in rows' worth. It keeps half of its share, and
 # each of those half the rest.
