@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audits import scored_table
+from interfaces import table_of_towns
 from oracles import tables
 from workloads import timed
 
@@ -54,4 +55,9 @@ def run(quick: bool) -> Iterator[dict]:
             train = ["train", tables.path_of("adult").resolve(), "--outcome", "income"]
             train += ["--groups", "race", "--ignore", "split", "fnlwgt", "education"]
             yield compare("train, Adult by race", train, "pandas", folder, quick)
+        if not quick:
+            towns = Path(folder, "towns.csv")
+            table_of_towns(60_000, 5_000).to_csv(towns, index=False)
+            train = ["train", towns, "--outcome", "repaid", "--groups", "region"]
+            yield compare("train, 60,000 rows and 5,000 levels", train, "pandas", folder, quick)
         yield {"case": "demo", "s": seconds([FAIRPOOL, "demo"], folder, quick)}

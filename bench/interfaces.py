@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
+from wide import Case, measurements, words
 from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed
 
 import fairpool as fp
@@ -50,6 +54,61 @@ def calls(workload: Workload, with_restricted: bool) -> dict:
     }
     times = {f"{name} ms": job and 1e3 * timed(job)[0] for name, job in jobs.items()}
     return {"case": workload.name} | times
+
+
+def table_of_towns(n_rows: int, n_towns: int) -> pd.DataFrame:
+    """A category of many levels, of which most are rare."""
+    rng, shares = np.random.default_rng(0), 1 / (10 + np.arange(n_towns))
+    towns, jobs = rng.choice(n_towns, n_rows, p=shares / shares.sum()), rng.choice(12, n_rows)
+    scores = rng.normal(size=n_towns)[towns] + rng.normal(size=12)[jobs]
+    table = pd.DataFrame({"town": towns, "job": jobs, "region": rng.choice(4, n_rows)})
+    return table.map("no. {}".format).assign(repaid=scores > rng.logistic(size=n_rows))
+
+
+def through(case: str, X, y, groups, *steps) -> dict:
+    """`fit` and `certify`, and then `certify` of scikit-learn's model behind `steps`."""
+    seconds, model = timed(lambda: fp.fit(X, y, groups, loss="logistic", ridge=1))
+    pipeline = make_pipeline(*steps, LogisticRegression(max_iter=1000)).fit(X, y)
+    return {
+        "case": case,
+        "fit ms": 1e3 * seconds,
+        "certify ms": 1e3 * timed(lambda: fp.certify(model, X, y, groups))[0],
+        "certify, pipeline ms": 1e3 * timed(lambda: fp.certify(pipeline, X, y, groups))[0],
+    }
+
+
+def sparse(quick: bool) -> Iterator[dict]:
+    n, d = (1_000, 200) if quick else (60_000, 5_000)
+    X, y, groups = Case("words", words, n, d, {}, ()).table()
+    yield through(f"{n:,} × {d:,} sparse matrix", X, y, groups, MaxAbsScaler())
+    frame = pd.DataFrame.sparse.from_spmatrix(X)
+    yield through("the same as a sparse frame", frame, y, groups, MaxAbsScaler())
+    table = table_of_towns(n, d)
+    rows = table[["town", "job"]], table["repaid"], table["region"]
+    yield through(f"{n:,} rows, a category of {d:,} levels", *rows, OneHotEncoder())
+
+
+def pooling(quick: bool) -> Iterator[dict]:
+    """`compare_pooling` beside the fits that it needs: of all the groups and of each, six times."""
+    n, d, g = (400, 20, 4) if quick else (4_000, 1_000, 40)
+    X, y, _ = Case("measurements", measurements, n, d, {}, ()).table()
+    groups, folds = np.arange(n) % g, np.arange(n) // g % 5
+    subsets = [
+        np.flatnonzero(kept & own)
+        for kept in (folds != fold for fold in range(6))
+        for own in (True, *(groups == group for group in range(g)))
+    ]
+    for penalty in ({"ridge": 100}, {"radius": 5}):
+        options = {"loss": "logistic", **penalty}
+        ours = timed(partial(fp.compare_pooling, X, y, groups, random_state=0, **options))[0]
+        fits = timed(partial(fit_each, subsets, X, y, groups, **options))[0]
+        case = f"{n:,} × {d:,} in {g} groups, with a {next(iter(penalty))}"
+        yield {"case": case, "s": ours, "its fits s": fits, "ratio": fits / ours}
+
+
+def fit_each(subsets: list[np.ndarray], X, y, groups, **options) -> None:
+    for rows in subsets:
+        fp.fit(X[rows], y[rows], groups[rows], **options)
 
 
 def run(quick: bool) -> Iterator[dict]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import pickle
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from wide import size_of, words
 from workloads import simulated, timed
 
 import fairpool as fp
@@ -47,15 +50,13 @@ def growth(quick: bool) -> Iterator[dict]:
 
 
 MEMORY_SCRIPT = """
-import resource, sys, numpy as np, fairpool as fp
-n, method = int(sys.argv[1]), sys.argv[2]
-rng = np.random.default_rng(0)
-X = rng.uniform(-1, 1, (n, 50))
-y, groups = X[:, 0] + rng.logistic(size=n) > 0, rng.choice(3, n, p=[0.75, 0.2, 0.05])
+import pickle, resource, sys, scipy.sparse, scipy.special, fairpool as fp
+with open(sys.argv[1], "rb") as file:
+    rows, penalty, method = pickle.load(file)
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-model = fp.fit(X, y, groups, loss="logistic", radius=15)
-fp.certify(model, X, y, groups, method=method, feature_bound=1, n_draws=100)
-print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / X.nbytes)
+model = fp.fit(*rows, loss="logistic", **penalty)
+fp.certify(model, *rows, method=method, feature_bound=1, n_draws=100)
+print(1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before))
 """
 
 
@@ -66,14 +67,36 @@ def run_python(*arguments: str) -> str:
     return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
+def peak_memory(name: str, X, method: str = "anchored", groups=None, **penalty: float) -> dict:
+    """What `fit` and then `certify` add to a fresh process, over the size of their input."""
+    rng, n = np.random.default_rng(0), X.shape[0]
+    signal = X @ (rng.normal(size=X.shape[1]) * (np.arange(X.shape[1]) < 50)).astype(np.float32)
+    y = signal - signal.mean() > 2 * signal.std() * rng.logistic(size=n)
+    if groups is None:
+        groups = rng.choice(3, n, p=[0.75, 0.2, 0.05])
+    with tempfile.NamedTemporaryFile() as file:
+        pickle.dump(((X, y, groups), penalty, method), file, protocol=5)
+        file.flush()
+        peak = float(run_python("-c", MEMORY_SCRIPT, file.name))
+    return {
+        "what": f"peak memory of fit and {method} over the input, {n:,} × {X.shape[1]:,} {name}",
+        "ratio": peak / sum(map(size_of, (X, y, groups))),
+    }
+
+
 def footprint(quick: bool) -> Iterator[dict]:
-    n = 10_000 if quick else 1_000_000
-    for method in ("anchored", "restricted"):
-        ratio = float(run_python("-c", MEMORY_SCRIPT, str(n), method))
-        yield {
-            "what": f"peak memory of fit and {method} over the size of X, {n:,} × 50",
-            "ratio": ratio,
-        }
+    rng, n = np.random.default_rng(0), 2_000 if quick else 1_000_000
+    X = rng.uniform(-1, 1, (n, 50))
+    yield peak_memory("float64", X, radius=15)
+    yield peak_memory("float64", X, "restricted", radius=15)
+    yield peak_memory("sparse", words(rng, n // 10, n // 25), ridge=1)
+    if not quick:
+        yield peak_memory("sparse", words(rng, n // 5, n), radius=100)
+        yield peak_memory("float32", X.astype(np.float32), radius=15)
+        yield peak_memory("float32", X.astype(np.float32).reshape(-1, 1000), ridge=1)
+        yield peak_memory("Boolean", X > 0, radius=15)
+        groups = np.arange(n // 4) % 100_000
+        yield peak_memory("in 100,000 groups", X[: n // 4], groups=groups, radius=15)
     clock = "import time; t = time.perf_counter(); import {}; print(time.perf_counter() - t)"
     runs = [
         [float(run_python("-c", clock.format(name))) for name in ("fairpool", "numpy")]

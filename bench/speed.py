@@ -33,6 +33,8 @@ SECTIONS = {
     "audits": audits.run,
     "audit-footprint": audits.footprint,
     "interfaces": interfaces.run,
+    "sparse": interfaces.sparse,
+    "pooling": interfaces.pooling,
     "commands": commands.run,
     "growth": scaling.growth,
     "footprint": scaling.footprint,
