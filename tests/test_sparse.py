@@ -135,6 +135,22 @@ def test_a_sparse_matrix_behind_a_pipeline(steps):
     np.testing.assert_allclose(ends(found), ends(expected), atol=1e-9)
 
 
+@every_form
+def test_an_infinity_is_seen_among_gaps_that_an_imputer_fills(form):
+    gappy = np.where(X > 1, np.nan, X)
+    pipeline = make_pipeline(SimpleImputer(), LogisticRegression()).fit(gappy, y)
+    gappy[450, 3] = -np.inf
+    with pytest.raises(ValueError, match="X column 3 has an infinity in row 450"):
+        fp.certify(pipeline, form(gappy), y, groups)
+
+
+def test_a_model_that_is_asked_in_blocks_gives_the_same_audit(monkeypatch):
+    model, rows = LogisticRegression().fit(X, y), (X.astype(np.float32), y, groups)
+    expected = fp.audit(model, train=rows)
+    monkeypatch.setattr("fairpool.predictors.outputs.ENTRIES_PER_CALL", 1000)
+    np.testing.assert_allclose(ends(fp.audit(model, train=rows)), ends(expected), atol=1e-12)
+
+
 def test_a_scorecard_names_a_sparse_matrixs_columns_by_position():
     card = fp.Scorecard({2: 0.5, 9: -1.0})
     scores = card.decision_function(scipy.sparse.csr_array(X))

@@ -14,7 +14,8 @@ from .limits import MAX_FEATURES, MAX_SPARSE_FEATURES, require_at_most, require_
 from .numeric import Features, Layout, summarise
 from .samples import Samples
 
-# A design with more columns than this for each entry of a row is kept sparse.
+# With more columns than this for each entry of a row, a dense design would be over ten times the
+# size of a sparse one.
 SPARSE_FROM = 16
 
 

@@ -141,7 +141,7 @@ def _refuse_categoricals(columns: Sequence[Column], layout: Layout) -> None:
     for position, column in enumerate(columns):
         if column.is_categorical():
             what = layout.name_of(position)
-            require_ordinary(to_floats(column.to_numpy(), what), what)
+            require_ordinary(to_floats(column.to_numpy(), what).astype(float), what)
             raise TypeError(
                 f"{what} is categorical, so its levels are not quantities, and numbers are "
                 "needed here. Cast it to a numeric type if they are quantities."
