@@ -65,27 +65,32 @@ def table_of_towns(n_rows: int, n_towns: int) -> pd.DataFrame:
     return table.map("no. {}".format).assign(repaid=scores > rng.logistic(size=n_rows))
 
 
-def through(case: str, X, y, groups, *steps) -> dict:
+def stopwatch(quick: bool):
+    return partial(timed, most=1, rest=0) if quick else timed
+
+
+def through(clock, case: str, X, y, groups, *steps) -> dict:
     """`fit` and `certify`, and then `certify` of scikit-learn's model behind `steps`."""
-    seconds, model = timed(lambda: fp.fit(X, y, groups, loss="logistic", ridge=1))
+    seconds, model = clock(lambda: fp.fit(X, y, groups, loss="logistic", ridge=1))
     pipeline = make_pipeline(*steps, LogisticRegression(max_iter=1000)).fit(X, y)
     return {
         "case": case,
         "fit ms": 1e3 * seconds,
-        "certify ms": 1e3 * timed(lambda: fp.certify(model, X, y, groups))[0],
-        "certify, pipeline ms": 1e3 * timed(lambda: fp.certify(pipeline, X, y, groups))[0],
+        "certify ms": 1e3 * clock(lambda: fp.certify(model, X, y, groups))[0],
+        "certify, pipeline ms": 1e3 * clock(lambda: fp.certify(pipeline, X, y, groups))[0],
     }
 
 
 def sparse(quick: bool) -> Iterator[dict]:
-    n, d = (1_000, 200) if quick else (60_000, 5_000)
+    n, d = (1_000, 600) if quick else (60_000, 5_000)
+    clock = stopwatch(quick)
     X, y, groups = Case("words", words, n, d, {}, ()).table()
-    yield through(f"{n:,} × {d:,} sparse matrix", X, y, groups, MaxAbsScaler())
+    yield through(clock, f"{n:,} × {d:,} sparse matrix", X, y, groups, MaxAbsScaler())
     frame = pd.DataFrame.sparse.from_spmatrix(X)
-    yield through("the same as a sparse frame", frame, y, groups, MaxAbsScaler())
+    yield through(clock, "the same as a sparse frame", frame, y, groups, MaxAbsScaler())
     table = table_of_towns(n, d)
     rows = table[["town", "job"]], table["repaid"], table["region"]
-    yield through(f"{n:,} rows, a category of {d:,} levels", *rows, OneHotEncoder())
+    yield through(clock, f"{n:,} rows, a category of {d:,} levels", *rows, OneHotEncoder())
 
 
 def pooling(quick: bool) -> Iterator[dict]:
@@ -98,10 +103,11 @@ def pooling(quick: bool) -> Iterator[dict]:
         for kept in (folds != fold for fold in range(6))
         for own in (True, *(groups == group for group in range(g)))
     ]
+    clock = stopwatch(quick)
     for penalty in ({"ridge": 100}, {"radius": 5}):
         options = {"loss": "logistic", **penalty}
-        ours = timed(partial(fp.compare_pooling, X, y, groups, random_state=0, **options))[0]
-        fits = timed(partial(fit_each, subsets, X, y, groups, **options))[0]
+        ours = clock(partial(fp.compare_pooling, X, y, groups, random_state=0, **options))[0]
+        fits = clock(partial(fit_each, subsets, X, y, groups, **options))[0]
         case = f"{n:,} × {d:,} in {g} groups, with a {next(iter(penalty))}"
         yield {"case": case, "s": ours, "its fits s": fits, "ratio": fits / ours}
 

@@ -89,8 +89,8 @@ def footprint(quick: bool) -> Iterator[dict]:
     X = rng.uniform(-1, 1, (n, 50))
     yield peak_memory("float64", X, radius=15)
     yield peak_memory("float64", X, "restricted", radius=15)
-    yield peak_memory("sparse", words(rng, n // 10, n // 25), ridge=1)
     if not quick:
+        yield peak_memory("sparse", words(rng, n // 10, n // 25), ridge=1)
         yield peak_memory("sparse", words(rng, n // 5, n), radius=100)
         yield peak_memory("float32", X.astype(np.float32), radius=15)
         yield peak_memory("float32", X.astype(np.float32).reshape(-1, 1000), ridge=1)
