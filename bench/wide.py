@@ -127,7 +127,7 @@ def run(quick: bool) -> Iterator[dict]:
 
 
 TUNED = {
-    wide_basis: ["COMMON_SHARE", "LEADING_AXES", "COPIED_ROWS", "DEVIATIONS_PER_UNIT"],
+    wide_basis: ["COMMON_SHARE", "LEADING_AXES", "COPIED_ROWS", "DROPPED_UNIT"],
     candidates: ["MOST_NOISY_AXES"],
     boundary: ["WIDE_RIDGES"],
 }

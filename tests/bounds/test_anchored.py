@@ -19,7 +19,7 @@ def test_the_basis_keeps_the_scores(loss):
     X = X * [1, 1e3, 0, 1e-3] + [0, 1e5, 7, 0]
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
     bound = AnchoredBound(samples, declared(loss)["target_range"], None)
-    found, _ = bound.anchors_without(bound.folded(), 0, [])
+    (found,), _ = bound.anchors_without(bound.folded(), 0, [[]])
     coef = np.array([0.3, 1e-3, 0.5, 200])
     scores = found.basis.of_rows(X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)

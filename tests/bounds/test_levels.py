@@ -51,7 +51,7 @@ def prepared(table, y, labels, after=()):
     bound = AnchoredBound(samples, None, 1)
     folded = bound.folded()
     for group in (*after, 1):
-        anchors, encoding = bound.anchors_without(folded, group, [[menu.USUAL]])
+        (anchors,), encoding = bound.anchors_without(folded, group, [[menu.USUAL]])
     return samples, anchors, encoding
 
 

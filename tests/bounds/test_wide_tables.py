@@ -35,7 +35,9 @@ def test_the_coordinates_against_an_explicit_design(loss, form):
     X[:, 0], X[:, 1] = 7.0, X[:, 1] + 100
     samples = as_samples(form(X), y, groups, classify=loss == "logistic", n_threads=1)
     bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
-    basis = bound.anchors_without(bound.folded(), 1, [])[0].basis
+    recipes = menu.worth_fitting(Recipe("size", "lasso", 0.1, "range", "free"))
+    (anchors,), _ = bound.anchors_without(bound.folded(), 1, [recipes])
+    basis = anchors.basis
     common, rare = basis.kinds
 
     factors, centres = rare.scalings[rare.columns].T
@@ -48,7 +50,8 @@ def test_the_coordinates_against_an_explicit_design(loss, form):
     np.testing.assert_allclose(scores, X @ coef + 3, atol=1e-9)
     np.testing.assert_array_equal(design @ basis.constant, 1)
     exact = design**2 @ block_diag(*(np.ones((count, 1)) for count in basis.bands.counts))
-    np.testing.assert_allclose(basis.squares(form(X)), exact, rtol=1e-9)
+    excess = (basis.squares(form(X)) - exact) / exact.sum(axis=1, keepdims=True)
+    assert -1e-14 < excess.min() <= excess.max() < 2e-12  # the allowance for rounding
 
 
 @pytest.mark.parametrize(
@@ -106,7 +109,8 @@ def test_an_anchor_is_the_recipes_model_also_among_columns_that_no_row_uses():
     X = sparse.hstack([sparse.csr_array((len(X), 3000)), X], "csr")
     bound = AnchoredBound(as_samples(X, y, groups, classify=True, n_threads=1), None, 1)
     recipes = menu.worth_fitting(Recipe("size", "ridge", 0.1, "none", "free"))
-    (anchor,) = bound.anchors_without(bound.folded(), 1, [recipes])[0].fitted
+    (anchors,), _ = bound.anchors_without(bound.folded(), 1, [recipes])
+    (anchor,) = anchors.fitted
     # Nine tenths of the rows stand for them all.
     oracle = LogisticRegression(C=0.1 / 0.9, tol=1e-8).fit(X[groups == 0], y[groups == 0])
     np.testing.assert_allclose(anchor.score.coef, oracle.coef_[0], atol=0.01)

@@ -71,11 +71,11 @@ class AnchoredBound:
                 parts[fold][k] = np.flatnonzero(own_folds == fold)
         recipes = [menu.worth_fitting(claim.recipe) for claim in claims]
         for fold, part in parts.items():
-            fitted = self.anchors_without(table, fold, [recipes[k] for k in part])
+            fitted, encoding = self.anchors_without(table, fold, [recipes[k] for k in part])
             for k, positions in part.items():
                 members, score = claims[k].members.take(positions), claims[k].score
-                yield k, positions, Placed(self.training, members, score, recipes[k], fitted)
-            del fitted
+                yield k, positions, Placed(self.training, members, score, (fitted.pop(0), encoding))
+            del encoding
 
     def folded(self) -> FoldedTable:
         folds, loss = assign_folds(self.training.sizes), Target.of(self.target_range).loss
@@ -83,7 +83,7 @@ class AnchoredBound:
 
     def anchors_without(
         self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]
-    ) -> tuple[Anchors, Encoding]:
+    ) -> tuple[list[Anchors], Encoding]:
         """Of that fold's groups, only the labels and the sizes are read."""
         encoding, target = Encoding(table, fold), Target.of(self.target_range)
         return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding

@@ -6,7 +6,7 @@ condition of the anchored bound's proof.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,36 +51,37 @@ class Anchors(NamedTuple):
     rows: Samples  # that gave the basis
     fitted: list[Anchor]
 
-    def following(self, recipes: Collection[Recipe]) -> list[Anchor]:
-        return [anchor for anchor in self.fitted if anchor.recipe in recipes]
+    def following(self, recipes: Collection[Recipe]) -> Anchors:
+        return self._replace(fitted=[each for each in self.fitted if each.recipe in recipes])
 
 
 def fit_anchors(
-    others: Others, target: Target, wishes: Iterable[Sequence[Recipe]], blocks: Sequence[slice]
-) -> Anchors:
-    """`others` is a matrix of numbers, in which the columns of each of `blocks` sum to 1.
+    others: Others, target: Target, wishes: Sequence[Sequence[Recipe]], blocks: Sequence[slice]
+) -> list[Anchors]:
+    """For each of `wishes`, which are some models' `worth_fitting`. None depends on the others.
 
-    `wishes` has `worth_fitting` for each model. No anchor depends on which others were asked for.
+    `others` is a matrix of numbers, in which the columns of each of `blocks` sum to 1.
     """
     if others.is_wide:
         # Fits are dear here, and only one that follows the model's own recipe comes near it.
         nearest = [recipes[1] if len(recipes) > 1 else USUAL for recipes in wishes]
-        return _wide_anchors(others, target, dict.fromkeys(nearest))
-    recipes = dict.fromkeys(recipe for each in wishes for recipe in each)
-    return _narrow_anchors(others, target, recipes, blocks)
+        found = {recipe: _wide_anchor(others, target, recipe) for recipe in set(nearest)}
+        return [found[recipe] for recipe in nearest]
+    wanted = dict.fromkeys(recipe for recipes in wishes for recipe in recipes)
+    shared = _narrow_anchors(others, target, wanted, blocks)
+    return [shared.following(recipes) for recipes in wishes]
 
 
-def _wide_anchors(others: Others, target: Target, recipes: Collection[Recipe]) -> Anchors:
-    """The coordinates need no fit, and each anchor starts from 0."""
+def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
+    """It starts from 0, and has coordinates of its own."""
     columns, trimmed = _without_unused_columns(others)
-    follower = Follower(trimmed, target)
-    scores = [follower.fit(recipe, None) for recipe in recipes]
-    basis, fitted = WideBasis.of(others.samples, target), []
-    for recipe, score in zip(recipes, scores, strict=True):
-        coef = np.zeros(others.samples.n_features)
-        coef[columns] = score.coef
-        fitted.append(_anchor(follower, recipe, score._replace(coef=coef), basis, UNKNOWN_NORM, 1))
-    return Anchors(basis, others.samples, fitted)
+    follower, coef = Follower(trimmed, target), np.zeros(others.samples.n_features)
+    score = follower.fit(recipe, None)
+    coef[columns] = score.coef
+    is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
+    basis = WideBasis.of(others.samples, target, is_dropped)
+    anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, UNKNOWN_NORM, 1)
+    return Anchors(basis, others.samples, [anchor])
 
 
 def _without_unused_columns(others: Others) -> tuple[Selection, Others]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix, row_blocks
-from ..._recipe import Recipe
 from ..._score import LinearScore
 from .claims import Members
 from .encoding import Encoding
@@ -45,17 +44,16 @@ class Placed:
         table: Samples,
         members: Members,
         score: LinearScore,
-        recipes: Collection[Recipe],
         fold: tuple[Anchors, Encoding],
         template: Template | None = None,
     ) -> None:
-        self._table, self._members, self._score, self._recipes = table, members, score, recipes
+        self._table, self._members, self._score = table, members, score
         anchors, encoding = self._fold = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
         self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
         self.is_wide, target = isinstance(self.basis, WideBasis), self.basis.target
-        self.anchors, self.template = anchors.following(recipes), template
+        self.anchors, self.template = anchors.fitted, template
         rows, self.sizes = members.rows, members.sizes
         self._rows, self._matrix = rows, encoding.table.samples.features.values
 
@@ -87,9 +85,7 @@ class Placed:
         for position in range(len(self.sizes)):
             group = self._members.take([position])
             template = markers.matching(self._matrix, group.rows)
-            placed.append(
-                Placed(self._table, group, self._score, self._recipes, self._fold, template)
-            )
+            placed.append(Placed(self._table, group, self._score, self._fold, template))
         return placed
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:

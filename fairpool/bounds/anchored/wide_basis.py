@@ -26,6 +26,9 @@ LEADING_AXES = 32
 TALLIED_ROWS = 16_384  # that tell how much each column is used
 COPIED_ROWS = 512  # that give the leading axes, but no more than a quarter of all
 DEVIATIONS_PER_UNIT = 3.0  # so that most entries lie in [-1, 1], as a narrow table's do
+# Most columns that a sparse anchor drops, the model drops too. They need less noise, and get it
+# from a unit this many times as large.
+DROPPED_UNIT = 4.0
 ROUNDING = 1e-12  # of a row's squared length
 
 
@@ -40,13 +43,13 @@ class CommonColumns(NamedTuple):
     rest: Bands
 
     @classmethod
-    def of(cls, X: Matrix, rows: Indices, columns: Indices) -> CommonColumns:
+    def of(cls, X: Matrix, rows: Indices, columns: Indices, units: Floats) -> CommonColumns:
         sample = tamed(dense_rows(X, rows, columns))
         centre = sample.mean(axis=0)
         sample -= centre
         spread = np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(rows))
         varies = spread > np.maximum(SMALLEST_SCALE, ROUNDING * np.abs(centre))
-        scale = np.where(varies, DEVIATIONS_PER_UNIT * spread, 1.0)
+        scale = np.where(varies, DEVIATIONS_PER_UNIT * spread, 1.0) * units[columns]
         sample /= scale
 
         # Rows lie unusually far along axes that they chose, so others measure the curvatures.
@@ -89,7 +92,7 @@ class RareColumns(NamedTuple):
     empty_squares: Floats  # of a row of zeros
 
     @classmethod
-    def of(cls, tallies: Floats, n_rows: int, is_rare: Flags) -> RareColumns:
+    def of(cls, tallies: Floats, n_rows: int, is_rare: Flags, units: Floats) -> RareColumns:
         """From `tally_entries` of so many rows."""
         columns = np.flatnonzero(is_rare)
         columns = columns[np.argsort(tallies[0, columns].astype(np.uint16), kind="stable")]
@@ -102,7 +105,9 @@ class RareColumns(NamedTuple):
         places, scalings = np.zeros(len(is_rare), np.intp), np.zeros((len(is_rare), 2))
         places[columns] = np.arange(len(bands.counts)).repeat(bands.counts)
         scalings[columns, 0], scalings[columns, 1] = factors, centres
-        return cls(columns, bands, places, scalings, (1 + ROUNDING) * bands.squares(centres))
+        scalings /= units[:, None]
+        empty_squares = (1 + ROUNDING) * bands.squares(scalings[columns, 1])
+        return cls(columns, bands, places, scalings, empty_squares)
 
     def of_coef(self, coef: Floats) -> tuple[Floats, float]:
         factors, centres = self.scalings.take(self.columns, axis=0).T
@@ -123,7 +128,9 @@ class WideBasis(NamedTuple):
     target: Target
 
     @classmethod
-    def of(cls, samples: Samples, target: Target) -> WideBasis:
+    def of(cls, samples: Samples, target: Target, is_dropped: Flags) -> WideBasis:
+        """`is_dropped` marks the columns that a lasso or a ball leaves out of the anchor."""
+        units = np.where(is_dropped, DROPPED_UNIT, 1.0)
         X, order = samples.features.values, samples.order
         many = order[:: 1 + len(order) // TALLIED_ROWS]
         tallies = tally_entries(X, many, SMALLEST_SCALE)
@@ -131,9 +138,9 @@ class WideBasis(NamedTuple):
         kinds: list[CommonColumns | RareColumns] = []
         if is_common.any():
             few = order[:: max(4, 1 + len(order) // COPIED_ROWS)]
-            kinds.append(CommonColumns.of(X, few, np.flatnonzero(is_common)))
+            kinds.append(CommonColumns.of(X, few, np.flatnonzero(is_common), units))
         if not is_common.all():
-            kinds.append(RareColumns.of(tallies, len(many), ~is_common))
+            kinds.append(RareColumns.of(tallies, len(many), ~is_common, units))
         mean_squares, counts = Bands.joined([*(each.bands for each in kinds), Bands.of(np.ones(1))])
         return cls(kinds, Bands(target.usual_curvature * mean_squares, counts), target)
 
