@@ -12,6 +12,7 @@ class Search:
     lower_bound: float
     passes: int
     status: Status
+    stream: Stream
     def __init__(
         self,
         stream: Stream,

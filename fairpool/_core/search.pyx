@@ -51,7 +51,7 @@ cdef class Search:
     cdef readonly Py_ssize_t passes
     cdef readonly Status status
 
-    cdef Stream stream
+    cdef readonly Stream stream
     cdef Softening softening
     cdef Penalty penalty
     cdef double tolerance, flattest

@@ -1,7 +1,7 @@
 """Minimising a penalised malfare at any width: `prepare` the rows once, then `minimise` often."""
 
 from .base import Design, Penalty, Solution
-from .choice import is_wide, prepare
+from .choice import prepare
 from .packed import PackedDesign
 
-__all__ = ["Design", "PackedDesign", "Penalty", "Solution", "is_wide", "prepare"]
+__all__ = ["Design", "PackedDesign", "Penalty", "Solution", "prepare"]

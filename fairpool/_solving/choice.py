@@ -32,10 +32,6 @@ PASSES_FOR_A_BALL = 64
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
 
 
-def is_wide(samples: Samples) -> bool:
-    return samples.n_features >= FEWEST_WIDE_FEATURES
-
-
 def prepare(
     samples: Samples,
     summary: Summary,
@@ -52,7 +48,7 @@ def prepare(
     if offsets is None:
         offsets = np.zeros(samples.n_features)
     packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
-    if not is_wide(samples):
+    if samples.n_features < FEWEST_WIDE_FEATURES:
         return PackedDesign(packing(), n_threads)
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     n, d, entries = len(samples.order), samples.n_features, max(streamed.stream.n_entries, 1)

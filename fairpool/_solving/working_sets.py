@@ -24,15 +24,17 @@ def is_worth_copying(kept: Flags) -> bool:
 
 
 def run_on_working_sets(whole: Search, max_passes: int) -> None:
-    """Only `whole` bounds the optimum. A pass over some columns counts as that share of one."""
-    passes_on_copies = 0.0
+    """Only `whole` bounds the optimum. A pass over some entries counts as that share of one."""
+    passes_on_copies, copies_help = 0.0, True
     whole.run(min(PASSES_PER_COPY, max_passes))
     while whole.status == Status.OUT_OF_PASSES and whole.passes + passes_on_copies < max_passes:
-        if is_worth_copying(kept := whole.likely_support()):
-            part, coef, share = whole.among(kept), whole.latest(), float(np.mean(kept))
+        if copies_help and is_worth_copying(kept := whole.likely_support()):
+            part, coef = whole.among(kept), whole.latest()
+            share = (1 + part.stream.n_entries) / (1 + whole.stream.n_entries)
             part.start_at(coef[kept])
-            part.run(int(PASSES_PER_COPY / share))
+            part.run(min(int(PASSES_PER_COPY / share), max_passes))
             passes_on_copies += share * part.passes
+            copies_help = part.status != Status.STALLED
             coef[kept] = part.latest()
             whole.start_at(coef)
         whole.run(CHECKING_PASSES)
