@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import wide
 from oracles.convex import Case
-from peers import Slsqp, pooled_fitters
+from peers import Slsqp, pooled_fitters, wide_lasso_fitters, wide_ridge_fitters
+from scipy import sparse
 from scipy.special import expit
 from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed
 
 import fairpool as fp
+from fairpool._inputs.samples import as_samples
+from fairpool._matrices import product
+from fairpool.training.ridge import squared_units
 
-TOLERANCES = 10.0 ** -np.arange(2, 11)
-HOPELESS = 10  # times the best peer's time, which is more than one run's noise
+TOLERANCES = 10.0 ** -np.arange(1, 11)
+HOPELESS = 2  # times the best peer's time, which is more than one run's noise
 
 
 def time_to_reach(
@@ -25,14 +30,29 @@ def time_to_reach(
             seconds, coef = timed(lambda tol=tol: fit(tol), most=1, rest=0)
         except (ValueError, np.linalg.LinAlgError):
             break
-        # The first run may include a compilation.
-        if tol < TOLERANCES[0] and seconds > HOPELESS * to_beat:
+        # The first runs may include a compilation.
+        if tol < TOLERANCES[1] and seconds > HOPELESS * to_beat:
             break
         if good(coef):
             return timed(lambda tol=tol: fit(tol), seconds=0.3)[0]
         if seconds > 20:
             break
     return np.inf
+
+
+def race(seconds: float, fitters: dict[str, Callable], good: Callable[[np.ndarray], bool]) -> dict:
+    """Our time beside the fastest peer's."""
+    peers: dict[str, float] = {}
+    for name, fit in reversed(fitters.items()):  # the last are usually the fastest
+        peers[name] = time_to_reach(fit, good, min(peers.values(), default=np.inf))
+    fastest = min(peers, key=peers.__getitem__)
+    assert peers[fastest] < np.inf, "no peer reaches our objective"
+    return {
+        "ms": 1e3 * seconds,
+        "fastest peer": fastest,
+        "its ms": 1e3 * peers[fastest],
+        "ratio": peers[fastest] / seconds,
+    }
 
 
 def measure(workload: Workload, p: float, shrink: float | None) -> dict:
@@ -66,20 +86,49 @@ def measure(workload: Workload, p: float, shrink: float | None) -> dict:
         assert excess >= -2 * allowed, "a peer found a better optimum"
         return excess <= allowed
 
-    peers: dict[str, float] = {}
-    for name, fit in reversed(fitters.items()):  # the last are usually the fastest
-        peers[name] = time_to_reach(fit, reaches, min(peers.values(), default=np.inf))
-    fastest = min(peers, key=peers.__getitem__)
-    assert peers[fastest] < np.inf, "no peer reaches our objective"
+    case_columns = {"case": workload.name, "p": f"{p:g}", "ball": "yes" if radius else "no"}
+    return case_columns | race(seconds, fitters, reaches)
+
+
+def measure_wide(case: wide.Case, table: tuple, radius: float | None) -> dict:
+    """A pooled logistic fit on a ball, or else with `ridge=1`.
+
+    It has no intercept, since liblinear cannot leave one unpenalised and celer has none.
+    """
+    X, y, groups = table
+    settings = {"radius": radius, "ridge": 0 if radius else 1, "fit_intercept": False}
+    pooled = fp.PowerMean(1, "size")
+    seconds, model = timed(lambda: fp.fit(*table, loss="logistic", malfare=pooled, **settings))
+    assert model.status == fp.Status.CONVERGED
+
+    if radius:
+        gradient = (expit(model.decision_function(X)) - y) @ X / len(y)
+        strength, power, coef = float(np.abs(gradient).max()), 1, model.coef
+        fitters = wide_lasso_fitters(strength, X, y)
+    else:  # the peers get the columns in the ridge's own units, free of charge
+        samples = as_samples(X, y, groups, classify=True, n_threads=None)
+        units = np.sqrt(squared_units(samples, samples.summary(None))) + (model.coef == 0)
+        X = X @ sparse.diags_array(1 / units) if sparse.issparse(X) else X / units.astype(X.dtype)
+        strength, power, coef = 0.5 / len(y), 2, model.coef * units
+        fitters = wide_ridge_fitters(X, y)
+
+    def objective(coef: np.ndarray) -> float:
+        scores = product(X, coef.astype(float))
+        losses = np.logaddexp(0, scores) - y * scores
+        return float(losses.mean() + strength * np.sum(np.abs(coef, dtype=float) ** power))
+
+    ours, allowed = objective(coef), model.tol * np.log(2)
+
+    def reaches(coef: np.ndarray) -> bool:
+        excess = objective(coef) - ours
+        assert excess >= -2 * allowed, "a peer found a better optimum"
+        return excess <= allowed
+
     return {
-        "case": workload.name,
-        "p": f"{p:g}",
-        "ball": "yes" if radius else "no",
-        "ms": 1e3 * seconds,
-        "fastest peer": fastest,
-        "its ms": 1e3 * peers[fastest],
-        "ratio": peers[fastest] / seconds,
-    }
+        "case": f"{case.n_rows:,} × {case.n_features:,} {case.features.__name__}",
+        "penalty": f"radius {radius:,}" if radius else "ridge 1",
+        "coefficients not 0": f"{np.count_nonzero(model.coef):,}",
+    } | race(seconds, fitters, reaches)
 
 
 def run(quick: bool) -> Iterator[dict]:
@@ -105,3 +154,19 @@ def run(quick: bool) -> Iterator[dict]:
         yield measure(workload, 1, balls.get(workload.name, 0.2))
     for workload in real_workloads("adult"):
         yield from (measure(workload, p, 1) for p in (2, np.inf))
+
+
+def run_wide(quick: bool) -> Iterator[dict]:
+    dense, weighted_words, embeddings, words = wide.CASES
+    if quick:  # a ball would wait for skglm to compile
+        small = words._replace(n_rows=500, n_features=700)
+        yield measure_wide(small, small.table(), None)
+        return
+    for case, radii in [
+        (words, (None, 100, 1000)),
+        (weighted_words, (None, 500)),
+        (dense, (None, 10)),
+        (embeddings, (None,)),
+    ]:
+        table = case.table()
+        yield from (measure_wide(case, table, radius) for radius in radii)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy.optimize
 from oracles.convex import Case
+from scipy import sparse
 from scipy.special import expit
 
 
@@ -153,3 +155,48 @@ def pooled_fitters(loss: str, penalty: float) -> dict[str, Fitter]:
                 1e-8, solver=solver, tol=tol
             )
     return {name: _fitter(make) for name, make in makers.items()}
+
+
+def wide_lasso_fitters(penalty: float, X, y: np.ndarray) -> dict[str, Callable]:
+    """Minimisers of the mean log loss plus `penalty·‖β‖₁`, as functions of `tol`.
+
+    Each gets the table in the layout that it prefers, free of charge.
+    """
+    import celer
+    from skglm import SparseLogisticRegression
+    from sklearn.linear_model import LogisticRegression
+
+    by_column = sparse.csc_matrix(X) if sparse.issparse(X) else np.asfortranarray(X)
+    C, signs = 1 / (penalty * len(y)), 2.0 * y - 1
+    skglm = _fitter(lambda tol, n: SparseLogisticRegression(penalty, tol=tol, fit_intercept=False))
+    celers = _fitter(lambda tol, n: celer.LogisticRegression(C=C, tol=tol))
+    liblinear = _fitter(
+        lambda tol, n: LogisticRegression(
+            C=C, l1_ratio=1, solver="liblinear", tol=tol, fit_intercept=False
+        )
+    )
+    skglm(by_column[:, :20], signs, 1e-8)  # its looser runs may not compile all of it
+    return {
+        "skglm": partial(skglm, by_column, signs),
+        "celer": partial(celers, by_column, signs),
+        "scikit-learn liblinear": partial(liblinear, X, y),
+    }
+
+
+def wide_ridge_fitters(X, y: np.ndarray) -> dict[str, Callable]:
+    """Minimisers of the summed log loss plus `‖β‖²/2`, as functions of `tol`."""
+    from sklearn.linear_model import LogisticRegression
+
+    def fitter(**settings: object) -> Callable:
+        make = partial(LogisticRegression, fit_intercept=False, max_iter=1000, **settings)
+        return partial(_fitter(lambda tol, n: make(tol=tol)), X, y)
+
+    fitters = {}
+    if sparse.issparse(X):  # liblinear would copy a dense table into twice its size
+        fitters["scikit-learn liblinear"] = fitter(solver="liblinear")
+        fitters["scikit-learn liblinear, dual"] = fitter(solver="liblinear", dual=True)
+    elif X.shape[1] < len(y):
+        fitters["scikit-learn newton-cholesky"] = fitter(solver="newton-cholesky")
+    return fitters | {
+        f"scikit-learn {name}": fitter(solver=name) for name in ("lbfgs", "newton-cg")
+    }

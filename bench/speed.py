@@ -19,6 +19,7 @@ import commands
 import fits
 import interfaces
 import scaling
+import solvers
 import suprema
 import wide
 
@@ -28,6 +29,8 @@ SECTIONS = {
     "suprema": suprema.run,
     "tolerances": suprema.tolerances,
     "fits": fits.run,
+    "wide-fits": fits.run_wide,
+    "solvers": solvers.run,
     "certificates": certificates.run,
     "wide": wide.run,
     "audits": audits.run,
