@@ -36,8 +36,8 @@ LEAST_GAIN = 5e-4  # of the mean log width; a plan within ten of these counts as
 FIRST_SMOOTH_GUESS = (1.0, 64.0, 0.004, 2.0)
 FIRST_RATE_GUESS = (2.0, 0.5, 1.0, 2.0, 0.25, 2.0, 16.0, 1.0)
 # Real tables vary more than these do, so no bell may be very narrow and no odds very long.
-ODDS, ANY = (1 / 16, 16), (0, np.inf)
-SMOOTH_LIMITS = (ODDS, (3, 724), ANY, (0.7, 8))
+ODDS, ANY = (1 / 8, 8), (0, np.inf)
+SMOOTH_LIMITS = (ODDS, (3, 724), ANY, (1, 8))
 RATE_LIMITS = (ANY, ANY, ANY, (1, 2.5), ANY, (1, 8), ANY, ODDS)
 
 Numbers = tuple[float, ...]

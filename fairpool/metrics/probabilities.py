@@ -41,8 +41,8 @@ class Brier(Smooth, Lipschitz):
         formula = "brier_complement" if complement else "brier"
         wide, narrow = Majorant(formula, 1.1, 1.685), Majorant(formula, 1.01, 0.5169)
         if complement:
-            return Plan(at_odds(wide, narrow, 16), 32, 0.011, 0.7, 0.4)
-        return Plan(at_odds(wide, narrow, 16), 32, 0.016, 0.7, 0.4)
+            return Plan(at_odds(wide, narrow, 0.12), 23, 0.011, 1, 0.4)
+        return Plan(at_odds(wide, narrow, 8), 32, 0.016, 1, 0.4)
 
 
 class ProbabilityBias(Smooth):
@@ -58,7 +58,7 @@ class ProbabilityBias(Smooth):
     def plan(self, complement: bool) -> Plan:
         """The values sit far from the ceiling: one majorant will do."""
         formula = "probability_bias_complement" if complement else "probability_bias"
-        return Plan({Majorant(formula, 1.1, 4.57): 1.0}, 32, 0.023, 0.7, 1.1)
+        return Plan({Majorant(formula, 1.1, 4.57): 1.0}, 32, 0.023, 1, 1.1)
 
 
 LOG_LOSS, BRIER = LogLoss(), Brier()

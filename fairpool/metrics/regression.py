@@ -33,9 +33,9 @@ class SquaredError(Smooth, Lipschitz):
         if complement:
             wide = Majorant("squared_error_complement", 1.04, 0.04)
             narrow = Majorant("squared_error_complement", 1.002, 0.002)
-            return Plan(at_odds(wide, narrow, 11), 91, 0.0005, 0.7, USUAL_CAP)
+            return Plan(at_odds(wide, narrow, 8), 91, 0.00071, 1, USUAL_CAP)
         wide, narrow = Majorant("squared_error", 1.5, 0.04), Majorant("squared_error", 1.1, 0.0006)
-        return Plan(at_odds(wide, narrow, 16), 720, 0.0014, 0.7, USUAL_CAP)
+        return Plan(at_odds(wide, narrow, 8), 370, 0.0014, 1, USUAL_CAP)
 
 
 class AbsoluteError(Smooth):
@@ -52,10 +52,10 @@ class AbsoluteError(Smooth):
         if complement:
             wide = Majorant("absolute_error_complement", 1.226, 0.04)
             narrow = Majorant("absolute_error_complement", 1.0505, 0.002)
-            return Plan(at_odds(wide, narrow, 0.062), 45, 9.2e-05, 0.7, USUAL_CAP)
+            return Plan(at_odds(wide, narrow, 0.12), 45, 0.00013, 1, USUAL_CAP)
         wide = Majorant("absolute_error", 1.402, 0.04)
         narrow = Majorant("absolute_error", 1.1005, 0.0025)
-        return Plan(at_odds(wide, narrow, 0.062), 180, 0.00025, 0.7, USUAL_CAP)
+        return Plan(at_odds(wide, narrow, 0.25), 130, 0.00025, 1, USUAL_CAP)
 
 
 class ResidualBias(Smooth):
@@ -71,7 +71,7 @@ class ResidualBias(Smooth):
     def plan(self, complement: bool) -> Plan:
         formula = "residual_bias_complement" if complement else "residual_bias"
         wide, narrow = Majorant(formula, 1.201, 0.04), Majorant(formula, 1.0503, 0.0025)
-        return Plan(at_odds(wide, narrow, 16), 92, 0.0014, 0.7, USUAL_CAP)
+        return Plan(at_odds(wide, narrow, 8), 92, 0.0014, 1, USUAL_CAP)
 
 
 SQUARED_ERROR = SquaredError()

@@ -9,7 +9,7 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore
 from fairpool.bounds import betting
-from fairpool.bounds.anchored import AnchoredBound, candidates
+from fairpool.bounds.anchored import AnchoredBound, candidates, priors
 from fairpool.bounds.anchored.bands import Bands
 
 
@@ -31,19 +31,17 @@ def test_divergences_against_the_gaussian_formula():
     curvatures, variances = np.array([0, 0, 0.5, 2, 2.1]), rng.uniform(0.1, 2, (2, 3))
     bands = Bands.of(curvatures)
     distances, shares = rng.normal(size=(3, 5)) * 3, np.array([0.5, 0.2, 0.01])
-    widenings = list(zip(candidates.WIDENINGS, candidates.WIDENING_SHARES, strict=True))
-    found = candidates.divergences(variances, bands, bands.squares(distances), shares)
+    usual = np.array([0.01, 0.3, 2])
+    found = priors.divergences(variances, bands, bands.squares(distances), shares, usual)
     for posterior, ours in zip(variances[:, [0, 0, 1, 2, 2]], found, strict=True):
-        terms = []
-        for distance, share in zip(distances, shares, strict=True):
-            for wide, wide_share in widenings:
-                for null, null_share in widenings:
-                    prior = posterior * np.where(curvatures > 0, wide, null)
-                    kl = (
-                        np.sum((posterior + distance**2) / prior - 1 + np.log(prior / posterior))
-                        / 2
-                    )
-                    terms.append(np.log(share * wide_share * null_share) - kl)
+        terms, noise = [], posterior @ bands.per_axis(bands.curvatures)
+        for (anchor, k, j), share in np.ndenumerate(
+            np.einsum("a,k,j->akj", shares, priors.SPREAD_SHARES, priors.NULL_SHARES)
+        ):
+            wide = 1 + (usual[anchor] * priors.SPREADS[k]) ** 2 / noise
+            prior = posterior * np.where(curvatures > 0, wide, priors.NULL_WIDENINGS[j])
+            ratios = (posterior + distances[anchor] ** 2) / prior
+            terms.append(np.log(share) - np.sum(ratios - 1 + np.log(prior / posterior)) / 2)
         assert ours == pytest.approx(-logsumexp(terms))
 
 
@@ -60,7 +58,7 @@ def test_the_bound_by_hand_with_almost_no_noise(monkeypatch):
     model = fp.fit(X, y, groups, loss="logistic")
     # One candidate is left: the wide majorant, the first shape, a rate of 1.6 and a cost of 7.
     monkeypatch.setattr(candidates, "NOISES", np.array([1e-10]))
-    monkeypatch.setattr(candidates, "divergences", lambda variances, *_: np.full(len(variances), 7))
+    monkeypatch.setattr(priors, "divergences", lambda variances, *_: np.full(len(variances), 7))
     monkeypatch.setattr(candidates, "shape_shares", lambda *_: np.eye(1, 12).reshape(2, 1, 1, 6))
     costs = np.tile(np.where(candidates.RATES == 16, 0, np.inf), (4, 1, 1))
     monkeypatch.setattr(candidates, "rate_costs", lambda *_: costs)

@@ -18,6 +18,7 @@ from fairpool.bounds.anchored import (
     boundary,
     candidates,
     excess,
+    priors,
     rates,
     steps,
 )
@@ -114,9 +115,11 @@ def test_the_sums_against_a_row_by_row_reckoning(fold):
 def test_a_cost_by_hand(fold):
     shape, scale = 1, 6
     noise = fold.variances[shape] * steps.NOISE_SCALES[scale] ** 2
-    priors = candidates.WIDENINGS[:, None] * noise
-    kl = np.sum((noise + fold.offset**2) / priors - 1 + np.log(priors / noise), axis=1) / 2
-    shares = boundary.shapes_for(fold.placed)[1][shape] * candidates.WIDENING_SHARES
+    bands, usual = fold.placed.bands, fold.placed.anchors[0].usual_distance
+    widenings = 1 + (usual * priors.SPREADS) ** 2 / (noise @ bands.per_axis(bands.curvatures))
+    wide = widenings[:, None] * noise
+    kl = np.sum((noise + fold.offset**2) / wide - 1 + np.log(wide / noise), axis=1) / 2
+    shares = boundary.shapes_for(fold.placed)[1][shape] * priors.SPREAD_SHARES
     assert fold.near.costs[shape, scale] == pytest.approx(-logsumexp(-kl, b=shares))
 
 

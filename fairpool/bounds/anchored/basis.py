@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._inputs.numeric import Summary
+from ..._inputs.samples import Samples
 from ..._matrices import Matrix, dense_rows
 from ..._score import LinearScore
 from .bands import Bands
@@ -16,20 +17,36 @@ from .target import Target
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
 SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
+SCALING_ROWS, FEWEST_TO_SCALE_BY = 1024, 8  # a sample, and its entries off a column's usual end
 
 
 class Scaling(NamedTuple):
-    """What brings each feature into `[-1, 1]` on the anchors' rows."""
+    """What brings each feature's usual values into `[-1, 1]` on the anchors' rows."""
 
     centre: Floats
     scale: Floats
 
     @classmethod
-    def of(cls, summary: Summary) -> Scaling:
+    def of(cls, samples: Samples, summary: Summary) -> Scaling:
         constant = summary.high == summary.low
         centre = np.where(constant, summary.low, summary.mean)
-        scale = np.maximum(summary.high - centre, centre - summary.low)
+        sample = dense_rows(
+            samples.features.values, samples.order[:: 1 + len(samples.order) // SCALING_ROWS]
+        )
+        reach = np.maximum(summary.high - centre, centre - summary.low)
+        scale = np.minimum(reach, _usual_reach(sample, summary))
         return cls(centre, np.where(constant | (scale < SMALLEST_SCALE), 1.0, scale))
+
+
+def _usual_reach(sample: Floats, summary: Summary) -> Floats:
+    """Two deviations of a dense column, and about the size of the entries of one that is mostly 0.
+
+    A long tail would make the usual values look small, and so their coefficient look large.
+    """
+    at_ends = [np.count_nonzero(sample == end, axis=0) for end in (summary.low, summary.high)]
+    n_others = len(sample) - np.maximum(*at_ends)
+    reach = sample.std(axis=0) * (1 + np.sqrt(len(sample) / np.maximum(n_others, 1)))
+    return np.where((n_others >= FEWEST_TO_SCALE_BY) & (reach > SMALLEST_SCALE), reach, np.inf)
 
 
 class Basis(NamedTuple):

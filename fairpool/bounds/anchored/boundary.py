@@ -14,9 +14,9 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._core.bets import add_table_rows
 from . import steps
-from .candidates import divergences
 from .pairing import Pairing
 from .placing import Placed, Projected
+from .priors import divergences
 
 # A shape is `1/(curvature + ridge/rows)`. The first ridge is about one row's curvature, and is the
 # envelope's. The second is a hundred rows', for a group with levels that the anchors seldom saw.
@@ -92,7 +92,8 @@ class Boundary:
         noisy = self._variances[:, None] * steps.NOISE_SCALES[:, None] ** 2
         *squares, spare_square = self.pairing.squares
         listed = noisy[..., :-1].reshape(-1, len(squares))
-        divergence = divergences(listed, placed.bands, np.array([squares]), np.ones(1))
+        anchor = np.array([squares]), np.ones(1), np.array([self.pairing.unit])
+        divergence = divergences(listed, placed.bands, *anchor)
         return np.asarray(divergence.reshape(noisy.shape[:2]) + spare_square / (2 * noisy[..., -1]))
 
     def _crowding(self, placed: Placed) -> float:

@@ -1,8 +1,8 @@
 """The anchored bound's list of candidates, with their shares of delta.
 
 A candidate is a majorant, a rate and a posterior covariance, with one variance for each band
-of axes. Its prior is a mixture of Gaussians around the anchors. All of it is fixed by the other
-groups' rows and the cell's size; only `divergences` and `spare_costs` see the model.
+of axes. Its prior is in `priors`. All of it is fixed by the other groups' rows and the cell's size;
+only `spare_costs` sees the model.
 """
 
 from __future__ import annotations
@@ -12,9 +12,7 @@ import functools
 import numpy as np
 
 from ..._arrays import Flags, Floats, Indices
-from ...malfare import normalised
 from ...metrics.majorants import Plan
-from ..betting import log_sum_exp
 from .bands import Bands
 
 RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
@@ -24,10 +22,6 @@ CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid
 MOST_NOISY_AXES = 512  # a wide table's others are so flat that the cap sets their noise
 ALIKE = 1.3  # variances within this factor cost about the same, so one shape serves for both
-# The prior's covariance is the posterior's times one of these.
-WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
-# Their shares fall with rank: a small group seldom needs a wide prior, and a large one can pay.
-WIDENING_SHARES = normalised(np.arange(1, len(WIDENINGS) + 1) ** -1.5)
 # The spare axes' variance is one of CAPS. Most cells have few rows there, and can give those up.
 SPARE_SHARES = np.array([0.75, 0.05, 0.05, 0.05, 0.05, 0.05])
 FEW_SPARE_ROWS = 0.002  # of a cell: too few for the ranking's sample to weigh smaller variances
@@ -114,21 +108,3 @@ def spare_costs(distance: float, shares_of_rows: Floats) -> Floats:
     # Where the variance changes no row's term, the candidates add up.
     table[:, 0] = np.where(shares_of_rows > 0, costs[0], -np.logaddexp.reduce(-costs))
     return table if has_many.any() else table[:, :1].copy()
-
-
-def divergences(variances: Floats, bands: Bands, squares: Floats, anchor_shares: Floats) -> Floats:
-    """For each shape, at least the KL divergence of the posterior from the mixed prior.
-
-    `squares` has a row for each anchor: the model's squared distance from it in each band. The null
-    axes are widened on their own, since no anchor knows anything about them.
-    """
-    widenings = WIDENINGS[:, None, None]
-    log_evidence = np.log(anchor_shares)[:, None]
-    for part in (bands.curvatures > 0, bands.curvatures == 0):
-        if count := bands.counts[part].sum():
-            scaled = squares[:, part] @ (1 / variances[:, part]).T
-            fixed = np.log(WIDENING_SHARES)[:, None, None] - count / 2 * (
-                1 / widenings - 1 + np.log(widenings)
-            )
-            log_evidence = log_evidence + log_sum_exp(fixed - scaled / (2 * widenings), axis=0)
-    return -log_sum_exp(log_evidence, axis=0)

@@ -106,7 +106,7 @@ def _narrow_anchors(
     tame_rows = without_wild_rows(others.samples, others.summary)
     tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
-    usual, scaling = follower.fit(USUAL, None), Scaling.of(tame.summary)
+    usual, scaling = follower.fit(USUAL, None), Scaling.of(tame_rows, tame.summary)
     values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
     basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target)
     if tame is others:

@@ -106,9 +106,9 @@ FOR_SMOOTH = Menu.of(
 
 
 def _radius_shares(usual_norm: float) -> dict[float, float]:
-    """A ball matters only where it binds: somewhat below the norm of a fit without one."""
+    """A ball matters only where it binds: at about half the norm of a fit without one."""
     radii, roundness = np.array(list(RADII.items())).T
-    weights = roundness * bell(radii, max(0.6 * usual_norm, radii[0]), 1.0)
+    weights = roundness * bell(radii, max(0.45 * usual_norm, radii[0]), 1.2)
     return dict(zip(RADII, weights / weights.sum(), strict=True))
 
 

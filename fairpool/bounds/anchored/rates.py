@@ -36,7 +36,7 @@ class RatePlan(NamedTuple):
 
 
 # From `python bench/shares.py`.
-PLAN = RatePlan(2, 0.5, 1, 2.5, 0.5, 1, 32, 1)
+PLAN = RatePlan(2, 0.5, 1, 2.5, 0.35, 1, 32, 1)
 
 
 def rates_at_most(

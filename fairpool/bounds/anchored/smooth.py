@@ -13,7 +13,7 @@ from ..._core.team import Team
 from ..._core.terms import ROWS_PER_PANEL, Candidates, GroupedRows
 from ...metrics.majorants import Plan
 from ..betting import ROUNDING, slope_of
-from . import candidates
+from . import candidates, priors
 from .menu import USUAL
 from .placing import Placed, Projected
 
@@ -23,9 +23,10 @@ from .placing import Placed, Projected
 SHRINKAGES, SHRINKAGE_SHARES = np.array([[1], [10], [100]]), np.array([0.25, 0.125, 0.125])
 
 
-def mixture(placed: Placed) -> tuple[Floats, Floats]:
-    """The priors' centres, and their shares."""
+def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
+    """The priors' centres, their shares, and their usual distances from a model."""
     curvatures, centres, shares = placed.bands.curvatures, [], []
+    distances: list[float] = []
     factors = placed.bands.per_axis(curvatures / (curvatures + SHRINKAGES / placed.n_anchor_rows))
     for anchor in placed.anchors:
         overfits = anchor.recipe == USUAL or placed.is_wide
@@ -34,7 +35,12 @@ def mixture(placed: Placed) -> tuple[Floats, Floats]:
         if overfits:
             centres += list(factors * anchor.centre)
             shares += list(SHRINKAGE_SHARES * anchor.smooth_share)
-    return np.array(centres), np.array(shares)
+        distances += [anchor.usual_distance] * (len(centres) - len(distances))
+    return (
+        np.array(centres),
+        np.array(shares),
+        placed.basis.target.usual_noise * np.array(distances),
+    )
 
 
 class Shapes:
@@ -46,9 +52,9 @@ class Shapes:
 
         grid = candidates.posterior_variances(self.bands.curvatures)
         self.is_idle, listed = candidates.idle_caps(grid), grid.reshape(-1, grid.shape[-1])
-        centres, shares = mixture(placed)
+        centres, shares, distances = mixture(placed)
         squares = self.bands.squares(placed.model - centres)
-        divergences = candidates.divergences(listed, self.bands, squares, shares)
+        divergences = priors.divergences(listed, self.bands, squares, shares, distances)
         self.divergences = divergences.reshape(grid.shape[:-1])
 
         self.spare_costs = candidates.spare_costs(

@@ -24,6 +24,11 @@ class Target(NamedTuple):
         low, high = target_range
         return cls(SQUARED, (low + high) / 2, high - low, (high - low) ** 2 / 100, 2.0, 1.0)
 
+    @property
+    def usual_noise(self) -> float:
+        """A target's deviation from its score, in the units of `in_units`. A classifier's is 1."""
+        return float(self.usual_loss**0.5 / self.width)
+
     def in_units(self, values: Floats) -> Floats:
         """Scores or targets in units of the target's range; a classifier's stay as they are."""
         return (values - self.middle) / self.width
