@@ -2,7 +2,7 @@
 from libc.float cimport DBL_EPSILON
 from libc.math cimport copysign, fabs
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .vectors cimport index_of_max_abs, norm_one, rescale
 
 

@@ -1,6 +1,6 @@
 cimport cython
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .local_model cimport LocalModel
 from .objective cimport Objective, Point

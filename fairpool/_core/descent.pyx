@@ -7,7 +7,7 @@ fit is the objective itself.
 cimport cython
 from libc.math cimport INFINITY, fabs, isfinite, pow, sqrt
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .malfare cimport subgradient
 from .objective cimport rough_noise
 from .vectors cimport add_scaled, clear, copy, dot, norm_one, rescale

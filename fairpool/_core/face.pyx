@@ -3,7 +3,7 @@ cimport cython
 from libc.math cimport fabs, sqrt
 from libc.string cimport memmove
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .vectors cimport clear, dot, rotate
 
 cdef enum:

@@ -8,7 +8,7 @@ runs into them.
 cimport cython
 from libc.math cimport INFINITY, sqrt
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .malfare cimport make_dual_feasible, subgradient, unit_multiplier
 from .vectors cimport add_scaled, clear, copy, dot, index_of_max, rescale
 

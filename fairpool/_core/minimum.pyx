@@ -9,7 +9,7 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY, NAN, isnan
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .ball cimport inner_radius, shrink_into_ball
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
 from .kernels cimport is_quadratic

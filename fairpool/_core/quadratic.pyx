@@ -11,7 +11,7 @@ away, so the search for it happens within each step.
 cimport cython
 from libc.math cimport INFINITY, copysign, fabs, sqrt
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .ball cimport inner_radius, project_to_boundary, shrink_into_ball, step_to_boundary
 from .vectors cimport (
     add_scaled, clear, copy, dot, index_of_max, index_of_max_abs, norm_one, rescale

@@ -2,7 +2,7 @@
 cimport cython
 from libc.float cimport DBL_EPSILON
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .kernels cimport is_quadratic
 from .malfare cimport Malfare
 from .minimum cimport Minimum

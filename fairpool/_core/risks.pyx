@@ -4,7 +4,7 @@ import numpy as np
 cimport cython
 from cython.parallel cimport prange, threadid
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .kernels cimport MAX_BATCH, SCRATCH_PER_COLUMN, TILE_ROWS, Span
 from .rows cimport Chunk
 from .vectors cimport add_scaled, clear, copy, dot

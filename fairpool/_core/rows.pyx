@@ -13,7 +13,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .arena cimport CACHE_LINE
 from .kernels cimport (
     FLOATS, KERNEL_SETS, LOGISTIC, MAX_BATCH, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS,

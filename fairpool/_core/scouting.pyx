@@ -12,7 +12,7 @@ cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, exp, sqrt
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .kernels cimport PANEL_ROWS, WINDOW, Panel
 from .team cimport Team

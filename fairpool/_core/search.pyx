@@ -8,7 +8,7 @@ cimport cython
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, fabs
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .ball cimport inner_radius, shrink_into_ball
 from .descent cimport Record, stalled

@@ -4,7 +4,7 @@ It starts from a guess that is exact for uncorrelated features of any scale and 
 """
 cimport cython
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .stream cimport Stream
 from .vectors cimport clear, copy
 

@@ -7,7 +7,7 @@ and then moves its weights towards those. At `p = inf`, each move multiplies the
 cimport cython
 from libc.math cimport INFINITY, log, pow
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .malfare cimport make_dual_feasible, power_mean, subgradient
 from .vectors cimport copy, norm_one, rescale
 

@@ -6,7 +6,7 @@ their signs. This is the two-metric projection method of Gafni and Bertsekas.
 cimport cython
 from libc.math cimport copysign, fabs
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .vectors cimport copy, norm_one
 
 

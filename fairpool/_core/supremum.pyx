@@ -11,7 +11,7 @@ from cython.parallel cimport prange
 from libc.float cimport DBL_EPSILON
 from libc.math cimport INFINITY, frexp, ldexp, pow
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .ball cimport cut_ball_support
 from .descent cimport LOST, MOVED, Descent, Record, Verdict, stalled
 from .objective cimport Objective, Point

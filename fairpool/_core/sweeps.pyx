@@ -10,7 +10,7 @@ from cython.parallel cimport prange
 from libc.float cimport DBL_EPSILON
 from libc.math cimport sqrt
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .kernels cimport TILE_ROWS
 from .vectors cimport add_scaled, clear, copy, dot, rescale
 

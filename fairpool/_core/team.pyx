@@ -5,7 +5,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 
 
 cdef extern from "pythread.h" nogil:

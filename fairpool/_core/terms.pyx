@@ -9,7 +9,7 @@ cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY, log
 
-from . cimport tuning
+cimport fairpool._core.tuning as tuning
 from .kernels cimport FORMULA_NAMES, PANEL_ROWS, WINDOW
 from .rows cimport chosen_kernels
 from .team cimport Team
