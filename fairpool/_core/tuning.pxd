@@ -271,7 +271,7 @@ cdef extern from * nogil:
     # Each further pick costs a pass over the group's rows, and gains less. These are the fewest and
     # the most picks, and the rows that their passes may add up to.
     const Py_ssize_t FEWEST_PICKS "3"
-    const Py_ssize_t MOST_PICKS "32"
+    const Py_ssize_t MOST_PICKS "48"
     const Py_ssize_t PICKED_ROWS "100000"
     # It tries at most this many shapes for a group and a majorant.
     const Py_ssize_t MOST_TRIALS "48"

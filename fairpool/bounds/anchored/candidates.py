@@ -45,7 +45,9 @@ def rates_for(sizes: Indices) -> Floats:
 
 def rate_costs(usual_rates: tuple[float, ...], rates: Floats) -> Floats:
     """`ln(1/share)` of each of `rates`, for each usual rate."""
-    return np.take(_rate_costs_by_count(usual_rates), (rates < MAX_RATE).sum(axis=1), axis=1)
+    return np.asarray(
+        _rate_costs_by_count(usual_rates).take((rates < MAX_RATE).sum(axis=1), axis=1)
+    )
 
 
 @functools.lru_cache(maxsize=64)
