@@ -191,12 +191,10 @@ def wide_ridge_fitters(X, y: np.ndarray) -> dict[str, Callable]:
         make = partial(LogisticRegression, fit_intercept=False, max_iter=1000, **settings)
         return partial(_fitter(lambda tol, n: make(tol=tol)), X, y)
 
-    fitters = {}
+    fitters = {f"scikit-learn {name}": fitter(solver=name) for name in ("lbfgs", "newton-cg")}
     if sparse.issparse(X):  # liblinear would copy a dense table into twice its size
         fitters["scikit-learn liblinear"] = fitter(solver="liblinear")
         fitters["scikit-learn liblinear, dual"] = fitter(solver="liblinear", dual=True)
     elif X.shape[1] < len(y):
         fitters["scikit-learn newton-cholesky"] = fitter(solver="newton-cholesky")
-    return fitters | {
-        f"scikit-learn {name}": fitter(solver=name) for name in ("lbfgs", "newton-cg")
-    }
+    return fitters
