@@ -30,6 +30,8 @@ PASSES_FOR_A_BALL = 64
 # A packed fit holds so many matrices like its Hessian. It may take twice the memory of the rows,
 # and this many numbers more, which any machine can spare.
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
+# Where it takes more than those, a stream gets this many times the passes first, to save memory.
+PATIENCE_TO_SAVE_MEMORY = 3
 
 
 def prepare(
@@ -53,17 +55,19 @@ def prepare(
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     n, d, entries = len(samples.order), samples.n_features, max(streamed.stream.n_entries, 1)
     tile_width = min(d, ROWS_PER_TILE * entries // n)
-    if n * tile_width + HESSIANS_HELD * d**2 > 2 * entries + SPARE_NUMBERS:
+    packed_numbers = n * tile_width + HESSIANS_HELD * d**2
+    if packed_numbers > 2 * entries + SPARE_NUMBERS:
         return streamed
     passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
+    if packed_numbers > SPARE_NUMBERS:
+        passes *= PATIENCE_TO_SAVE_MEMORY
     return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
 
 
 class _StreamedFirst(NamedTuple):
     """Correlated columns slow a stream down, and no count foretells that.
 
-    So it gets the passes that a packed fit would cost, and that fit then takes over. Together they
-    take at most about twice as long as the better one.
+    So it gets the passes that a packed fit would cost, and that fit then takes over.
     """
 
     streamed: StreamedDesign
@@ -83,7 +87,7 @@ class _StreamedFirst(NamedTuple):
         p: float = 1.0,
         rough: bool = False,
     ) -> Solution:
-        if penalty.lasso is not None:  # which takes dozens of packed fits' time
+        if penalty.lasso is not None:  # whose packed fit runs the same search on each of its models
             return self.streamed.minimise(weights, penalty, tolerance, start, p, rough)
         if rough or penalty.radius == math.inf or self.passes > PASSES_FOR_A_BALL:
             found = self.streamed.minimise(
