@@ -270,7 +270,7 @@ cdef extern from * nogil:
     const Py_ssize_t FEW_GROUPS "4"
     # Each further pick costs a pass over the group's rows, and gains less. These are the fewest and
     # the most picks, and the rows that their passes may add up to.
-    const Py_ssize_t FEWEST_PICKS "3"
+    const Py_ssize_t FEWEST_PICKS "4"
     const Py_ssize_t MOST_PICKS "48"
     const Py_ssize_t PICKED_ROWS "100000"
     # It tries at most this many shapes for a group and a majorant.
