@@ -17,6 +17,7 @@ from .bands import Bands
 
 RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
 MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
+MAX_SMOOTH_RATE = 5.0  # a smooth metric's bound also pays for its noise on rows near the ceiling
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid
@@ -40,19 +41,18 @@ def bell(grid: Floats, usual: float | Floats, octaves: float) -> Floats:
 
 def rates_for(sizes: Indices) -> Floats:
     """A row of rates θ for each size of cell."""
-    return np.minimum(RATES / np.sqrt(sizes)[:, None], MAX_RATE)
+    return np.minimum(RATES / np.sqrt(sizes)[:, None], MAX_SMOOTH_RATE)
 
 
 def rate_costs(usual_rates: tuple[float, ...], rates: Floats) -> Floats:
     """`ln(1/share)` of each of `rates`, for each usual rate."""
-    return np.asarray(
-        _rate_costs_by_count(usual_rates).take((rates < MAX_RATE).sum(axis=1), axis=1)
-    )
+    n_below = (rates < MAX_SMOOTH_RATE).sum(axis=1)
+    return np.asarray(_rate_costs_by_count(usual_rates).take(n_below, axis=1))
 
 
 @functools.lru_cache(maxsize=64)
 def _rate_costs_by_count(usual_rates: tuple[float, ...]) -> Floats:
-    """For each number of rates below `MAX_RATE`. Of the rest, the first has all their shares."""
+    """For each number of rates below the limit. Of the rest, the first has all their shares."""
     places = np.arange(len(RATES))
     heirs = np.minimum(places, np.arange(len(RATES) + 1)[:, None])
     shares = bell(RATES, np.array(usual_rates)[:, None], 0.5)
