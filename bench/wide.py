@@ -127,7 +127,14 @@ def run(quick: bool) -> Iterator[dict]:
 
 
 TUNED = {
-    wide_basis: ["COMMON_SHARE", "LEADING_AXES", "COPIED_ROWS", "DROPPED_UNIT"],
+    wide_basis: [
+        "COMMON_SHARE",
+        "LEADING_AXES",
+        "TALLIED_ROWS",
+        "COPIED_ROWS",
+        "DEVIATIONS_PER_UNIT",
+        "DROPPED_UNIT",
+    ],
     candidates: ["MOST_NOISY_AXES"],
     boundary: ["WIDE_RIDGES"],
 }

@@ -129,6 +129,14 @@ def test_the_shares_of_all_recipes(shares, usual_norm):
         assert listed >= set(menu.worth_fitting(Recipe(*stated)))
 
 
+def test_a_wide_tables_priors_divide_one_recipes_share():
+    X, y, groups = make_wide_rows()
+    lasso = Recipe("size", "lasso", 0.5, "none", "free")
+    placed = placed_for(X, y, groups, "logistic", 1, [lasso, None])
+    assert [anchor.recipe for anchor in placed.anchors] == [lasso]
+    assert smooth.mixture(placed)[1].sum() == pytest.approx(menu.FOR_SMOOTH.share_of(lasso, 1))
+
+
 def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
     X, y, groups = make_rows(sizes=(300, 80, 40))
     X[np.argmax(groups == 2), 0] = 1e5

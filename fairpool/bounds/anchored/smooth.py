@@ -18,23 +18,25 @@ from .menu import USUAL
 from .placing import Placed, Projected
 
 # The usual anchor overfits where the other groups have few rows, and so does any in a wide table.
-# It also comes shrunk, as by these further ridges, in rows' worth. It keeps half of its share, and
-# each of those half the rest.
-SHRINKAGES, SHRINKAGE_SHARES = np.array([[1], [10], [100]]), np.array([0.25, 0.125, 0.125])
+# It also comes shrunk, as by further ridges. These are their rows' worth, and their shares.
+SHRINKAGES = np.array([[1, 10, 100], [0.25, 0.125, 0.125]])
+# A wide table's model may name no recipe, and yet be penalised far more than the usual anchor.
+WIDE_SHRINKAGES = np.array([[1, 10, 100, 1e3, 1e4], [0.1] * 5])
 
 
 def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
     """The priors' centres, their shares, and their usual distances from a model."""
     curvatures, centres, shares = placed.bands.curvatures, [], []
     distances: list[float] = []
-    factors = placed.bands.per_axis(curvatures / (curvatures + SHRINKAGES / placed.n_anchor_rows))
+    ridges, parts = WIDE_SHRINKAGES if placed.is_wide else SHRINKAGES
+    factors = curvatures / (curvatures + ridges[:, None] / placed.n_anchor_rows)
     for anchor in placed.anchors:
         overfits = anchor.recipe == USUAL or placed.is_wide
         centres.append(anchor.centre)
-        shares.append(anchor.smooth_share * (1 - overfits * SHRINKAGE_SHARES.sum()))
+        shares.append(anchor.smooth_share * (1 - overfits * parts.sum()))
         if overfits:
-            centres += list(factors * anchor.centre)
-            shares += list(SHRINKAGE_SHARES * anchor.smooth_share)
+            centres += list(placed.bands.per_axis(factors) * anchor.centre)
+            shares += list(parts * anchor.smooth_share)
         distances += [anchor.usual_distance] * (len(centres) - len(distances))
     return (
         np.array(centres),
@@ -53,7 +55,7 @@ class Shapes:
         grid = candidates.posterior_variances(self.bands.curvatures)
         self.is_idle, listed = candidates.idle_caps(grid), grid.reshape(-1, grid.shape[-1])
         centres, shares, distances = mixture(placed)
-        squares = self.bands.squares(placed.model - centres)
+        squares = self.bands.squares(np.subtract(placed.model, centres, out=centres))
         divergences = priors.divergences(listed, self.bands, squares, shares, distances)
         self.divergences = divergences.reshape(grid.shape[:-1])
 

@@ -95,7 +95,8 @@ class RareColumns(NamedTuple):
     def of(cls, tallies: Floats, n_rows: int, is_rare: Flags, units: Floats) -> RareColumns:
         """From `tally_entries` of so many rows."""
         columns = np.flatnonzero(is_rare)
-        columns = columns[np.argsort(tallies[0, columns].astype(np.uint16), kind="stable")]
+        counts = tallies[0, columns].astype(np.min_scalar_type(n_rows))  # short ones sort quickly
+        columns = columns[np.argsort(counts, kind="stable")]
         uses, signs, logs = tallies[:, columns]
         # A wild entry hardly moves these means. An unused column takes the scale of the others.
         usual_log = logs.sum() / max(uses.sum(), 1)
