@@ -12,7 +12,6 @@ from .._arrays import Floats, Labels, logistic
 from .._inputs.numeric import Features, as_numbers
 from .._inputs.tables import read_table
 from .._predictor import Predictor
-from ..model import Model
 from ..scorecard import Scorecard
 from .base import is_from
 from .glms import glm_classes, refuse_offset, require_fitted_columns
@@ -163,8 +162,6 @@ def outputs_of(model: Any, X: Any, checked: Features | None = None) -> Outputs:
     """`checked` is `X` in the model's layout, where it has been read already."""
     if isinstance(model, Predictor):
         return _OwnOutputs(model, X if checked is None else checked)
-    if is_from("fairpool", model) and isinstance(getattr(model, "model_", None), Model):
-        return outputs_of(model.model_, X, checked)
     refuse_offset(_last_step(model))
     require_fitted_columns(model, X)
     classes = glm_classes(_last_step(model))
