@@ -119,9 +119,13 @@ INLINE void append_dense(fp_layout layout, filling *to, const fp_table *table,
         if (table->row_stride == 1 && ahead)
             EACH_OF(FP_TILE_ROWS / 4, r) __builtin_prefetch(
                 address(layout, table, ahead[4 * r] + k * table->column_stride), 0, 2);
-        tile_vector entries = {0};
-        EACH_VECTOR(v) EACH_OF(LANES, lane) entries[v][lane] =
-            entry(layout, table, k * table->column_stride + starts[v * LANES + lane]);
+        const ptrdiff_t left = k * table->column_stride;
+        tile_vector entries;
+        EACH_VECTOR(v) {
+            vec part = {0};
+            EACH_OF(LANES, lane) part[lane] = entry(layout, table, left + starts[v * LANES + lane]);
+            entries[v] = part;
+        }
         append_column(layout, to, k, entries, offsets[k]);
     }
 }
