@@ -17,12 +17,13 @@ cdef struct Record:
     Py_ssize_t age   # passes since it was last beaten
 
 
-cdef inline bint stalled(Record *record, double gap, double least_gain) noexcept nogil:
+cdef inline bint stalled(Record *record, double gap, double least_gain,
+                         Py_ssize_t patience) noexcept nogil:
     """Note a pass's gap. When none has gained for long, rounding has won."""
     if gap < record.gap - least_gain:
         record[0] = Record(gap, 0)
     record.age += 1
-    return record.age > tuning.PATIENCE
+    return record.age > patience
 
 
 cdef enum Verdict:

@@ -99,7 +99,8 @@ cdef class Minimiser:
             if self.best.passes >= self.max_passes:
                 return self.give_up(Status.OUT_OF_PASSES)
             if stalled(&record, self.gap(),
-                       tuning.LEAST_GAIN_IN_NOISE * self.best.point.value_noise):
+                       tuning.LEAST_GAIN_IN_NOISE * self.best.point.value_noise,
+                       tuning.FIT_PATIENCE):
                 return self.give_up(Status.STALLED)
             self.visit(&self.descent.trial)
             if self.settled():

@@ -142,8 +142,8 @@ cdef class Search:
     cdef bint has_stalled(self) noexcept nogil:
         """Early on, only the merit may fall. Late, rounding hides that, but not the gap's fall."""
         cdef double noise = self.current.noise
-        return (stalled(&self.gap_record, self.gap(), noise)
-                & stalled(&self.merit_record, self.current.merit, noise))
+        return (stalled(&self.gap_record, self.gap(), noise, tuning.FIT_PATIENCE)
+                & stalled(&self.merit_record, self.current.merit, noise, tuning.FIT_PATIENCE))
 
     cdef void evaluate(self, Iterate *point) noexcept nogil:
         """Complete a point from its coefficients."""

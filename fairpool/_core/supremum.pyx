@@ -157,7 +157,8 @@ cdef class Search:
             queue.status[self.task] = CONVERGED
         elif self.passes >= queue.max_passes:
             queue.status[self.task] = OUT_OF_PASSES
-        elif stalled(&self.record, gap, min(gap, self.lower - self.base) / tuning.LEAST_GAIN_PARTS):
+        elif stalled(&self.record, gap, min(gap, self.lower - self.base) / tuning.LEAST_GAIN_PARTS,
+                     tuning.SUPREMUM_PATIENCE):
             queue.status[self.task] = STALLED
         else:
             return False

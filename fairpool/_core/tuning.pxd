@@ -13,8 +13,10 @@ cdef extern from * nogil:
 
     # A fit's default budget of passes over the rows.
     const Py_ssize_t MAX_FIT_PASSES "1000"
-    # A search has stalled after this many passes without a gain.
-    const Py_ssize_t PATIENCE "100"
+    # A fit has stalled after this many passes without a gain.
+    const Py_ssize_t FIT_PATIENCE "100"
+    # Where huge scores make the loss a hinge, a supremum can climb for long before its gap narrows.
+    const Py_ssize_t SUPREMUM_PATIENCE "300"
     # For a fit, a gain is this many rounding allowances.
     const double LEAST_GAIN_IN_NOISE "10.0"
     # For a supremum, it is one part in this many of the gap, or of the rise from the centre.

@@ -194,7 +194,7 @@ def test_an_empty_class_is_an_error(slack):
 # Seeds of bench/stress.py that once failed: tied pieces in the dual bound, noise from single
 # precision, and crawls along the boundary of a clamped group.
 @pytest.mark.parametrize(
-    "seed", [56, 344, 458, 464, 45, 309, 627, 600, 1974, 4461, 886, 2518, 1666, 7108]
+    "seed", [56, 344, 458, 464, 45, 309, 627, 600, 1974, 4461, 886, 2518, 1666, 7108, 821_427]
 )
 def test_awkward_problems(seed):
     _, faults = awkward.check(seed)
@@ -202,7 +202,7 @@ def test_awkward_problems(seed):
 
 
 # Seeds on which some solves stall: with scores up to 1e5, the logistic loss is all but a hinge.
-@pytest.mark.parametrize("seed", [100_485, 101_259, 821_427])
+@pytest.mark.parametrize("seed", [49_245, 101_259])
 def test_problems_too_awkward_to_converge_keep_valid_bounds(seed):
     _, faults = awkward.check(seed)
     assert set(faults) <= {"oracle failed", "supremum not converged"}
