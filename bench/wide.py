@@ -23,7 +23,7 @@ from sklearn.preprocessing import normalize
 from workloads import timed
 
 import fairpool as fp
-from fairpool.bounds.anchored import boundary, candidates, wide_basis
+from fairpool.bounds.anchored import boundary, candidates, smooth, wide_basis
 
 GROUP_SHARES = (0.6, 0.25, 0.13, 0.02)
 ENTRIES_PER_ROW = 30
@@ -137,6 +137,7 @@ TUNED = {
     ],
     candidates: ["MOST_NOISY_AXES"],
     boundary: ["WIDE_RIDGES"],
+    smooth: ["WIDE_REACH"],
 }
 
 

@@ -22,6 +22,8 @@ from .placing import Placed, Projected
 SHRINKAGES = np.array([[1, 10, 100], [0.25, 0.125, 0.125]])
 # A wide table's model may name no recipe, and yet be penalised far more than the usual anchor.
 WIDE_SHRINKAGES = np.array([[1, 10, 100, 1e3, 1e4], [0.1] * 5])
+# The usual distance ignores that penalty, and a prior that is too wide pays on each of many axes.
+WIDE_REACH = 1 / 16
 
 
 def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
@@ -38,11 +40,8 @@ def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
             centres += list(placed.bands.per_axis(factors) * anchor.centre)
             shares += list(parts * anchor.smooth_share)
         distances += [anchor.usual_distance] * (len(centres) - len(distances))
-    return (
-        np.array(centres),
-        np.array(shares),
-        placed.basis.target.usual_noise * np.array(distances),
-    )
+    unit = placed.basis.target.usual_noise * (WIDE_REACH if placed.is_wide else 1)
+    return np.array(centres), np.array(shares), unit * np.array(distances)
 
 
 class Shapes:
