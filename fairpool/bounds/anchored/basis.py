@@ -43,9 +43,10 @@ def _usual_reach(sample: Floats, summary: Summary) -> Floats:
 
     A long tail would make the usual values look small, and so their coefficient look large.
     """
-    at_ends = [np.count_nonzero(sample == end, axis=0) for end in (summary.low, summary.high)]
+    columns = np.ascontiguousarray(sample.T)  # NumPy is slow to sum down short rows
+    at_ends = [(columns == end[:, None]).sum(axis=1) for end in (summary.low, summary.high)]
     n_others = len(sample) - np.maximum(*at_ends)
-    reach = sample.std(axis=0) * (1 + np.sqrt(len(sample) / np.maximum(n_others, 1)))
+    reach = columns.std(axis=1) * (1 + np.sqrt(len(sample) / np.maximum(n_others, 1)))
     return np.where((n_others >= FEWEST_TO_SCALE_BY) & (reach > SMALLEST_SCALE), reach, np.inf)
 
 
