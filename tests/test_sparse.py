@@ -51,6 +51,13 @@ def test_a_matrix_in_working_form_is_not_copied(table):
     assert np.shares_memory(own, given)
 
 
+def test_a_frame_of_one_array_is_not_copied_and_one_of_many_is_read_whole():
+    table = pd.DataFrame(np.tile(X, (10, 1)))
+    assert np.shares_memory(as_table(table, 1).values, table.to_numpy())
+    apart = pd.concat([table[column] for column in table], axis=1)
+    np.testing.assert_array_equal(as_table(apart, 1).values, table.to_numpy())
+
+
 @pytest.mark.parametrize(
     ("kind", "held_as"),
     [(bool, np.float32), (np.int16, np.float32), (np.float16, np.float32), (np.int32, np.float64)],

@@ -7,10 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._arrays import Labels
-from .._matrices import Matrix
+from .._matrices import BLOCK_ENTRIES, Matrix
 from .columns import Column
 from .limits import require_memory
 from .sparse import csr_of_columns, has_sparse_column
+
+# Every later pass takes a group's rows, which is much quicker where each row lies together. So
+# columns are turned into rows, a block at a time and in runs of at least this length.
+FEWEST_BLOCK_ROWS = 512
 
 
 def _float_type(*kinds: np.dtype) -> type:
@@ -35,7 +39,9 @@ def matrix_of_columns(n_rows: int, columns: Sequence[Column]) -> Matrix:
         return csr_of_columns(n_rows, columns)
     kind = _float_type(*(column.values.dtype for column in columns))
     _require_room(n_rows * len(columns), kind)
-    matrix: Labels = np.empty((n_rows, len(columns)), kind, order="F")
-    for numbers, column in zip(matrix.T, columns, strict=True):
-        numbers[:] = column.values
+    matrix: Labels = np.empty((n_rows, len(columns)), kind)
+    step = max(FEWEST_BLOCK_ROWS, BLOCK_ENTRIES // max(1, len(columns)))
+    for start in range(0, n_rows if columns else 0, step):
+        rows = slice(start, start + step)
+        matrix[rows] = np.array([column.values[rows] for column in columns], kind).T
     return matrix

@@ -101,7 +101,7 @@ def _as_whole_matrix(X: Any) -> tuple[Matrix, Names] | None:
         require_shape(X.shape, is_sparse=True)
         return as_csr(X), None
     if (frame := as_frame(X, "X")) is not None:
-        if not has_one_float_type(frame):
+        if not (has_one_float_type(frame) and _is_one_array(X)):
             return None
         require_shape(frame.table.shape)
     array = as_array(X, "X")
@@ -109,6 +109,12 @@ def _as_whole_matrix(X: Any) -> tuple[Matrix, Names] | None:
     if array.dtype.kind not in "biuf":
         return None
     return matrix_of_array(array), None if frame is None else frame.names
+
+
+def _is_one_array(frame: Any) -> bool:
+    """Whether NumPy can see it without a copy, as it can if two such views overlap."""
+    first_row = getattr(frame, "iloc", frame)[:1]
+    return bool(np.may_share_memory(np.asarray(first_row), np.asarray(first_row)))
 
 
 def _numbers_of(columns: Sequence[Column], layout: Layout) -> Matrix:
