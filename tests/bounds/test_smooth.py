@@ -10,21 +10,29 @@ import fairpool as fp
 from fairpool._core.team import Team
 from fairpool._core.terms import one_row
 from fairpool._inputs.samples import as_samples
-from fairpool.bounds.anchored import AnchoredBound, Claim, Members, candidates, placing, smooth
+from fairpool.bounds.anchored import (
+    AnchoredBound,
+    Claim,
+    Members,
+    bound,
+    candidates,
+    placing,
+    smooth,
+)
 from fairpool.metrics import probabilities, regression
 
 METRICS = {"logistic": probabilities.BRIER, "squared": regression.SQUARED_ERROR}
 ALPHA = 0.01
 
 
-def last_fold(loss, sizes):
+def fullest_fold(loss, sizes):
     """The fold with the most groups, of a table with a null axis."""
     X, y, groups = make_rows(loss, sizes)
     X[:, 3] = 0
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
     claim = Claim(Members.of(samples), fp.fit(X, y, groups, loss=loss)._score, {})
-    bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
-    return max((placed for *_, placed in bound.placed([claim])), key=lambda each: len(each.sizes))
+    folds = AnchoredBound(samples, declared(loss)["target_range"], 1).placed([claim])
+    return max((placed for *_, placed in folds), key=lambda each: len(each.sizes))
 
 
 def upper_ends(plan, placed):
@@ -50,7 +58,7 @@ def scout_that_picks(picks, n_groups):
 @pytest.mark.parametrize("complement", [False, True])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, complement):
-    placed, plan = last_fold(loss, (700,) * 7 + (601, 40, 3)), METRICS[loss].plan(complement)
+    placed, plan = fullest_fold(loss, (700,) * 7 + (601, 40, 3)), METRICS[loss].plan(complement)
     assert placed.sizes.tolist() == [601, 40, 3]
     picks = [(0, 84, 4), (1, 204, 7), (0, 395, 0)]
     monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)], 3))  # and a repeat
@@ -82,7 +90,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("sizes", [(250, 2000), (100,) * 40])
 def test_the_search_is_about_as_good_as_summing_every_shape(monkeypatch, loss, complement, sizes):
-    placed, plan = last_fold(loss, sizes), METRICS[loss].plan(complement)
+    placed, plan = fullest_fold(loss, sizes), METRICS[loss].plan(complement)
     rows = placed.sample(250)
     values = METRICS[loss].of_scores(rows.scores, rows.targets)
     empirical = np.bincount(rows.groups, 1 - values if complement else values) / placed.sizes
@@ -104,7 +112,7 @@ def test_any_number_of_threads_gives_the_same_ends(loss, sizes):
 
 
 def test_ends_found_together_are_those_found_alone():
-    placed = last_fold("squared", (700,) * 7 + (601, 40, 3))
+    placed = fullest_fold("squared", (700,) * 7 + (601, 40, 3))
     plans = [each.plan(side) for each in regression.METRICS for side in (False, True)]
     alphas = np.random.default_rng(0).uniform(0, 0.1, (len(plans), 3))
     together = smooth.smooth_at_most(plans, placed, alphas, Team(1))
@@ -112,3 +120,12 @@ def test_ends_found_together_are_those_found_alone():
         np.testing.assert_array_equal(
             found, *smooth.smooth_at_most([plan], placed, own[None], Team(1))
         )
+
+
+def test_a_fold_taken_in_batches_gives_the_same_ends(monkeypatch):
+    rows = make_rows(sizes=(30, 31, 32) * 32)
+    model = fp.fit(*rows, loss="logistic")
+    whole = fp.certify(model, *rows)
+    monkeypatch.setattr(bound, "GROUPS_AT_ONCE", 6)
+    halved = fp.certify(model, *rows)
+    np.testing.assert_allclose([halved.lower, halved.upper], [whole.lower, whole.upper], atol=1e-12)

@@ -29,6 +29,7 @@ from .smooth import smooth_at_most
 from .target import Target
 
 NEEDS = Majorised
+GROUPS_AT_ONCE = 256  # each takes kilobytes for its candidates, however few its rows
 
 Alphas: TypeAlias = "Mapping[Majorised, Floats]"
 # For a metric and whether it is the complement: at least each group's true mean, scaled to [0, 1].
@@ -73,9 +74,11 @@ class AnchoredBound:
         for fold, part in parts.items():
             fitted, encoding = self.anchors_without(table, fold, [recipes[k] for k in part])
             for k, positions in part.items():
-                members, score = claims[k].members.take(positions), claims[k].score
-                yield k, positions, Placed(self.training, members, score, (fitted.pop(0), encoding))
-            del encoding
+                own, members, score = (fitted.pop(0), encoding), claims[k].members, claims[k].score
+                for first in range(0, len(positions), GROUPS_AT_ONCE):
+                    some = positions[first : first + GROUPS_AT_ONCE]
+                    yield k, some, Placed(self.training, members.take(some), score, own)
+            del own, encoding
 
     def folded(self) -> FoldedTable:
         folds, loss = assign_folds(self.training.sizes), Target.of(self.target_range).loss
