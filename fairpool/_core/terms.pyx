@@ -96,8 +96,8 @@ cdef class Candidates:
         cdef Py_ssize_t k, end, group, work = 0, length = picks.shape[2] * WINDOW
         for k in range(n_pieces):
             work += pieces[k].n_picks * (pieces[k].stop - pieces[k].first)
-        cdef double operations = work * tuning.OPERATIONS_PER_PICK, started = team.clock()
-        cdef int threads = team.size_for(operations)
+        cdef double started = team.clock()
+        cdef int threads = team.size_for(work * tuning.OPERATIONS_PER_PICK)
         cdef Desk **desks = <Desk **>arena.take(threads, sizeof(Desk *))
         for k in range(threads):
             desks[k] = self.new_desk(arena)
@@ -112,7 +112,7 @@ cdef class Candidates:
                 sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, end, 0, 0],
                           counts[group, end], parts + (k * n_ends + end) * length)
         team.raise_if_interrupted()
-        team.review(started, operations)
+        team.review(started, work * tuning.SLOW_OPERATIONS_PER_PICK)
         length *= n_ends
         for k in range(n_pieces):
             add_scaled(&sums[pieces[k].group, 0, 0, 0], 1, parts + k * length, length)
