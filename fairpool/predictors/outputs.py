@@ -12,6 +12,7 @@ from .._arrays import Floats, Labels, logistic
 from .._inputs.numeric import Features, as_numbers
 from .._inputs.tables import read_table
 from .._predictor import Predictor
+from .._runtime import serial_blas
 from ..scorecard import Scorecard
 from .base import is_from
 from .glms import glm_classes, refuse_offset, require_fitted_columns
@@ -71,10 +72,11 @@ class Outputs:
         call = getattr(model, method)
         if not _only_reads(model):
             return call(copy.deepcopy(X))
-        if not isinstance(X, np.ndarray) or X.size <= ENTRIES_PER_CALL:
-            return call(X)
-        n_calls = min(len(X), 1 + X.size // ENTRIES_PER_CALL)
-        return np.concatenate([call(rows) for rows in np.array_split(X, n_calls)])
+        with serial_blas:  # one product gains less than its idle threads would then cost ours
+            if not isinstance(X, np.ndarray) or X.size <= ENTRIES_PER_CALL:
+                return call(X)
+            n_calls = min(len(X), 1 + X.size // ENTRIES_PER_CALL)
+            return np.concatenate([call(rows) for rows in np.array_split(X, n_calls)])
 
     @cached_property
     def _last_step_and_input(self) -> tuple[Any, Any]:
