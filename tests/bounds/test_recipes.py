@@ -19,7 +19,8 @@ from support import declared, make_rows
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
-from fairpool.bounds.anchored import menu
+from fairpool._score import LinearScore
+from fairpool.bounds.anchored import AnchoredBound, Claim, Members, fitting, menu
 from fairpool.bounds.anchored.folds import FoldedTable, Others
 from fairpool.bounds.anchored.following import Follower
 from fairpool.bounds.anchored.target import Target
@@ -97,3 +98,25 @@ def test_an_unknown_model_gets_the_usual_anchor():
 def test_a_number_that_is_not_listed_gets_its_neighbour():
     stated = Recipe(2.9, "ridge", 0.2731, "all", "free")
     assert menu.worth_fitting(stated)[1] == (3, "ridge", pytest.approx(0.3), "all", "free")
+
+
+@pytest.mark.parametrize("loss", ["logistic", "squared"])
+def test_an_unscaled_ridge_is_fitted_only_where_it_moves_the_anchor(monkeypatch, loss):
+    X, y, groups = make_rows(loss, (3000, 300))
+    samples = as_samples(X / 2, y, groups, classify=loss == "logistic", n_threads=1)
+    bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
+
+    def placed_for(amount):
+        recipe = Recipe("size", "ridge", amount, "none", "free")
+        claim = Claim(Members.of(samples).take([1]), LinearScore(np.ones(4), 0.0), {}, recipe)
+        return next(bound.placed([claim]))[-1]
+
+    def distance(placed):
+        squared = placed.bands.squares(np.subtract(*placed.centres)) @ placed.bands.curvatures
+        return squared**0.5 / placed.anchors[0].usual_distance / placed.basis.target.usual_noise
+
+    amounts = [0.01, 0.1, 10, 100]
+    are_fitted = [len(placed_for(amount).anchors) == 2 for amount in amounts]
+    monkeypatch.setattr(fitting, "_stays_near", lambda *_: False)
+    assert are_fitted == [distance(placed_for(amount)) > fitting.NEAR for amount in amounts]
+    assert set(are_fitted) == {False, True}

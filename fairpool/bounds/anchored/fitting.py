@@ -28,8 +28,9 @@ from .outliers import without_wild_rows
 from .target import Target
 from .wide_basis import WideBasis
 
-# Where no column varies less, the usual ridge is about as weak unscaled as scaled.
-NEARLY_STANDARD = 0.5
+# An anchor so near the usual one, in usual distances, cannot make up for its smaller share.
+NEAR = 0.5
+LEAST_CURVATURE = 0.1  # in rows' worth: the usual ridge gives about as much
 ENTRIES_PER_COLUMN = 25  # a copy of so many takes the memory that a fit holds for one column
 UNKNOWN_NORM = 1e9  # of a usual anchor that is never fitted: so large that it favours no radius
 
@@ -122,13 +123,23 @@ def _narrow_anchors(
 def _follow(
     follower: Follower, usual: LinearScore, recipes: Collection[Recipe], basis: Basis, part: float
 ) -> list[Anchor]:
-    is_standard = follower.usual_scaling.scale.min() >= NEARLY_STANDARD
-    anchors = []
+    first = _anchor(follower, USUAL, usual, basis, usual.norm, part)
+    anchors = [first]
     for recipe in recipes:
-        if not (is_standard and recipe == USUAL._replace(scaler="none")):
-            score = usual if recipe == USUAL else follower.fit(recipe, usual)
+        if recipe != USUAL and not _stays_near(first, follower, recipe, basis):
+            score = follower.fit(recipe, usual)
             anchors.append(_anchor(follower, recipe, score, basis, usual.norm, part))
     return anchors
+
+
+def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis) -> bool:
+    """Whether one Newton step says that the recipe's fit would add nothing to the usual one."""
+    if (pull := follower.pull(recipe, usual.score)) is None:
+        return False
+    target, bands = basis.target, basis.bands
+    slopes = pull / basis.scale @ basis.axes[:-1] / (target.doubling * target.width)
+    squared = bands.squares(slopes) @ (1 / (bands.curvatures + LEAST_CURVATURE / follower.n_rows))
+    return bool(squared <= (NEAR * target.usual_noise * usual.usual_distance) ** 2)
 
 
 def _anchor(

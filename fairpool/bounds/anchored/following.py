@@ -88,6 +88,14 @@ class Follower:
         rough = recipe.penalty != "ridge"
         return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
 
+    def pull(self, recipe: Recipe, usual: LinearScore) -> Floats | None:
+        """The slope that `recipe` adds at the usual fit, if it only has another, unscaled ridge."""
+        is_like = recipe._replace(penalty="ridge", amount=1.0) == USUAL._replace(scaler="none")
+        if not is_like or recipe.penalty not in ("ridge", "none"):
+            return None
+        of_usual = self._strength(USUAL, self.n_rows) * self.usual_scaling.scale**2
+        return np.asarray((self._strength(recipe, self.n_rows) - of_usual) * usual.coef)
+
     def _penalty(self, recipe: Recipe, units: Floats, n_rows: float, is_weak: bool) -> Penalty:
         if recipe.penalty == "ball":
             return Penalty(radius=recipe.amount)
