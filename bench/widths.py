@@ -9,6 +9,7 @@ Fails unless, on the Brier score, `anchored` is 4x narrower than `restricted` fo
 from __future__ import annotations
 
 import argparse
+import itertools
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from typing import Any
 
 import numpy as np
 from oracles import hold_outs, tables
+from oracles.hold_outs import RATES
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -59,6 +61,10 @@ def print_rates() -> None:
     for name, (train, group_is_feature) in RECIPES.items():
         ratios = hold_outs.median_ratios(train, tables.LAYOUTS, group_is_feature)
         print_row(name, *(f"{ratio:.2f}" for ratio in ratios.values()))
+    print("\nThe worst cell on COMPAS with hold_out's split, over ten seeds:")
+    for name, audits in [("four rates", [RATES]), ("one rate", [[rate] for rate in RATES])]:
+        cases = itertools.product(["compas"], audits, range(10))
+        print(f"{name}: {max(itertools.starmap(hold_outs.worst_ratio_after_hold_out, cases)):.2f}")
     print()
 
 

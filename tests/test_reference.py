@@ -117,8 +117,34 @@ def test_anchored_is_at_least_as_narrow_as_the_prototype(audit, group, size_weig
     assert anchored_widths("equal", *audit)[group] <= equal_weights
 
 
+@functools.cache
+def rate_ratios(**settings):
+    def train(X, y, groups):
+        if "loss" in settings:
+            return fp.fit(X, y, groups, **settings)
+        return LogisticRegression(**settings).fit(X, y)
+
+    return hold_outs.median_ratios(train, tables.LAYOUTS)
+
+
 @needs_tables
 def test_rates_from_training_rows_beside_a_hold_out():
-    ratios = hold_outs.median_ratios(lambda X, y, _: LogisticRegression().fit(X, y), tables.LAYOUTS)
+    ratios = rate_ratios()
     limits = {("small", 0.5): 1.15, ("small", 0.3): 1.3, ("large", 0.5): 2.4, ("large", 0.3): 2.4}
     assert {key: ratios[key] for key in limits if ratios[key] > limits[key]} == {}
+
+
+@needs_tables
+@pytest.mark.filterwarnings("ignore::fairpool.ConvergenceWarning")  # Adult's rare levels separate
+@pytest.mark.parametrize(
+    "settings", [{"class_weight": "balanced"}, {"C": 0.01}, {"loss": "logistic"}]
+)
+def test_another_recipe_costs_at_most_a_third_more(settings):
+    costs = {key: ratio / rate_ratios()[key] for key, ratio in rate_ratios(**settings).items()}
+    assert max(costs.values()) <= 4 / 3
+
+
+@needs_tables
+@pytest.mark.parametrize("metrics", [hold_outs.RATES, ["selection_rate"], ["error"]])
+def test_hold_outs_split_leaves_no_cell_much_wider_than_a_hold_out(metrics):
+    assert hold_outs.worst_ratio_after_hold_out("compas", metrics, seed=2) <= 1.35

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.stats
+from sklearn.linear_model import LogisticRegression
 
 import fairpool as fp
 
@@ -61,3 +62,20 @@ def median_ratios(
                 for kind, chosen in [("small", is_small), ("large", ~is_small)]:
                     ratios[kind, threshold] += ratio[chosen & is_wanted].tolist()
     return {key: float(np.median(ratios[key])) for key in sorted(ratios, reverse=True)}
+
+
+def worst_ratio_after_hold_out(name: str, metrics: list[str], seed: int) -> float:
+    """That ratio on `hold_out`'s split, at its worst over the cells of 100 rows or more."""
+    rows = _, y, groups = standardised(name)
+    is_held = fp.hold_out(groups, seed)
+    train, test = (tuple(each[part] for each in rows) for part in (~is_held, is_held))
+    audit = fp.audit(LogisticRegression().fit(*train[:2]), train=train, test=test, metrics=metrics)
+    alpha, ratios = DELTA / (2 * len(audit.groups) * len(metrics)), []
+    for found in audit.certificates:
+        among = {"false_positive_rate": y == 0, "false_negative_rate": y == 1}.get(
+            found.metric, True
+        )
+        sizes = np.sum((groups == audit.groups[:, None]) & among, axis=1)
+        held = exact_upper_end(found.empirical, SHARE * sizes, alpha)
+        ratios += list(((found.upper - found.empirical) / (held - found.empirical))[sizes >= 100])
+    return max(ratios)
