@@ -120,7 +120,7 @@ def test_a_cost_by_hand(fold):
     wide = widenings[:, None] * noise
     kl = np.sum((noise + fold.offset**2) / wide - 1 + np.log(wide / noise), axis=1) / 2
     shares = boundary.shapes_for(fold.placed)[1][shape] * priors.SPREAD_SHARES
-    assert fold.near.costs[shape, scale] == pytest.approx(-logsumexp(-kl, b=shares))
+    assert fold.near.costs()[shape, scale] == pytest.approx(-logsumexp(-kl, b=shares))
 
 
 @pytest.mark.parametrize("complement", [False, True])

@@ -170,7 +170,7 @@ def test_a_rate_spends_what_its_anchor_and_threshold_have(monkeypatch, sizes, ha
 
     def binomial(counts, sizes, alphas):
         spent.append(np.sum(alphas))
-        return held_out.binomial_at_most(counts, sizes, alphas)
+        return np.full(1, 1 / len(spent))  # the envelope loses to the anchor, so the bet is tried
 
     def bets(cells, usual_rate):
         spent.append(np.exp(-cells.costs).sum() * excess.bet_shares(usual_rate).sum())

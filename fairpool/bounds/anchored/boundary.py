@@ -48,17 +48,12 @@ class Boundary:
     """Lengths are in the anchor's usual distances. The envelopes have the first shape."""
 
     def __init__(self, placed: Placed, cut: float) -> None:
-        shapes, shape_shares = shapes_for(placed)
+        shapes, self._shape_shares = shapes_for(placed)
         self.pairing = pairing = Pairing.best(placed, cut, shapes[0])
-        self._variances, self._cut, self._n_groups = (
-            shapes * pairing.unit**2,
-            cut,
-            len(placed.sizes),
-        )
+        self._bands, self._variances = placed.bands, shapes * pairing.unit**2
+        self._cut, self._n_groups = cut, len(placed.sizes)
         self.distance = math.sqrt(pairing.squares @ (1 / self._variances[0]))
         self.distance += LEAST_DEPTH / pairing.unit
-        # `KL + ln(1/share)`, for each shape and noise scale.
-        self.costs = self._divergences(placed) - np.log(shape_shares)[:, None]
         # For each group, the rows in a band of radius 1, in about deviations of a rate's count.
         self.usual_bands = self._crowding(placed) * np.sqrt(placed.sizes)
 
@@ -75,6 +70,15 @@ class Boundary:
         """The rows whose decision a model may change from within their group's radius."""
         return self._counts(self._kinds[self._depths <= radii[self._kinds // 4]])
 
+    def costs(self) -> Floats:
+        """`KL + ln(1/share)`, for each shape and noise scale."""
+        noisy = self._variances[:, None] * steps.NOISE_SCALES[:, None] ** 2
+        squares, spare_square = self.pairing.squares[None, :-1], self.pairing.squares[-1]
+        listed, unit = noisy[..., :-1].reshape(-1, squares.size), np.array([self.pairing.unit])
+        divergence = divergences(listed, self._bands, squares, np.ones(1), unit)
+        divergence = divergence.reshape(noisy.shape[:2]) + spare_square / (2 * noisy[..., -1])
+        return np.asarray(divergence - np.log(self._shape_shares)[:, None])
+
     def _counts(self, kinds: Indices) -> Indices:
         counts = np.bincount(kinds, minlength=4 * self._n_groups).reshape(-1, 2, 2)
         return _by_counted_decision(counts, counts)
@@ -87,14 +91,6 @@ class Boundary:
         bins = steps.bins_of(self.pairing.factor * (rows.scores - self._cut) / lengths)
         add_table_rows(steps.chances().reshape(steps.N_BINS, -1), bins, kinds, chances)
         return kinds, np.abs(anchor_scores) / lengths[0]
-
-    def _divergences(self, placed: Placed) -> Floats:
-        noisy = self._variances[:, None] * steps.NOISE_SCALES[:, None] ** 2
-        *squares, spare_square = self.pairing.squares
-        listed = noisy[..., :-1].reshape(-1, len(squares))
-        anchor = np.array([squares]), np.ones(1), np.array([self.pairing.unit])
-        divergence = divergences(listed, placed.bands, *anchor)
-        return np.asarray(divergence.reshape(noisy.shape[:2]) + spare_square / (2 * noisy[..., -1]))
 
     def _crowding(self, placed: Placed) -> float:
         """The share of the anchors' own rows that a band gains for each unit of radius."""

@@ -64,16 +64,19 @@ def rates_at_most(
     multiple = np.ceil(boundary.distance / step)
     enveloped = counted + of_cells(boundary.within(multiple * step))[:, 0]
     envelope_share *= radius_shares(plan, multiple, step)[groups]
-    envelopes = binomial_at_most(enveloped, sizes, alpha * envelope_share)
+    found = binomial_at_most(enveloped, sizes, alpha * envelope_share)
 
+    # A bet starts from the anchor's rate, and seldom ends below it.
     anchors = binomial_at_most(counted, sizes, alpha * anchor_share)
-    usual_noises = plan.usual_noise / bands[:, None] ** NOISE_POWER
-    shares = bell(steps.NOISE_SCALES, usual_noises, plan.noise_octaves)
-    costs = boundary.costs - np.log((alpha * excess_share)[:, None] * shares)[:, None]
-    bets = bet_at_most(Cells(rows, anchors, of_cells(boundary.chances), costs), plan.usual_rate)
+    if len(tried := np.flatnonzero(found > anchors)):
+        usual_noises = plan.usual_noise / bands[tried, None] ** NOISE_POWER
+        shares = bell(steps.NOISE_SCALES, usual_noises, plan.noise_octaves)
+        costs = boundary.costs() - np.log((alpha * excess_share)[tried, None] * shares)[:, None]
+        cells = Cells(rows[tried], anchors[tried], of_cells(boundary.chances)[tried], costs)
+        found[tried] = np.minimum(found[tried], bet_at_most(cells, plan.usual_rate))
 
     means = np.ones(alphas.shape)
-    means[is_wanted] = np.minimum(envelopes, bets)
+    means[is_wanted] = found
     return means
 
 
