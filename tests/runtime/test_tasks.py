@@ -114,8 +114,9 @@ def test_ctrl_c_stops_python_loops(tmp_path):
 
 
 def long_fit():
-    X = np.random.default_rng(0).uniform(-1, 1, (6000, 3000))
-    return partial(fp.fit, X, X[:, 0] > X[::-1, 1], np.arange(6000) % 3, loss="logistic")
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (6000, 3000)).cumsum(axis=1)  # correlated columns take many passes
+    return partial(fp.fit, X, rng.random(6000) < 0.5, np.arange(6000) % 3, loss="logistic")
 
 
 def long_lapack_call():
