@@ -7,13 +7,7 @@ from typing import Any
 
 from ._inputs.given import Given, Triple, refuse_copied_rows
 from ._inputs.labels import group_index
-from ._inputs.limits import (
-    MAX_RESTRICTED_FEATURES,
-    MAX_RESTRICTED_GROUPS,
-    MAX_UNIFORM_FEATURES,
-    require_at_most,
-)
-from ._inputs.samples import Samples
+from ._inputs.limits import MAX_CLASS_FEATURES, require_at_most
 from ._inputs.settings import Seed, as_choice, as_probability
 from ._inputs.tables import require_numbers
 from ._runtime import Progress, progress_bar
@@ -150,7 +144,8 @@ def _premises(
             f"ridge={linear.fit.ridge:g}. Use method='anchored'."
         )
     require_numbers(subject.samples.features, f"The {bound!r} bound", "Use method='anchored'")
-    _require_small(subject.samples, bound)
+    what = f"Features for the {bound!r} bound"
+    require_at_most(subject.samples.n_features, MAX_CLASS_FEATURES, what, "Use method='anchored'.")
     refuse_copied_rows(subject.samples, rows)
     events = _EVENTS_PER_GROUP[bound]
     constants = as_choice(constants, "constants", events)
@@ -163,15 +158,6 @@ def _premises(
         n_threads=question.n_threads,
         **options,
     )
-
-
-def _require_small(samples: Samples, bound: str) -> None:
-    remedy, is_uniform = "Use method='anchored'.", bound == "uniform"
-    most = MAX_UNIFORM_FEATURES if is_uniform else MAX_RESTRICTED_FEATURES
-    require_at_most(samples.n_features, most, f"Features for the {bound!r} bound", remedy)
-    if not is_uniform:
-        what = f"Groups for the {bound!r} bound"
-        require_at_most(len(samples.sizes), MAX_RESTRICTED_GROUPS, what, remedy)
 
 
 def _rademacher(

@@ -17,7 +17,7 @@ from ._core.region import Region, region_floats
 from ._core.risks import objective_values
 from ._core.rows import repack
 from ._inputs.labels import in_group_order
-from ._inputs.limits import MAX_RESTRICTED_FEATURES, require_at_most, require_memory
+from ._inputs.limits import MAX_CLASS_FEATURES, require_at_most, require_memory
 from ._inputs.numeric import as_vectors
 from ._inputs.samples import as_samples
 from ._inputs.settings import as_count, as_finite, as_positive, as_thread_count
@@ -96,7 +96,7 @@ class RestrictedClass(Stored):
         samples = as_samples(X, y, groups, classify=chosen.classifies, n_threads=n_threads)
         require_numbers(samples.features, "A RestrictedClass", "Drop the column")
         what = "Features in a RestrictedClass"
-        require_at_most(samples.n_features, MAX_RESTRICTED_FEATURES, what, "Drop or merge some.")
+        require_at_most(samples.n_features, MAX_CLASS_FEATURES, what, "Drop or merge some.")
         ordered = np.array(in_group_order(amounts, samples.groups, "shifts", default=0.0))
         problem = Problem.build(samples, chosen, malfare, radius, False, n_threads)
         self._set_up(problem, samples.groups, threshold, ordered, np.zeros(samples.n_features))

@@ -430,26 +430,19 @@ def test_work_that_cannot_fit_is_refused_before_allocating(entry):
     assert peak < 1e7
 
 
-@pytest.mark.parametrize(
-    ("method", "n_features", "n_groups", "message"),
-    [
-        ("uniform", 5001, 2, "Features for the 'uniform' bound: 5,001"),
-        ("restricted", 2001, 2, "Features for the 'restricted' bound: 2,001"),
-        ("restricted", 1, 1001, "Groups for the 'restricted' bound: 1,001"),
-    ],
-)
-def test_the_posters_bounds_have_lower_limits(method, n_features, n_groups, message):
-    rows = np.arange(2002)
-    X, y, groups = scipy.sparse.eye(2002, n_features), rows % 3 == 0, rows % n_groups
+@pytest.mark.parametrize("method", ["uniform", "restricted"])
+def test_the_posters_bounds_take_fewer_features(method):
+    _, y, groups = clean()
+    X = scipy.sparse.eye(120, 5001)
     model = fp.fit(X, y, groups, loss="logistic", radius=0.01)
-    with pytest.raises(ValueError, match=f"{message} is past the limit .* method='anchored'"):
+    with pytest.raises(ValueError, match=r"bound: 5,001 is past the limit .* method='anchored'"):
         fp.certify(model, X, y, groups, method=method, feature_bound=1)
 
 
 def test_a_restricted_class_of_too_many_features():
     _, y, groups = clean()
-    with pytest.raises(ValueError, match="RestrictedClass: 2,001 is past the limit"):
-        via_class(scipy.sparse.eye(120, 2001), y, groups, "logistic")
+    with pytest.raises(ValueError, match="RestrictedClass: 5,001 is past the limit"):
+        via_class(scipy.sparse.eye(120, 5001), y, groups, "logistic")
 
 
 def test_too_many_groups():

@@ -9,12 +9,9 @@ MAX_ROWS = 1_000_000_000
 MAX_FEATURES = 100_000  # of a dense table
 MAX_SPARSE_FEATURES = 1_000_000
 MAX_GROUPS = 100_000
-MAX_DRAWS = 1_000_000
-# The poster's bounds hold every draw of every feature. Each supremum's time also grows with the
-# square of the features, and "restricted" reads all the groups' rows for each group.
-MAX_UNIFORM_FEATURES = 5_000
-MAX_RESTRICTED_FEATURES = 2_000
-MAX_RESTRICTED_GROUPS = 1_000
+MAX_DRAWS = 10_000_000
+# The poster's bounds hold every draw of every feature, and each supremum holds a whole Hessian.
+MAX_CLASS_FEATURES = 5_000
 MAX_THREADS = 1_024
 # Squares and products of numbers this large still fit in a float64.
 MAX_MAGNITUDE = 1e50
