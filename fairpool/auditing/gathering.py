@@ -52,8 +52,8 @@ def gather(
         if test is not None and held_out is not None and held_out.outcomes is not None:
             trained = _joined(question, trained, subject, test, held_out, classes)
         if classes is not None:
-            margins = trained.scores - trained.cut
-            confirm_decisions(subject.outputs.name, margins, trained.rows.predictions)
+            margins, rows = trained.scores - trained.cut, trained.rows
+            confirm_decisions(subject.outputs.name, margins, rows.predictions, rows.codes)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     sizes = np.sum([part.given.groups.sizes() for part in parts], axis=0)

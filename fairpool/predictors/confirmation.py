@@ -15,7 +15,10 @@ from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
 
-TIE = 1e-3  # of the usual margin: well above float32 rounding, and far below any posterior's noise
+# Of a group's small margins: well above float32 rounding, and far below any posterior's noise.
+TIE, SMALL_QUANTILE = 0.02, 0.02
+# Of the table's large margins: float64 rounding, as where a scorecard's points sum to the cut.
+EXACT_TIE, LARGE_QUANTILE = 1e-14, 0.9
 
 
 class Confirmed(NamedTuple):
@@ -86,13 +89,28 @@ def confirm(
     return Confirmed(scores, is_logistic)
 
 
-def confirm_decisions(name: str, margins: Floats, predictions: Predictions) -> None:
-    """Refuse audited decisions that are not the signs of `margins`, which the bound is about.
+def _ties(sizes: Floats, differs: Flags, groups: Indices) -> Flags:
+    """The rows decided otherwise whose margins are negligible beside those decided rightly.
 
-    A rate's bound may magnify the score at will, so a tie is judged by the margins' own size.
+    A rate's bound may magnify the score at will, and may give up a group's largest margins to do
+    so. Only that group's small ones are a safe measure.
     """
-    is_tie = np.abs(margins) <= TIE * np.sqrt(np.mean(margins**2))
-    agrees = is_tie | (predictions.decisions == (margins > 0))
+    is_tie = sizes <= EXACT_TIE * np.quantile(sizes, LARGE_QUANTILE)
+    is_clear = ~is_tie & ~differs
+    for group in np.unique(groups[differs & ~is_tie]):
+        own = groups == group
+        small = np.quantile(sizes[own & is_clear], SMALL_QUANTILE) if is_clear[own].any() else 0
+        is_tie[own] |= sizes[own] <= TIE * small
+    return is_tie
+
+
+def confirm_decisions(
+    name: str, margins: Floats, predictions: Predictions, groups: Indices
+) -> None:
+    """Refuse audited decisions that are not the signs of `margins`, which the bound is about."""
+    agrees = np.asarray(predictions.decisions == (margins > 0))
+    if not agrees.all():
+        agrees |= _ties(np.abs(margins), ~agrees, groups)
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The decisions of this {name} are not those of its linear score at that threshold, "

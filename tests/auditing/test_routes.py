@@ -222,3 +222,24 @@ def test_a_regression_from_both_kinds_of_rows():
     expected = [np.mean(residuals**2), np.abs(residuals).mean(), residuals.mean()]
     np.testing.assert_allclose([audit[name].empirical[2] for name in audit.metrics], expected)
     assert audit["bias"].upper[0] - audit["bias"].lower[0] < 0.15
+
+
+@pytest.mark.parametrize("large_margins", ["one wild row", "another group's", "half of its own"])
+def test_large_margins_do_not_excuse_the_rounding_of_small_ones(large_margins):
+    rng, groups = np.random.default_rng(0), np.arange(3000) % 3
+    extra = {"another group's": groups == 2, "half of its own": rng.random(3000) < 0.5}
+    X = np.c_[rng.normal(size=3000), extra.get(large_margins, 0 * groups)].astype(np.float32)
+    y = X[:, 0] + rng.normal(size=3000) > 0
+    faint = LogisticRegression().fit(X, y)
+    faint.coef_, faint.intercept_ = np.float32([[1e-8, 1]]), np.float32([0])
+    X[2, 0] = 999_999
+    with pytest.raises(ValueError, match="as float32 can round them"):
+        fp.certify(faint, X, y, groups, metric="error", threshold=0.5)
+
+
+def test_points_that_sum_to_the_cut_are_ties():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(2, size=(600, 3)), columns=list("abc"))
+    card = fp.Scorecard({"a": -0.1, "b": -0.2, "c": 0.3}, 0.0, classes=[0, 1])
+    rows = X, rng.integers(2, size=600), np.arange(600) % 3
+    assert fp.certify(card, *rows, metric="selection_rate", threshold=0.5).proved
