@@ -24,13 +24,14 @@ INLINE void find_noises(const fp_panel *panel, const double *variances, double *
     }
 }
 
-/* A row whose noise is too large for the majorant gives up: it counts as the worst value, 1. */
+/* A row whose noise is too large for the majorant, or whose score is NaN, gives up: it counts as
+ * the worst value, 1. */
 INLINE void apply(moments formula(noisy_row), fp_majorant majorant, const fp_panel *panel,
                   fp_moments *restrict found) {
     for (ptrdiff_t r = 0; r < panel->n_rows; r += LANES) {
         const vec noise = load(found->noise + r);
-        const bits works = (bits)(noise <= majorant.max_noise);
         const vec score = load(panel->scores + r), target = load(panel->targets + r);
+        const bits works = (bits)(noise <= majorant.max_noise) & (bits)(score == score);
         const moments own = formula((noisy_row){score, target, noise, majorant.max_noise});
         store(found->floor + r, choose(works, own.floor, splat(1)));
         store(found->mean + r, choose(works, cut_above(own.mean, majorant.ceiling), splat(1)));

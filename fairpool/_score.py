@@ -48,7 +48,7 @@ class LinearScore(NamedTuple):
         scores = np.full(X.shape[0] if rows is None else len(rows), self.intercept, dtype=float)
         for part, block in row_blocks(X, rows):
             scores[part] += product(mapped(block, _zero_for_gaps), self.coef)
-            scores[part] += product(mapped(block, _one_for_gaps), _zero_for_gaps(self.missing))
+            scores[part] += product(mapped(block, one_for_gaps), _zero_for_gaps(self.missing))
         return scores
 
     def of_table(self, features: Features, rows: Indices | None = None) -> Floats:
@@ -70,5 +70,5 @@ def _zero_for_gaps(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0.0, values)
 
 
-def _one_for_gaps(values: Floats) -> Floats:
+def one_for_gaps(values: Floats) -> Floats:
     return np.isnan(values).astype(float)

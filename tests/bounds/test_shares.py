@@ -106,7 +106,7 @@ def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
     assert not np.array_equal(after[1].centres, before[1].centres)
 
 
-@pytest.mark.parametrize("usual_norm", [0, 0.3, 40, 1e9])
+@pytest.mark.parametrize("usual_norm", [None, 0, 0.3, 40, 1e9])
 @pytest.mark.parametrize("shares", [menu.FOR_RATES, menu.FOR_SMOOTH])
 def test_the_shares_of_all_recipes(shares, usual_norm):
     listed = {

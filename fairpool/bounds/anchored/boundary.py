@@ -62,9 +62,9 @@ class Boundary:
         read = [self._read(rows, chances) for rows in placed.blocks()]
         self._kinds, self._depths = map(np.concatenate, zip(*read, strict=True))
         self.sizes = self._counts(self._kinds)
-        # After the usual axes: the two of `steps.chances`, the shapes, and the noise scales.
         chances = chances.reshape(len(shapes), self._n_groups, 2, 2, *steps.chances().shape[1:])
-        self.chances = _by_counted_decision(*chances.transpose(4, 1, 2, 3, 5, 0, 6))
+        # Shape, group, outcome and anchor; then the `steps.chances`: sign (i), chance and noise.
+        self.chances = _by_counted_decision(*np.einsum("sgoaicn->igoacsn", chances))
 
     def within(self, radii: Floats) -> Indices:
         """The rows whose decision a model may change from within their group's radius."""

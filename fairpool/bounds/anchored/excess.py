@@ -11,7 +11,7 @@ from ..betting import log_sum_exp, mean_at_most, slope_of
 from .candidates import MAX_RATE, bell
 from .steps import HEIGHT
 
-# The `κ` of the theory page. The nearer the model is to its anchor, the more it pays to subtract.
+# The `η` of the theory page. The nearer the model is to its anchor, the more it pays to subtract.
 SUBTRACTED = np.array([[0.3], [0.6], [0.85]])
 RATES = 2 ** np.arange(3, 9.5, 0.5)  # times the square root of the cell's size
 RATE_OCTAVES = 0.5  # a rate's variance, from 0.02 to 0.25, moves the best one this much either way
@@ -45,7 +45,7 @@ def _solve(cells: Cells, bet_costs: Floats) -> Floats:
     count, sizes = len(cells.rows), cells.rows.sum(axis=1)
     subtracted, rates = (each.ravel() for each in np.broadcast_arrays(SUBTRACTED, RATES))
     slopes = slope_of(np.minimum(rates / np.sqrt(sizes)[:, None], MAX_RATE), HEIGHT)
-    # `φ(F - κ·f₀)` by cell, kind of row, value of `F`, and bet.
+    # `φ(F - η·f₀)` by cell, kind of row, value of `F`, and bet.
     excesses = np.array([[0], [1], [HEIGHT]]) - np.multiply.outer([[0], [1]], subtracted)
     paid = -np.log1p(-slopes[:, None, None] * excesses)
     at_least = np.einsum("ck,ckb->cb", cells.rows, paid[:, :, 0]) + bet_costs
@@ -53,6 +53,6 @@ def _solve(cells: Cells, bet_costs: Floats) -> Floats:
     sums = cells.chances.reshape(count, 4, -1).swapaxes(1, 2) @ rises
     # One bet's shapes and noises depend alike on the rate, so their terms add up beforehand.
     totals = at_least - log_sum_exp(-cells.costs.reshape(count, -1, 1) - sums, axis=1)
-    # `1 - λ(R - κU)` is this times `1 - λR/this`.
+    # `1 - λ(R - ηU)` is this times `1 - λR/this`.
     lifts = 1 + slopes * subtracted * cells.anchors[:, None]
     return mean_at_most(slopes / lifts, totals / sizes[:, None] + np.log(lifts), sizes)

@@ -32,7 +32,6 @@ from .wide_basis import WideBasis
 NEAR = 0.5
 LEAST_CURVATURE = 0.1  # in rows' worth: the usual ridge gives about as much
 ENTRIES_PER_COLUMN = 25  # a copy of so many takes the memory that a fit holds for one column
-UNKNOWN_NORM = 1e9  # of a usual anchor that is never fitted: so large that it favours no radius
 
 
 class Anchor(NamedTuple):
@@ -65,7 +64,7 @@ def fit_anchors(
     """
     if others.is_wide:
         # Fits are dear here, and only one that follows the model's own recipe comes near it.
-        nearest = [recipes[1] if len(recipes) > 1 else USUAL for recipes in wishes]
+        nearest = [next((each for each in own if each != USUAL), USUAL) for own in wishes]
         found = {recipe: _wide_anchor(others, target, recipe) for recipe in set(nearest)}
         return [found[recipe] for recipe in nearest]
     wanted = dict.fromkeys(recipe for recipes in wishes for recipe in recipes)
@@ -81,7 +80,7 @@ def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
     coef[columns] = score.coef
     is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
     basis = WideBasis.of(others.samples, target, is_dropped)
-    anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, UNKNOWN_NORM, 1)
+    anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, None, 1)
     return Anchors(basis, others.samples, [anchor])
 
 
@@ -147,7 +146,7 @@ def _anchor(
     recipe: Recipe,
     score: LinearScore,
     basis: Basis | WideBasis,
-    usual_norm: float,
+    usual_norm: float | None,
     part: float,
 ) -> Anchor:
     """It gets that `part` of its recipe's shares."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._arrays import Floats, Indices
 from ..._matrices import Matrix, dense_rows, mapped, product, row_blocks
-from ..._score import LinearScore
+from ..._score import LinearScore, one_for_gaps
 from .folds import Others
 
 SAMPLED_ROWS = 256
@@ -50,7 +50,7 @@ class Gaps:
         from scipy import sparse
 
         entries = np.where(np.isnan(numbers.data), self.fills[numbers.indices], numbers.data)
-        indicators = mapped(numbers, _one_for_gaps)[:, np.flatnonzero(self.indicated)]
+        indicators = mapped(numbers, one_for_gaps)[:, np.flatnonzero(self.indicated)]
         parts = [mapped(numbers, lambda _: entries), indicators != 0]
         return sparse.csr_array(sparse.hstack(parts, format="csr"))
 
@@ -59,7 +59,7 @@ class Gaps:
         squares = np.zeros(len(rows))
         if self.are_in_table:
             for part, block in row_blocks(X, rows):
-                squares[part] = product(mapped(block, _one_for_gaps), 1.0 * ~self.indicated)
+                squares[part] = product(mapped(block, one_for_gaps), 1.0 * ~self.indicated)
         return squares
 
     def of_model(self, score: LinearScore) -> tuple[Floats, float]:
@@ -68,7 +68,3 @@ class Gaps:
             return np.zeros(self.width - len(self.indicated)), 0.0
         jumps = np.nan_to_num(score.missing - score.coef * self.fills)
         return jumps[self.indicated], float(np.sum(jumps[~self.indicated] ** 2))
-
-
-def _one_for_gaps(entries: Floats) -> Floats:
-    return np.isnan(entries).astype(float)

@@ -58,7 +58,7 @@ class Template(NamedTuple):
 
 
 class Markers(NamedTuple):
-    """The indicators of the anchors' groups, and the columns that are 0 in all of their rows."""
+    """The indicators of the anchors' groups, and the columns that seem to be 0 throughout."""
 
     columns: Indices
     is_unused: Flags

@@ -73,8 +73,8 @@ class Menu(NamedTuple):
                 favourites[recipe] = 0.75 * share * scaler_share
         return cls(kinds, favourites)
 
-    def share_of(self, recipe: Recipe, usual_norm: float) -> float:
-        """Of a listed recipe. `usual_norm` is the l1 norm of the usual anchor."""
+    def share_of(self, recipe: Recipe, usual_norm: float | None) -> float:
+        """Of a listed recipe. `usual_norm` is the l1 norm of the usual anchor, if any."""
         amounts, scalers, intercepts = OPTIONS[recipe.penalty]
         if recipe.penalty == "ball":
             amounts = _radius_shares(usual_norm)
@@ -105,10 +105,11 @@ FOR_SMOOTH = Menu.of(
 )
 
 
-def _radius_shares(usual_norm: float) -> dict[float, float]:
+def _radius_shares(usual_norm: float | None) -> dict[float, float]:
     """A ball matters only where it binds: at about half the norm of a fit without one."""
-    radii, roundness = np.array(list(RADII.items())).T
-    weights = roundness * bell(radii, max(0.45 * usual_norm, radii[0]), 1.2)
+    radii, weights = np.array(list(RADII.items())).T
+    if usual_norm is not None:
+        weights *= bell(radii, max(0.45 * usual_norm, radii[0]), 1.2)
     return dict(zip(RADII, weights / weights.sum(), strict=True))
 
 
