@@ -16,6 +16,7 @@ from .._runtime import serial_blas
 from ..scorecard import Scorecard
 from .base import is_from
 from .glms import glm_classes, refuse_offset, require_fitted_columns
+from .pipelines.steps import SCALERS
 
 # scikit-learn widens a whole float32 matrix to meet float64 coefficients. So many entries at a time
 # take little memory, and a call's fixed cost is still small beside them.
@@ -68,15 +69,25 @@ class Outputs:
         return np.asarray(self._call("decision_function"))
 
     def _call(self, method: str) -> Any:
-        model, X = self._last_step_and_input
+        model, X = (self.model, self._X) if self._scales_singles else self._last_step_and_input
         call = getattr(model, method)
-        if not _only_reads(model):
+        if not (self._scales_singles or _only_reads(model)):
             return call(copy.deepcopy(X))
         with serial_blas:  # one product gains less than its idle threads would then cost ours
             if not isinstance(X, np.ndarray) or X.size <= ENTRIES_PER_CALL:
                 return call(X)
             n_calls = min(len(X), 1 + X.size // ENTRIES_PER_CALL)
             return np.concatenate([call(rows) for rows in np.array_split(X, n_calls)])
+
+    @property
+    def _scales_singles(self) -> bool:
+        """Whether it only scales a float32 array for a linear model, which needs no whole copy."""
+        is_single = isinstance(self._X, np.ndarray) and self._X.dtype == np.float32
+        if not (is_single and is_from("sklearn", self.model, "Pipeline")):
+            return False
+        *transforms, last = (step for _, step in self.model.steps)
+        scales = all(is_from("sklearn", step, *SCALERS) and step.copy for step in transforms)
+        return scales and _only_reads(last)
 
     @cached_property
     def _last_step_and_input(self) -> tuple[Any, Any]:
