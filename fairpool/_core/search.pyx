@@ -56,6 +56,7 @@ cdef class Search:
     cdef Penalty penalty
     cdef double tolerance, flattest
     cdef bint is_parabola     # whether the merit is one along a step
+    cdef bint can_run_away    # whether nothing holds a coefficient whose rows have saturated
     cdef Team team
     cdef Sweeper sweeper
     cdef Secants secants
@@ -65,6 +66,7 @@ cdef class Search:
     cdef Iterate current, trial
     cdef double *step         # from the first to the second
     cdef double *change       # of the gradient, over that step
+    cdef double *floors       # under the columns' curvatures
     cdef Py_ssize_t moves, next_measurement
     cdef Record gap_record, merit_record
 
@@ -77,11 +79,15 @@ cdef class Search:
         self.stream, self.softening, self.penalty = stream, softening, penalty
         self.tolerance, self.flattest = tolerance, flattest
         self.is_parabola = is_quadratic(stream.loss) and softening.is_linear()
+        self.can_run_away = not (
+            is_quadratic(stream.loss) or penalty.has_corners or np.any(penalty.ridge)
+        )
         self.team, self.arena = Team(n_threads), Arena()
         self.sweeper, self.secants = Sweeper(stream, self.team), Secants(stream)
         self.stepper = Stepper(penalty, self.secants)
         self.current, self.trial = self.new_iterate(), self.new_iterate()
         self.step, self.change = self.arena.doubles(d), self.arena.doubles(d)
+        self.floors = self.arena.doubles(d)
         self.gap_record = self.merit_record = Record(INFINITY, 0)
 
     cdef Iterate new_iterate(self) except *:
@@ -204,8 +210,26 @@ cdef class Search:
     cdef void measure_curvature(self) noexcept nogil:
         """At the point last evaluated, which must be the current one."""
         self.sweeper.find_moments(self.current.multipliers, &self.secants.moments)
-        self.secants.adopt_moments(&self.penalty.ridge[0])
+        if self.can_run_away:
+            self.find_floors()
+        self.secants.adopt_moments(&self.penalty.ridge[0], self.floors)
         self.next_measurement = self.moves + min(2 + self.moves, tuning.MOVES_PER_MEASUREMENT)
+
+    cdef void find_floors(self) noexcept nogil:
+        """Curvatures that hold a saturated column, should its slope become as steep as any is now.
+
+        They fade as the search converges, and as a coefficient grows.
+        """
+        cdef Py_ssize_t k
+        cdef double size, steepest = 0
+        for k in range(self.stream.n_features):
+            if self.stream.magnitudes[k] > 0:
+                steepest = max(steepest, fabs(self.current.slope[k]) / self.stream.magnitudes[k])
+        for k in range(self.stream.n_features):
+            size = self.stream.magnitudes[k]
+            self.floors[k] = steepest * size * size / (
+                tuning.LONGEST_LEAP + fabs(self.current.coef[k]) * size
+            )
 
     cdef double advance(self) noexcept nogil:
         """Take one step, and return what its slope promised. If none helps, forget the secants."""

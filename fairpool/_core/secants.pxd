@@ -27,8 +27,8 @@ cdef class Secants:
     cdef double *curvatures        # step·change
     cdef double *shares            # workspace, an entry a secant
 
-    cdef void adopt_moments(self, const double *ridge) noexcept nogil
-    cdef void find_least_diagonal(self) noexcept nogil
+    cdef void adopt_moments(self, const double *ridge, const double *floors) noexcept nogil
+    cdef void find_least_diagonal(self, const double *floors) noexcept nogil
     cdef void keep_to(self, const double *face) noexcept nogil
     cdef void learn(self, const double *step, const double *change) noexcept nogil
     cdef void forget(self) noexcept nogil

@@ -6,7 +6,7 @@ cimport cython
 
 cimport fairpool._core.tuning as tuning
 from .stream cimport Stream
-from .vectors cimport clear, copy
+from .vectors cimport copy
 
 
 @cython.final
@@ -24,12 +24,12 @@ cdef class Secants:
         self.changes = self.arena.doubles(self.room * d)
         self.curvatures, self.shares = self.arena.doubles(self.room), self.arena.doubles(self.room)
 
-    cdef void adopt_moments(self, const double *ridge) noexcept nogil:
+    cdef void adopt_moments(self, const double *ridge, const double *floors) noexcept nogil:
         """Call this after writing the risks' own to `moments`."""
         cdef Moments moments = self.moments
         cdef Py_ssize_t k
         cdef double of_mean
-        self.find_least_diagonal()
+        self.find_least_diagonal(floors)
         for k in range(self.count):
             of_mean = moments.total * moments.means[k] * moments.means[k]
             moments.spreads[k] = max(moments.spreads[k] + ridge[k], self.diagonal[k] - of_mean)
@@ -38,15 +38,15 @@ cdef class Secants:
             self.softness[k] = 1 / self.diagonal[k]
         self.keep_to(NULL)
 
-    cdef void find_least_diagonal(self) noexcept nogil:
-        """The curvature that the secants have met, by the Cauchy-Schwarz inequality.
+    cdef void find_least_diagonal(self, const double *floors) noexcept nogil:
+        """The floors, or the curvature that the secants have met by the Cauchy-Schwarz inequality.
 
         A column whose rows have saturated since has far less, and they would throw it far away.
         """
         cdef Py_ssize_t k, slot
         cdef const double *change
         cdef double share
-        clear(self.diagonal, self.count)
+        copy(self.diagonal, floors, self.count)
         for slot in range(min(self.n_learnt, self.room)):
             change, share = self.changes + slot * self.count, 1 / self.curvatures[slot]
             for k in range(self.count):

@@ -185,6 +185,9 @@ cdef extern from * nogil:
     const Py_ssize_t MOVES_PER_MEASUREMENT "16"
     # A column's variance counts as at least this share of its mean square, which rounding hides.
     const double LEAST_SPREAD "1e-10"
+    # Without a penalty, a step aims to move a score by at most this much through one coefficient,
+    # beyond doubling it. From 1 to 1,000, sparse tables that nearly separate fit about as quickly.
+    const double LONGEST_LEAP "10.0"
     # From this share of the radius on, a step minds the ball's corners.
     const double BOUNDARY_SHARE "0.999"
     # The ball's price is first sought above this share of its last value.
