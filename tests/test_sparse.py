@@ -151,11 +151,14 @@ def test_an_infinity_is_seen_among_gaps_that_an_imputer_fills(form):
         fp.certify(pipeline, form(gappy), y, groups)
 
 
-def test_a_model_that_is_asked_in_blocks_gives_the_same_audit(monkeypatch):
-    model, rows = LogisticRegression().fit(X, y), (X.astype(np.float32), y, groups)
+@pytest.mark.parametrize("scaler", [None, StandardScaler(), StandardScaler(copy=False)])
+def test_a_model_that_is_asked_in_blocks_gives_the_same_audit(scaler, monkeypatch):
+    model = LogisticRegression() if scaler is None else make_pipeline(scaler, LogisticRegression())
+    model, rows = model.fit(X.copy(), y), (X.astype(np.float32), y, groups)
     expected = fp.audit(model, train=rows)
     monkeypatch.setattr("fairpool.predictors.outputs.ENTRIES_PER_CALL", 1000)
     np.testing.assert_allclose(ends(fp.audit(model, train=rows)), ends(expected), atol=1e-12)
+    np.testing.assert_array_equal(rows[0], X.astype(np.float32))
 
 
 def test_a_scorecard_names_a_sparse_matrixs_columns_by_position():

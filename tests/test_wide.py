@@ -16,7 +16,7 @@ from support import LOSSES, make_case, make_rows, small_minimax
 import fairpool as fp
 from fairpool._core.rows import KERNEL_NAMES
 from fairpool._inputs.samples import as_samples
-from fairpool._solving import Penalty, prepare, working_sets
+from fairpool._solving import Penalty, choice, prepare, working_sets
 from fairpool.losses import as_loss
 
 pytestmark = small_minimax
@@ -177,7 +177,9 @@ def test_the_number_of_threads_changes_nothing(settings):
     assert one.gap == three.gap
 
 
-def test_correlated_columns_are_handed_to_the_packed_solver():
+@pytest.mark.parametrize("spare", [choice.SPARE_NUMBERS, 0], ids=["small", "large"])
+def test_correlated_columns_are_handed_to_the_packed_solver(spare, monkeypatch):
+    monkeypatch.setattr(choice, "SPARE_NUMBERS", spare)
     X, y, groups = make_rows("squared", (1500, 500), d=300)
     mixed = X * np.geomspace(1, 1e-4, 300) @ np.linalg.qr(X[:300])[0]
     plain, model = (fp.fit(each, y, groups, loss="squared") for each in (X, mixed))
@@ -185,11 +187,23 @@ def test_correlated_columns_are_handed_to_the_packed_solver():
     assert model.objective == pytest.approx(plain.objective, abs=1e-6)
 
 
-def test_a_signal_between_two_nearly_equal_columns_is_not_missed():
-    X, y, groups = make_rows("squared", (1500, 500), d=300)
-    twins = np.column_stack([X[:, 1:], X[:, 1] + 1e-5 * X[:, 0]])
-    plain, model = (fp.fit(each, y, groups, loss="squared") for each in (X, twins))
+@pytest.mark.parametrize("difference", [1e-5, 1e-7])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_signal_between_two_nearly_equal_columns_is_not_missed(loss, difference):
+    X, y, groups = make_rows(loss, (1500, 500), d=300)
+    twins = np.column_stack([X[:, 1:], X[:, 1] + difference * X[:, 0]])
+    plain, model = (fp.fit(each, y, groups, loss=loss) for each in (X, twins))
     assert model.objective == pytest.approx(plain.objective, abs=1e-5)
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("loss", LOSSES)
+def test_rounding_beside_a_timestamp_does_not_count_as_a_stall(loss):
+    X, y, groups = make_rows(loss, (1500, 500), d=20)
+    raw = np.column_stack([1.7e9 + 20 * X[:, 0], X[:, 1:]])
+    plain, model = (fp.fit(each, y, groups, loss=loss) for each in (X, sparse.csr_array(raw)))
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective == pytest.approx(plain.objective, abs=1e-6)
 
 
 @pytest.mark.usefixtures("streamed")
@@ -233,6 +247,29 @@ def test_a_separable_table_is_fitted_as_far_as_it_goes():
     with pytest.warns(fp.ConvergenceWarning, match="separation"):
         model = fp.fit(X, y, groups, loss="logistic")
     assert model.objective < 1e-5
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize(
+    ("n", "d", "p"), [(3000, 1500, 1), (2000, 1000, 2), (3000, 5000, math.inf)]
+)
+def test_rare_words_do_not_throw_their_coefficients_far_away(n, d, p):
+    X, y, groups = bags_of_words("logistic", n, d)
+    assert LogisticRegression(C=1e9, tol=1e-10, max_iter=5000).fit(X, y).score(X, y) == 1
+    with pytest.warns(fp.ConvergenceWarning, match="separation"):
+        model = fp.fit(X, y, groups, loss="logistic", malfare=fp.PowerMean(p))
+    assert model.objective < 1e-5
+    assert np.abs(model.coef).max() < 1e4
+
+
+@pytest.mark.parametrize("settings", [{}, {"radius": 5}])
+def test_a_narrow_sparse_table_is_not_packed_at_many_times_its_size(settings, monkeypatch):
+    rows = bags_of_words("logistic", 5000, 200, words=2)
+    packed = fp.fit(*rows, loss="logistic", ridge=1, **settings)
+    monkeypatch.setattr(choice, "SPARE_NUMBERS", 10_000)
+    monkeypatch.setattr(choice, "pack", lambda *_: pytest.fail("The rows were packed."))
+    model = fp.fit(*rows, loss="logistic", ridge=1, **settings)
+    assert model.objective == pytest.approx(packed.objective, abs=1e-6)
 
 
 @pytest.mark.parametrize("settings", [{"ridge": 1}, {"radius": 60}])

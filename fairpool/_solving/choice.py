@@ -27,11 +27,13 @@ PRODUCTS_PER_ENTRY = 10
 FEWEST_WIDE_FEATURES = 256
 # Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
 PASSES_FOR_A_BALL = 64
-# A packed fit holds so many matrices like its Hessian. It may take twice the memory of the rows,
-# and this many numbers more, which any machine can spare.
+# A packed fit holds so many matrices like its Hessian. Any machine can spare so many numbers.
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
 # Where it takes more than those, a stream gets this many times the passes first, to save memory.
 PATIENCE_TO_SAVE_MEMORY = 3
+# It never takes more than twice the memory of the rows and this many numbers, or 2 GiB. That is
+# enough for 5,000 features, among which only a packed fit can cope with strong correlation.
+MOST_SPARE_NUMBERS = 2**28
 
 
 def prepare(
@@ -43,25 +45,32 @@ def prepare(
     offsets: Floats | None = None,
     target_offset: float = 0.0,
 ) -> Design:
-    """The rows in use, less the offsets: a `PackedDesign`, unless they are wide.
+    """The rows in use, less the offsets: a `PackedDesign`, unless they are wide or very sparse.
 
     `summary` is of those rows. Offsets leave a wide sparse matrix sparse.
     """
     if offsets is None:
         offsets = np.zeros(samples.n_features)
     packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
-    if samples.n_features < FEWEST_WIDE_FEATURES:
+    n, d, entries = len(samples.order), samples.n_features, max(_count_entries(samples), 1)
+    tile_width = min(d, ROWS_PER_TILE * entries // n)
+    if d < FEWEST_WIDE_FEATURES and n * tile_width <= 2 * entries + SPARE_NUMBERS:
         return PackedDesign(packing(), n_threads)
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
-    n, d, entries = len(samples.order), samples.n_features, max(streamed.stream.n_entries, 1)
-    tile_width = min(d, ROWS_PER_TILE * entries // n)
     packed_numbers = n * tile_width + HESSIANS_HELD * d**2
-    if packed_numbers > 2 * entries + SPARE_NUMBERS:
+    if packed_numbers > 2 * entries + MOST_SPARE_NUMBERS:
         return streamed
     passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
     if packed_numbers > SPARE_NUMBERS:
         passes *= PATIENCE_TO_SAVE_MEMORY
     return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
+
+
+def _count_entries(samples: Samples) -> int:
+    X = samples.features.values
+    if isinstance(X, np.ndarray):
+        return len(samples.order) * samples.n_features
+    return int(np.diff(X.indptr)[samples.order].sum())
 
 
 class _StreamedFirst(NamedTuple):

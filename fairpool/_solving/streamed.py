@@ -17,6 +17,7 @@ from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._matrices import bytes_of
 from ..losses import Loss
+from ..status import Status
 from .base import Penalty, Solution
 from .working_sets import is_worth_copying, run_on_working_sets
 
@@ -25,7 +26,9 @@ VECTORS_HELD = 50  # by a fit, each with a number for every feature
 
 # Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
 # columns alone suggest. Each factor of 20 costs a well-conditioned fit another pass.
-FLATTEST = 1e-10  # as between two columns that agree in their first five digits
+# The first is as between two columns that agree in seven digits, as an event's start and end times
+# may. Where rounding stalls the search short of that, the second judges the point that it reached.
+FLATTEST = 1e-14, 1e-10
 FLATTEST_IF_PENALISED = 1e-6  # a penalty settles such columns, and leaves mainly the intercept
 FLATTEST_IF_ROUGH = 0.1
 
@@ -80,14 +83,17 @@ class StreamedDesign:
         terms = core.Penalty(
             self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
         )
-        flattest = FLATTEST_IF_ROUGH if rough else _flattest(penalty)
-        softening = Softening(p, weights)
-        search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
-        search.start_at(self._streamed(start))
-        if penalty.lasso is None and penalty.radius == math.inf:
-            search.run(max_passes)
-        else:
-            run_on_working_sets(search, max_passes)
+        softening, point = Softening(p, weights), self._streamed(start)
+        for flattest in _assumed_curvatures(penalty, rough):
+            search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
+            search.start_at(point)
+            if penalty.lasso is None and penalty.radius == math.inf:
+                search.run(max_passes)
+            else:
+                run_on_working_sets(search, max_passes)
+            if search.status != Status.STALLED:
+                break
+            point = search.coef
         return Solution(
             self._in_full(search.coef),
             search.risks,
@@ -117,7 +123,9 @@ class StreamedDesign:
         return full
 
 
-def _flattest(penalty: Penalty) -> float:
+def _assumed_curvatures(penalty: Penalty, rough: bool) -> tuple[float, ...]:
+    if rough:
+        return (FLATTEST_IF_ROUGH,)
     if penalty.radius < math.inf:
-        return 0.0
-    return FLATTEST if penalty.ridge is None and penalty.lasso is None else FLATTEST_IF_PENALISED
+        return (0.0,)
+    return FLATTEST if penalty.ridge is None and penalty.lasso is None else (FLATTEST_IF_PENALISED,)
