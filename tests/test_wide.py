@@ -196,6 +196,16 @@ def test_a_signal_between_two_nearly_equal_columns_is_not_missed(loss, differenc
     assert model.objective == pytest.approx(plain.objective, abs=1e-5)
 
 
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_faint_ridge_does_not_hide_such_a_signal(loss, monkeypatch):
+    X, y, groups = make_rows(loss, (1500, 500), d=300)
+    twins = np.column_stack([X[:, 1:], X[:, 1] + 1e-6 * X[:, 0]])
+    model = fp.fit(twins, y, groups, loss=loss, ridge=1e-9)
+    monkeypatch.setattr(choice, "FEWEST_WIDE_FEATURES", math.inf)
+    packed = fp.fit(twins, y, groups, loss=loss, ridge=1e-9)
+    assert model.objective == pytest.approx(packed.objective, abs=1e-6)
+
+
 @pytest.mark.usefixtures("streamed")
 @pytest.mark.parametrize("loss", LOSSES)
 def test_rounding_beside_a_timestamp_does_not_count_as_a_stall(loss):

@@ -10,6 +10,7 @@ from .._arrays import Floats
 from .._core import penalty as core
 from .._core.search import Search
 from .._core.softening import Softening
+from .._core.status import Status
 from .._core.stream import Stream
 from .._core.sweeps import curvature_moments
 from .._inputs.limits import require_memory
@@ -17,7 +18,6 @@ from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._matrices import bytes_of
 from ..losses import Loss
-from ..status import Status
 from .base import Penalty, Solution
 from .working_sets import is_worth_copying, run_on_working_sets
 
@@ -45,7 +45,7 @@ class StreamedDesign:
         target_offset: float,
     ) -> None:
         X, order = samples.features.values, samples.order
-        self.samples, self.n_threads = samples, n_threads
+        self.samples, self.largest, self.n_threads = samples, summary.largest, n_threads
         self.targets = samples.targets[order] - target_offset
         is_by_column = isinstance(X, np.ndarray) and X.strides[1] != X.itemsize
         require_memory(
@@ -84,7 +84,7 @@ class StreamedDesign:
             self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
         )
         softening, point = Softening(p, weights), self._streamed(start)
-        for flattest in _assumed_curvatures(penalty, rough):
+        for flattest in _assumed_curvatures(penalty, rough, self.largest):
             search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
             search.start_at(point)
             if penalty.lasso is None and penalty.radius == math.inf:
@@ -123,9 +123,18 @@ class StreamedDesign:
         return full
 
 
-def _assumed_curvatures(penalty: Penalty, rough: bool) -> tuple[float, ...]:
+def _assumed_curvatures(penalty: Penalty, rough: bool, largest: Floats) -> tuple[float, ...]:
     if rough:
         return (FLATTEST_IF_ROUGH,)
     if penalty.radius < math.inf:
         return (0.0,)
-    return FLATTEST if penalty.ridge is None and penalty.lasso is None else (FLATTEST_IF_PENALISED,)
+    if penalty.lasso is not None:
+        return (FLATTEST_IF_PENALISED,)
+    if penalty.ridge is None:
+        return FLATTEST
+    # A faint ridge settles less, so no more is assumed than it gives the column that it holds best.
+    ridges, squares = penalty.ridge[: len(largest)], largest**2
+    share = float(np.max(ridges[squares > 0] / squares[squares > 0], initial=0))
+    if share >= FLATTEST_IF_PENALISED:
+        return (FLATTEST_IF_PENALISED,)
+    return max(share, FLATTEST[0]), FLATTEST_IF_PENALISED
