@@ -272,6 +272,12 @@ def test_rare_words_do_not_throw_their_coefficients_far_away(n, d, p):
     assert np.abs(model.coef).max() < 1e4
 
 
+def test_a_sparse_table_that_nearly_separates_waits_for_no_huge_hessian(monkeypatch):
+    monkeypatch.setattr(choice, "pack", lambda *_: pytest.fail("The rows were packed."))
+    with pytest.warns(fp.ConvergenceWarning, match="separation"):
+        fp.fit(*bags_of_words("logistic", 13_000, 5000), loss="logistic")
+
+
 @pytest.mark.parametrize("settings", [{}, {"radius": 5}])
 def test_a_narrow_sparse_table_is_not_packed_at_many_times_its_size(settings, monkeypatch):
     rows = bags_of_words("logistic", 5000, 200, words=2)

@@ -31,8 +31,8 @@ PASSES_FOR_A_BALL = 64
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
 # Where it takes more than those, a stream gets this many times the passes first, to save memory.
 PATIENCE_TO_SAVE_MEMORY = 3
-# It never takes more than twice the memory of the rows and this many numbers, or 2 GiB. That is
-# enough for 5,000 features, among which only a packed fit can cope with strong correlation.
+# It may take twice the memory of the rows and those numbers, or these 2 GiB if it is no slower than
+# the longest stream. That lets it cope with 5,000 strongly correlated features in a dense table.
 MOST_SPARE_NUMBERS = 2**28
 
 
@@ -58,9 +58,10 @@ def prepare(
         return PackedDesign(packing(), n_threads)
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     packed_numbers = n * tile_width + HESSIANS_HELD * d**2
-    if packed_numbers > 2 * entries + MOST_SPARE_NUMBERS:
-        return streamed
     passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
+    spare = MOST_SPARE_NUMBERS if passes <= MAX_PASSES else SPARE_NUMBERS
+    if packed_numbers > 2 * entries + spare:
+        return streamed
     if packed_numbers > SPARE_NUMBERS:
         passes *= PATIENCE_TO_SAVE_MEMORY
     return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)

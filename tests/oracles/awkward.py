@@ -70,7 +70,9 @@ def awkward_case(seed: int) -> tuple[str, Case, np.ndarray]:
 
 def streaming_everything() -> contextlib.AbstractContextManager:
     """Meanwhile, the solver for wide tables takes every fit, and hands none over."""
-    return mock.patch.multiple(choice, FEWEST_WIDE_FEATURES=0, MOST_SPARE_NUMBERS=-np.inf)
+    return mock.patch.multiple(
+        choice, FEWEST_WIDE_FEATURES=0, SPARE_NUMBERS=-np.inf, MOST_SPARE_NUMBERS=-np.inf
+    )
 
 
 def fitted(case: Case, **changes: object) -> fp.Model:
