@@ -21,7 +21,7 @@ from fairpool._core.team import Team
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, rates
 from fairpool.bounds.anchored.boundary import Boundary
-from fairpool.bounds.anchored.placing import Placed, Projected
+from fairpool.bounds.anchored.placing import Placed
 from fairpool.bounds.anchored.smooth import smooth_at_most
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
@@ -89,7 +89,7 @@ def rate_cells() -> Iterator[tuple]:
     """Each group at two thresholds, with the four rates and their two ends in turn."""
     metrics = [metric for metric in METRICS if isinstance(metric, DecisionRate)]
     for k, placed in enumerate(groups_of(True)):
-        rows = Projected._make(map(np.concatenate, zip(*placed.blocks(), strict=True)))
+        rows = placed.sample(int(placed.sizes.max()))
         ends = [(metric, (j + k) % 2 == 1) for j, metric in enumerate(metrics)]
         for cut in (0.0, np.log(0.3 / 0.7)):
             decided = rows.scores > cut, rows.targets > 0

@@ -90,6 +90,32 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
     for (ptrdiff_t k = 0; k < count * d; k++) sums[k] += add_lanes(running[k]);
 }
 
+INLINE void add_some_forms(int count, int first, fp_forms forms, int n_features,
+                           const fp_tile *tile, const double *values, double *out,
+                           ptrdiff_t stride) {
+    const double *coefs[TOGETHER];
+    tile_vector scores[TOGETHER];
+    EACH_OF(count, b) coefs[b] = forms.coefs + (ptrdiff_t)(first + b) * n_features;
+    compute_scores(count, tile, values, coefs, scores);
+    EACH_OF(count, b) {
+        double *line = out + forms.lines[first + b] * stride;
+        EACH_VECTOR(v) {
+            const vec factor = first + b < forms.n_squared ? scores[b][v] : splat(1);
+            store(line + v * LANES, load(line + v * LANES) + factor * scores[b][v]);
+        }
+    }
+}
+
+static void add_forms(fp_span span, fp_forms forms, double *scratch, double *out,
+                      ptrdiff_t stride) {
+    for (int t = 0; t < span.n_tiles; t++, out += FP_TILE_ROWS) {
+        const fp_tile *tile = span.tiles + t;
+        const double *values = opened(span, tile, 1, scratch);
+        IN_BLOCKS(forms.count, b, n,
+                  add_some_forms(n, b, forms, span.n_features, tile, values, out, stride));
+    }
+}
+
 #define QUOTE(name) #name
 #define TEXT(name) QUOTE(name)
 
@@ -101,6 +127,7 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .sum_losses_roughly = FOR_THIS_SET(fp_sum_losses_single),
     .add_hessian = add_hessian,
     .add_signed_rows = add_signed_rows,
+    .add_forms = add_forms,
     .combine = FOR_THIS_SET(fp_combine),
     .add_outer_products = FOR_THIS_SET(fp_add_outer_products),
     .dot_rows = FOR_THIS_SET(fp_dot_rows),
@@ -109,5 +136,6 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .differentiate = FOR_THIS_SET(fp_differentiate),
     .find_moments = FOR_THIS_SET(fp_find_moments),
     .sum_terms = FOR_THIS_SET(fp_sum_terms),
+    .find_log_evidence = FOR_THIS_SET(fp_find_log_evidence),
     .solve_bets = FOR_THIS_SET(fp_solve_bets),
 };

@@ -55,6 +55,14 @@ typedef struct {
     int count;
 } fp_block;
 
+/* Linear functions of a row, with a coefficient for each feature. Each adds its value to a line of
+ * the output, and the first `n_squared` add its square instead. */
+typedef struct {
+    const double *coefs;
+    const ptrdiff_t *lines;
+    int count, n_squared;
+} fp_forms;
+
 /* Widen `low`, `high` and `total` by the listed rows of a dense table. Each has an entry a column,
  * and room for 8 more. */
 typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
@@ -63,7 +71,7 @@ typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_
 /* Fill the span's tiles with the listed rows, minus `offsets`, and a column of ones if the span has
  * one feature more than the table. Each tile must have its rows, its height and room for its
  * targets, and the first one room for all their values and columns. Add each column's squares to
- * `squares`. */
+ * `squares`. Without `targets`, the tiles' are 0. */
 typedef void fp_pack(const fp_table *table, const double *targets, const ptrdiff_t *rows,
                      const double *offsets, fp_span span, double *squares);
 
@@ -116,6 +124,9 @@ typedef struct {
     void (*add_signed_rows)(fp_span span, const uint32_t *signs, ptrdiff_t stride, int count,
                             double *scratch, double *sums);
 
+    /* Each line of `out` has room for all the span's tiles, and starts `stride` after the last. */
+    void (*add_forms)(fp_span span, fp_forms forms, double *scratch, double *out, ptrdiff_t stride);
+
     fp_combine *combine;
     fp_add_outer_products *add_outer_products;
     fp_dot_rows *dot_rows;
@@ -126,6 +137,7 @@ typedef struct {
 
     fp_find_moments *find_moments;
     fp_sum_terms *sum_terms;
+    fp_find_log_evidence *find_log_evidence;
     fp_solve_bets *solve_bets;
 } fp_kernels;
 

@@ -176,7 +176,7 @@ INLINE void pack(fp_layout layout, const fp_table *table, const double *targets,
         fp_tile *tile = span.tiles + t;
         tile->values = free_values, tile->columns = free_columns;
         for (int r = 0; r < FP_TILE_ROWS; r++)
-            tile->targets[r] = r < tile->rows ? targets[rows[r]] : 0;
+            tile->targets[r] = targets && r < tile->rows ? targets[rows[r]] : 0;
 
         filling to = empty(*tile, squares);
         const int next_is_full = t + 1 < span.n_tiles && tile[1].rows == FP_TILE_ROWS;

@@ -1,5 +1,5 @@
-/* The anchored bound's row terms, and the root of its inequality. Compiled once per instruction
- * set. */
+/* The anchored bound's row terms, its priors' cost, and the root of its inequality. Compiled once
+ * per instruction set. */
 #include "majorants.h"
 #include "tiles.h"
 
@@ -68,6 +68,24 @@ void FOR_THIS_SET(fp_sum_terms)(const fp_moments *moments, const double *rates,
         }
     }
     EACH_OF(FP_WINDOW, k) sums[k] = add_lanes(totals[k]);
+}
+
+void FOR_THIS_SET(fp_find_log_evidence)(const fp_widenings *priors, const double *distances,
+                                        const double *units, ptrdiff_t count, double *found) {
+    for (ptrdiff_t first = 0; first < count; first += LANES) {
+        const int lanes = at_most(LANES, count - first);
+        const vec spread = load_part(distances + first, lanes) + priors->n_axes;
+        const vec per_unit = 1 / load_part(units + first, lanes);
+        vec terms[FP_MOST_WIDENINGS], top = splat(-INFINITY), total = {0};
+        for (int k = 0; k < priors->count; k++) {
+            const vec widening = 1 + priors->extras[k] * per_unit;
+            const vec doubled = spread / widening + priors->n_axes * (logarithm(widening) - 1);
+            terms[k] = priors->log_shares[k] - doubled / 2;
+            top = larger(terms[k], top);
+        }
+        for (int k = 0; k < priors->count; k++) total += exponential(terms[k] - top);
+        store_part(found + first, top + logarithm(total), lanes);
+    }
 }
 
 /* The bets from `first` on. Past the last, a lane holds one that is worth nothing. */

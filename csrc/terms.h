@@ -49,6 +49,21 @@ typedef void fp_find_moments(fp_majorant majorant, const fp_panel *panel, const 
 typedef void fp_sum_terms(const fp_moments *moments, const double *rates, const double *slopes,
                           double *sums);
 
+#define FP_MOST_WIDENINGS 16
+
+/* A mixture of priors on some axes. Each one's covariance is the posterior's, times 1 plus its
+ * `extras` entry over the posterior's `unit`. */
+typedef struct {
+    double extras[FP_MOST_WIDENINGS], log_shares[FP_MOST_WIDENINGS];
+    int count;
+    double n_axes;
+} fp_widenings;
+
+/* For each of `count` posteriors, ln Σ share·exp(-KL) over the priors. `distances` are squared, and
+ * in the posterior's deviations. */
+typedef void fp_find_log_evidence(const fp_widenings *priors, const double *distances,
+                                  const double *units, ptrdiff_t count, double *found);
+
 /* Solve Σ exp(size·(-ln(1 - slope·mean) - exponent)) = 1 for the mean, from above. */
 typedef double fp_solve_bets(const double *slopes, const double *exponents, ptrdiff_t count,
                              double size);

@@ -23,6 +23,7 @@ fp_add_block FOR_THIS_SET(fp_add_block);
 fp_differentiate FOR_THIS_SET(fp_differentiate);
 fp_find_moments FOR_THIS_SET(fp_find_moments);
 fp_sum_terms FOR_THIS_SET(fp_sum_terms);
+fp_find_log_evidence FOR_THIS_SET(fp_find_log_evidence);
 fp_solve_bets FOR_THIS_SET(fp_solve_bets);
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.

@@ -50,10 +50,17 @@ cdef extern from "kernels.h" nogil:
         const ptrdiff_t *ahead
         int count
 
+    ctypedef struct Forms "fp_forms":
+        const double *coefs
+        const ptrdiff_t *lines
+        int count
+        int n_squared
+
     const char *FORMULA_NAMES "FP_FORMULA_NAMES"
     enum:
         PANEL_ROWS "FP_PANEL_ROWS"
         WINDOW "FP_WINDOW"
+        MOST_WIDENINGS "FP_MOST_WIDENINGS"
 
     ctypedef int Formula "fp_formula"
 
@@ -75,6 +82,12 @@ cdef extern from "kernels.h" nogil:
         double *mean
         double *variance
 
+    ctypedef struct Widenings "fp_widenings":
+        double *extras
+        double *log_shares
+        int count
+        double n_axes
+
     ctypedef struct Kernels "fp_kernels":
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
@@ -87,6 +100,7 @@ cdef extern from "kernels.h" nogil:
         void (*add_hessian)(Loss, Span, const double *, double, double *, double *) noexcept nogil
         void (*add_signed_rows)(Span, const uint32_t *, ptrdiff_t, int, double *,
                                 double *) noexcept nogil
+        void (*add_forms)(Span, Forms, double *, double *, ptrdiff_t) noexcept nogil
         void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,
                         ptrdiff_t) noexcept nogil
         void (*add_outer_products)(double *, double, const double *, const double *, ptrdiff_t,
@@ -99,6 +113,8 @@ cdef extern from "kernels.h" nogil:
                                 double *) noexcept nogil
         void (*find_moments)(Majorant, const Panel *, const double *, Moments *) noexcept nogil
         void (*sum_terms)(const Moments *, const double *, const double *, double *) noexcept nogil
+        void (*find_log_evidence)(const Widenings *, const double *, const double *, ptrdiff_t,
+                                  double *) noexcept nogil
         double (*solve_bets)(const double *, const double *, ptrdiff_t, double) noexcept nogil
 
     int supported_kernels "fp_supported_kernels"(const Kernels **sets)

@@ -2,8 +2,8 @@ py.install_sources(
   '__init__.py', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'labels.pyi', 'malfare.pyi',
   'minimum.pyi', 'objective.pyi', 'region.pyi', 'risks.pyi', 'rows.pyi', 'status.pyi',
   'supremum.pyi', 'team.pyi',
-  'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'variances.pyi', 'search.pyi',
-  'scouting.pyi', 'terms.pyi',
+  'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'scales.pyi', 'search.pyi',
+  'panels.pyi', 'priors.pyi', 'scouting.pyi', 'terms.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -23,8 +23,8 @@ foreach name : [
   'arena', 'ball', 'bets', 'copies', 'descent', 'entries', 'face', 'labels', 'local_model',
   'malfare', 'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'source', 'status',
   'supremum', 'team',
-  'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'variances', 'search',
-  'scouting', 'terms',
+  'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'scales', 'search',
+  'panels', 'priors', 'scouting', 'terms',
 ]
   py.extension_module(
     name,

@@ -1,4 +1,5 @@
 cimport cython
+from cython cimport view
 
 from .arena cimport Arena
 from .kernels cimport Kernels, Majorant, Moments, Panel
@@ -24,9 +25,10 @@ cdef struct Desk:
 
 @cython.final
 cdef class GroupedRows:
-    cdef const double[:, :] squares
-    cdef const double[:] scores
-    cdef const double[:] targets
+    cdef const double[:, ::view.contiguous] squares   # a line for each band
+    cdef const double[::1] spare_squares
+    cdef const double[::1] scores
+    cdef const double[::1] targets
     cdef const Py_ssize_t[::1] edges   # where each group's rows start, and last where they end
 
     cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t stop) noexcept nogil

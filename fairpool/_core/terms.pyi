@@ -10,7 +10,13 @@ _Majorant = tuple[str, float, float]
 
 class GroupedRows:
     def __init__(
-        self, squares: Floats, scores: Floats, targets: Floats, groups: Indices, n_groups: int
+        self,
+        squares: Floats,
+        spare_squares: Floats,
+        scores: Floats,
+        targets: Floats,
+        groups: Indices,
+        n_groups: int,
     ) -> None: ...
 
 class Candidates:

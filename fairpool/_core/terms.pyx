@@ -13,7 +13,7 @@ cimport fairpool._core.tuning as tuning
 from .kernels cimport FORMULA_NAMES, PANEL_ROWS, WINDOW
 from .rows cimport chosen_kernels
 from .team cimport Team
-from .vectors cimport add_scaled
+from .vectors cimport add_scaled, copy
 
 FORMULAS = tuple(FORMULA_NAMES.decode().split())
 ROWS_PER_PANEL = PANEL_ROWS
@@ -31,23 +31,20 @@ cdef struct Piece:
 cdef class GroupedRows:
     """Some projected rows, group after group. `groups` has each row's."""
 
-    def __init__(self, squares, scores, targets, groups, n_groups):
-        self.squares, self.scores, self.targets = squares, scores, targets
+    def __init__(self, squares, spare_squares, scores, targets, groups, n_groups):
+        self.squares, self.spare_squares = squares, spare_squares
+        self.scores, self.targets = scores, targets
         self.edges = groups.searchsorted(np.arange(n_groups + 1))
 
     cdef void load(self, Panel *panel, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
         """As many of those rows as fit."""
-        cdef Py_ssize_t row, band
-        cdef double *column
-        stop = min(stop, first + PANEL_ROWS)
-        panel.n_rows = stop - first
-        for row in range(first, stop):
-            panel.scores[row - first] = self.scores[row]
-            panel.targets[row - first] = self.targets[row]
-        for band in range(panel.n_bands):
-            column = panel.squares + band * PANEL_ROWS
-            for row in range(first, stop):
-                column[row - first] = self.squares[row, band]
+        cdef Py_ssize_t band, last = panel.n_bands - 1
+        panel.n_rows = min(stop - first, <Py_ssize_t>PANEL_ROWS)
+        copy(panel.scores, &self.scores[first], panel.n_rows)
+        copy(panel.targets, &self.targets[first], panel.n_rows)
+        for band in range(last):
+            copy(panel.squares + band * PANEL_ROWS, &self.squares[band, first], panel.n_rows)
+        copy(panel.squares + last * PANEL_ROWS, &self.spare_squares[first], panel.n_rows)
 
 
 @cython.final

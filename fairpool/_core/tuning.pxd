@@ -252,6 +252,12 @@ cdef extern from * nogil:
     const double SEARCH_COST "1e4"
     # A Hessian is built in blocks, which costs as much as this many more columns.
     const int HESSIAN_EXTRA_COLUMNS "8"
+    # Packing an entry takes about as long as this many multiply-adds.
+    const int PACKING_COST "16"
+    # A long group's quadratic is summed in pieces, which threads can share. Each has a matrix, so
+    # it has enough rows to outweigh that many times over.
+    const int PIECE_ROWS "2048"
+    const int PIECE_ROWS_PER_FEATURE "32"
     # Below this many multiply-adds each, waking a thread costs more than it saves.
     const double OPERATIONS_PER_THREAD "2e5"
     # A row's terms under one of the anchored bound's picks take about as long as this many.

@@ -3,5 +3,6 @@
 from .base import Design, Penalty, Solution
 from .choice import prepare
 from .packed import PackedDesign
+from .quadratic import Quadratic
 
-__all__ = ["Design", "PackedDesign", "Penalty", "Solution", "prepare"]
+__all__ = ["Design", "PackedDesign", "Penalty", "Quadratic", "Solution", "prepare"]

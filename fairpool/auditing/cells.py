@@ -87,7 +87,14 @@ def _claim(trained: Trained, groups: Indices, cells: list[_Cells]) -> anchored.C
         for each in cells
         if each.anchored_alphas.any() and isinstance(each.metric, anchored.NEEDS)
     }
-    return anchored.Claim(members.take(groups), trained.score, alphas, trained.recipe, trained.cut)
+    return anchored.Claim(
+        members.take(groups),
+        trained.score,
+        alphas,
+        trained.recipe,
+        trained.cut,
+        row_scores=trained.scores,
+    )
 
 
 def _anchored_routes(trained: Trained, cells: list[_Cells], progress: Progress) -> list[_Route]:

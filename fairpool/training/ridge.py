@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._arrays import Floats
-from .._core.variances import column_variances
+from .._core.scales import column_variances
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from ..losses import Loss

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from oracles.coordinates import coordinates
 from scipy.optimize import brentq
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -21,7 +22,7 @@ def test_the_basis_keeps_the_scores(loss):
     bound = AnchoredBound(samples, declared(loss)["target_range"], None)
     (found,), _ = bound.anchors_without(bound.folded(), 0, [[]])
     coef = np.array([0.3, 1e-3, 0.5, 200])
-    scores = found.basis.of_rows(X) @ found.basis.of_model(LinearScore(coef, -100))
+    scores = coordinates(found.basis, X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)
     np.testing.assert_allclose(found.basis.axes.T @ found.basis.axes, np.eye(5), atol=1e-14)
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from oracles.coordinates import coordinates
 from support import make_rows
 
 import fairpool as fp
@@ -105,7 +106,7 @@ def test_the_coordinates_against_an_explicit_design():
 
     features, rows, basis = samples.features, np.arange(len(y)), anchors.basis
     encoded, distance = encoding.of_model(SCORE)
-    listed = basis.of_rows(encoding.matrix_of(features)) @ basis.of_model(encoded)
+    listed = coordinates(basis, encoding.matrix_of(features)) @ basis.of_model(encoded)
     np.testing.assert_allclose(listed + jumps @ design, SCORE.of_table(features), atol=1e-11)
     np.testing.assert_array_equal(encoding.spare_squares(features, rows), design.sum(axis=0))
     assert distance == pytest.approx(jumps @ jumps)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from oracles.coordinates import coordinates
 from sklearn.linear_model import LogisticRegression
 from support import make_rows
 
@@ -49,15 +50,15 @@ def test_a_templates_coordinates_give_every_rows_score(first_level, group):
 
     np.testing.assert_array_equal(template.columns, np.arange(4, X.shape[1]))
     np.testing.assert_array_equal(template.values, X[own[0], 4:])
-    Z, spare = placed.basis.of_rows(template.of_rows(X[own])), X[own, 4:] - template.values
+    at_means = np.c_[X[own, :4], np.tile(template.means, (len(own), 1))]
+    Z, spare = coordinates(placed.basis, at_means), X[own, 4:] - template.values
     np.testing.assert_allclose(
         Z @ placed.model + spare @ score.coef[4:], score.of(X[own]), atol=1e-9
     )
     seen = placed.sample(len(own))
-    np.testing.assert_allclose(
-        seen.squares, np.c_[placed.bands.squares(Z), np.sum(spare**2, axis=1)]
-    )
-    np.testing.assert_allclose(seen.anchor_scores, Z @ placed.centres.T, atol=1e-9)
+    np.testing.assert_allclose(seen.squares.T, placed.bands.squares(Z))
+    np.testing.assert_allclose(seen.spare_squares, np.sum(spare**2, axis=1))
+    np.testing.assert_allclose(seen.anchor_scores, placed.centres @ Z.T, atol=1e-9)
     assert placed.spare_distance == pytest.approx(np.sum(score.coef[4:] ** 2))
 
 

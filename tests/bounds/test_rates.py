@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from oracles.coordinates import coordinates
 from scipy.optimize import brentq
 from scipy.special import expit, logsumexp, ndtr
 from scipy.stats import beta, fisk
@@ -78,7 +79,7 @@ class Fold:
             scaled - anchor,
         )
         Z, self.y, self.groups = (
-            basis.of_rows(X[members.rows]),
+            coordinates(basis, X[members.rows]),
             y[members.rows],
             groups[members.rows],
         )

@@ -73,7 +73,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
             majorant, window = list(plan.majorants)[kind], slice(first, first + 4)
             rates = shapes.rates[group, window]
             slopes.append((1 - np.exp(-rates)) / majorant.ceiling)
-            noises = rows.squares[own] @ shapes.variances[shape]
+            noises = shapes.variances[shape] @ np.vstack([rows.squares, rows.spare_squares])[:, own]
             each_row = zip(rows.scores[own], rows.targets[own], noises, strict=True)
             terms = np.sum([one_row(majorant, *row, rates, slopes[-1])[1] for row in each_row], 0)
             cost = shapes.divergences.flat[shape] - np.log(ALPHA * shares[kind, shape])

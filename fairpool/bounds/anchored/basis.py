@@ -2,52 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._arrays import Floats
-from ..._inputs.numeric import Summary
-from ..._inputs.samples import Samples
-from ..._matrices import Matrix, dense_rows
+from ..._arrays import Floats, Indices
+from ..._core.panels import project
+from ..._matrices import Matrix
 from ..._score import LinearScore
 from .bands import Bands
+from .scalers import Scaling
 from .target import Target
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
-SMALLEST_SCALE = 1e-20  # a column that varies less counts as constant
-SCALING_ROWS, FEWEST_TO_SCALE_BY = 1024, 8  # a sample, and its entries off a column's usual end
 
-
-class Scaling(NamedTuple):
-    """What brings each feature's usual values into `[-1, 1]` on the anchors' rows."""
-
-    centre: Floats
-    scale: Floats
-
-    @classmethod
-    def of(cls, samples: Samples, summary: Summary) -> Scaling:
-        constant = summary.high == summary.low
-        centre = np.where(constant, summary.low, summary.mean)
-        sample = dense_rows(
-            samples.features.values, samples.order[:: 1 + len(samples.order) // SCALING_ROWS]
-        )
-        reach = np.maximum(summary.high - centre, centre - summary.low)
-        scale = np.minimum(reach, _usual_reach(sample, summary))
-        return cls(centre, np.where(constant | (scale < SMALLEST_SCALE), 1.0, scale))
-
-
-def _usual_reach(sample: Floats, summary: Summary) -> Floats:
-    """Two deviations of a dense column, and about the size of the entries of one that is mostly 0.
-
-    A long tail would make the usual values look small, and so their coefficient look large.
-    """
-    columns = np.ascontiguousarray(sample.T)  # NumPy is slow to sum down short rows
-    at_ends = [(columns == end[:, None]).sum(axis=1) for end in (summary.low, summary.high)]
-    n_others = len(sample) - np.maximum(*at_ends)
-    reach = columns.std(axis=1) * (1 + np.sqrt(len(sample) / np.maximum(n_others, 1)))
-    return np.where((n_others >= FEWEST_TO_SCALE_BY) & (reach > SMALLEST_SCALE), reach, np.inf)
+# From a table and some of its rows: a line of their squared lengths for each band, and then a line
+# of their values for each of some scores.
+Reader: TypeAlias = "Callable[[Matrix, Indices], Floats]"
 
 
 class Basis(NamedTuple):
@@ -64,19 +36,27 @@ class Basis(NamedTuple):
         """The model whose score is 1 in every row."""
         return np.asarray(self.axes[-1])
 
-    def of_rows(self, X: Floats) -> Floats:
-        coordinates = (X - self.centre) @ (self.axes[:-1] / self.scale[:, None])
-        coordinates += self.axes[-1]
-        return np.asarray(coordinates)
-
     def of_model(self, score: LinearScore) -> Floats:
-        """Such that `of_rows(X) @ of_model(score)` is `target.in_units(score.of(X))`."""
+        """Its product with a row's coordinates is the row's score, in the target's units."""
         at_centre = score.intercept + score.coef @ self.centre - self.target.middle
-        return np.append(score.coef * self.scale, at_centre) @ self.axes / self.target.width
+        return (
+            np.concatenate([score.coef * self.scale, [at_centre]]) @ self.axes / self.target.width
+        )
 
-    def squares(self, rows: Matrix) -> Floats:
-        """Each row's squared length in each band."""
-        return self.bands.squares(self.of_rows(dense_rows(rows)))
+    def reader(
+        self, scores: Sequence[LinearScore], n_threads: int | None, centred: Indices | None = None
+    ) -> Reader:
+        """It reads the columns `centred` as if every row were at the centre there."""
+        n_axes, width = self.axes.shape[1], self.target.width
+        forms = np.empty((n_axes + len(scores), len(self.axes)))
+        forms[:n_axes] = self.axes.T
+        forms[:n_axes, :-1] /= self.scale
+        for form, score in zip(forms[n_axes:], scores, strict=True):
+            form[:-1] = score.coef / width
+            form[-1] = (score.intercept + score.coef @ self.centre - self.target.middle) / width
+        if centred is not None:
+            forms[:, centred] = 0
+        return lambda X, rows: project(X, rows, self.centre, forms, self.bands.counts, n_threads)
 
 
 def principal_axes(

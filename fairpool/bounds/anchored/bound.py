@@ -74,10 +74,12 @@ class AnchoredBound:
         for fold, part in parts.items():
             fitted, encoding = self.anchors_without(table, fold, [recipes[k] for k in part])
             for k, positions in part.items():
-                own, members, score = (fitted.pop(0), encoding), claims[k].members, claims[k].score
+                own, claim = (fitted.pop(0), encoding), claims[k]
                 for first in range(0, len(positions), GROUPS_AT_ONCE):
                     some = positions[first : first + GROUPS_AT_ONCE]
-                    yield k, some, Placed(self.training, members.take(some), score, own)
+                    members = claim.members.take(some)
+                    scores = claim.scores_of(self.training.features, members.rows)
+                    yield k, some, Placed(self.training, members, claim.score, own, scores)
             del own, encoding
 
     def folded(self) -> FoldedTable:

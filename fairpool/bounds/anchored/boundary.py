@@ -85,8 +85,10 @@ class Boundary:
 
     def _read(self, rows: Projected, chances: Floats) -> tuple[Indices, Floats]:
         """Add to each kind's `chances`, and return the rows' kinds and depths."""
-        lengths = np.sqrt(self._variances @ rows.squares.T)
-        anchor_scores = rows.anchor_scores[:, self.pairing.anchor] - self.pairing.cut
+        lengths = np.sqrt(
+            self._variances[:, :-1] @ rows.squares + self._variances[:, -1:] * rows.spare_squares
+        )
+        anchor_scores = rows.anchor_scores[self.pairing.anchor] - self.pairing.cut
         kinds = 4 * rows.groups + 2 * (rows.targets > 0) + (anchor_scores > 0)
         bins = steps.bins_of(self.pairing.factor * (rows.scores - self._cut) / lengths)
         add_table_rows(steps.chances().reshape(steps.N_BINS, -1), bins, kinds, chances)
@@ -95,8 +97,8 @@ class Boundary:
     def _crowding(self, placed: Placed) -> float:
         """The share of the anchors' own rows that a band gains for each unit of radius."""
         squares, anchor_scores = placed.anchors_own_rows()
-        scores = anchor_scores[:, self.pairing.anchor] - self.pairing.cut
-        depths = np.sort(np.abs(scores) / np.sqrt(squares @ self._variances[0, :-1]))
+        scores = anchor_scores[self.pairing.anchor] - self.pairing.cut
+        depths = np.sort(np.abs(scores) / np.sqrt(self._variances[0, :-1] @ squares))
         return float(NEAR_SHARE / (depths[int(NEAR_SHARE * len(depths))] + LEAST_DEPTH))
 
 

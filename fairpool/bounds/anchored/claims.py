@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._inputs.numeric import Features
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._score import LinearScore
@@ -41,3 +42,9 @@ class Claim(NamedTuple):
     recipe: Recipe | None = None  # how the model says that it was trained
     cut: float = 0.0  # the score at which a rate's decision changes
     upper_only: bool = False
+    row_scores: Floats | None = None  # `score` of every row of the table, if that is known
+
+    def scores_of(self, features: Features, rows: Indices) -> Floats:
+        if self.row_scores is None:
+            return self.score.of_table(features, rows)
+        return self.row_scores[rows]

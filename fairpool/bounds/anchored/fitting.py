@@ -20,11 +20,12 @@ from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from .bands import Bands
-from .basis import Basis, Scaling, principal_axes
+from .basis import Basis, principal_axes
 from .folds import Others
 from .following import Follower
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
 from .outliers import without_wild_rows
+from .scalers import Scaling
 from .target import Target
 from .wide_basis import WideBasis
 
@@ -106,7 +107,7 @@ def _narrow_anchors(
     tame_rows = without_wild_rows(others.samples, others.summary)
     tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
-    usual, scaling = follower.fit(USUAL, None), Scaling.of(tame_rows, tame.summary)
+    usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
     values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
     basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target)
     if tame is others:

@@ -9,29 +9,33 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from ..._arrays import Floats, Indices, Labels
+from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows, summarise_columns
 from ..._inputs.numeric import Features, Layout, Summary, summarise
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
-from ..._solving import Design, PackedDesign, prepare
+from ..._solving import Design, PackedDesign, Quadratic, prepare
 from ...losses import Loss
 
 MAX_FOLDS = 8
-KEPT_PACKINGS = 2  # the usual recipe's and one other, since each is as large as the table
+KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
 # Between these numbers of columns, a table is narrow if its rows outweigh the axes' cubic cost,
 # and if a packed copy stays modest even where the table itself is sparse.
 ALWAYS_NARROW, EVER_NARROW = 256, 512
 FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
+# Each group's squared error takes a matrix, and together they may be this share of the table.
+QUADRATICS_SHARE = 0.5
 
 # The parts of the rows that a fit weighs: whole folds, groups, or each fold's two classes.
 Division: TypeAlias = Literal["folds", "groups", "classes"]
+Reading = TypeVar("Reading")
 
 
 def is_wide(n_rows: int, n_columns: int) -> bool:
@@ -84,7 +88,8 @@ class FoldedTable:
         """`folds` has each group's."""
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
         self._by_group = _Parts(table, folds)
-        self._packings: dict[tuple[object, ...], Rows] = {}
+        self._packings: dict[object, Rows] = {}
+        self._squared_risks: dict[object, SquaredRisks] = {}
         self._recoded: tuple[object, FoldedTable] | None = None
 
     @functools.cached_property
@@ -129,19 +134,33 @@ class FoldedTable:
             return self._by_class
         return self._by_fold if division == "folds" else self._by_group
 
+    def squared_risks(self, frame: Frame) -> SquaredRisks:
+        """Always with an intercept."""
+        rows, (offsets, target_offset, _) = self.samples, frame
+
+        def sum_up() -> SquaredRisks:
+            X, targets = rows.features.values, rows.targets - target_offset
+            return SquaredRisks(X, targets, rows.order, rows.sizes, offsets, self.n_threads)
+
+        return _kept(self._squared_risks, (offsets.tobytes(), target_offset), sum_up)
+
     def packed(self, division: Division, frame: Frame) -> Rows:
-        parts = self.parts(division)
-        offsets, target_offset, has_intercept = frame
-        key = id(parts), offsets.tobytes(), target_offset, has_intercept
-        rows = self._packings.pop(key, None)
-        if rows is None:
-            if len(self._packings) == KEPT_PACKINGS:
-                del self._packings[next(iter(self._packings))]  # the longest unused
-            rows = pack(
-                parts.samples, self.loss, has_intercept, self.n_threads, offsets, target_offset
-            )
-        self._packings[key] = rows
-        return rows
+        parts, (offsets, target_offset, intercept) = self.parts(division), frame
+        return _kept(
+            self._packings,
+            (id(parts), offsets.tobytes(), target_offset, intercept),
+            lambda: pack(
+                parts.samples, self.loss, intercept, self.n_threads, offsets, target_offset
+            ),
+        )
+
+
+def _kept(store: dict[object, Reading], key: object, read: Callable[[], Reading]) -> Reading:
+    """The longest unused is freed before another is made."""
+    if key not in store and len(store) == KEPT_READINGS:
+        del store[next(iter(store))]
+    store[key] = store.pop(key) if key in store else read()
+    return store[key]
 
 
 def _regrouped(table: Samples, keys: Indices) -> tuple[Samples, Indices]:
@@ -162,6 +181,10 @@ class Others:
         self.samples, self.absent_sizes = samples, absent_sizes
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
         self.is_wide = is_wide(self.n_rows, samples.n_features)
+        n_terms = len(table.folds) * (samples.n_features + 2)
+        self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
+            n_terms <= QUADRATICS_SHARE * len(table.samples.order)
+        )
 
     @classmethod
     def of(cls, table: FoldedTable, absent_fold: int) -> Others:
@@ -193,6 +216,14 @@ class Others:
     def packed(self, division: Division, frame: Frame) -> Rows:
         kept = self._table.parts(division).folds != self._absent_fold
         return self._table.packed(division, frame).of_groups(kept)
+
+    def quadratic(self, weights: Floats, frame: Frame) -> Quadratic:
+        """Of the groups' weighted squared errors. It needs `has_quadratics`, and reads no rows."""
+        of_all = np.zeros(len(self._table.folds))
+        of_all[self._table.folds != self._absent_fold] = weights
+        hessian, slope = self._table.squared_risks(frame).weighted(of_all)
+        d = len(frame.offsets) + frame.has_intercept
+        return Quadratic(hessian[:d, :d], slope[:d])
 
     def design(self, division: Division, frame: Frame) -> Design:
         """For fits that weigh those parts. A wide table is read where it lies."""

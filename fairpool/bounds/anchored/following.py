@@ -10,14 +10,13 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._problem import centring_offsets
-from ..._recipe import Recipe, Scaler
+from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign, Penalty
 from ...malfare import PowerMean
-from .basis import Scaling
 from .folds import Division, Frame, Others
 from .menu import USUAL
-from .scalers import scaling_by
+from .scalers import Scaling
 from .target import Target
 
 # The gap that a fit may leave, as a share of its usual squared distance from the model. The fit is
@@ -52,7 +51,7 @@ class Follower:
     def usual_scaling(self) -> Scaling:
         """A wide table has too few rows, or too rare columns, for any penalty to be weak."""
         step = 1 if self.others.is_wide else 1 + self.n_rows // SPREAD_ROWS
-        return self._scaling(USUAL.scaler, step)
+        return Scaling.by(USUAL.scaler, self.others, step)
 
     def usual_distance(self, recipe: Recipe, dimension: float) -> float:
         """How far the absent groups' rows usually move the fit, weighted by the curvatures."""
@@ -63,12 +62,14 @@ class Follower:
     def hessian(self, at: LinearScore) -> Floats:
         """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
         division, weights, _ = self._weighed(USUAL)
+        if self.others.has_quadratics:
+            return self.others.quadratic(weights, self.frame).hessian
         design = PackedDesign(self.others.packed(division, self.frame), self.others.n_threads)
         return design.hessian(weights, self.frame.parameters(at), 1 + self.n_rows // CURVATURE_ROWS)
 
     def fit(self, recipe: Recipe, start: LinearScore | None) -> LinearScore:
         is_weak = recipe == USUAL or recipe.penalty == "none"
-        origin, scales = self.usual_scaling if is_weak else self._scaling(recipe.scaler, 1)
+        origin, scales = self.usual_scaling if is_weak else Scaling.by(recipe.scaler, self.others)
         frame = self.frame
         if recipe.intercept != "free" or recipe.penalty == "ball":  # tied to the model's origin
             origin = np.zeros(len(origin)) if recipe.scaler == "none" else origin
@@ -76,6 +77,8 @@ class Follower:
         division, weights, n_rows = self._weighed(recipe)
         units = np.append(scales, [1.0] * frame.has_intercept)
         penalty = self._penalty(recipe, units, n_rows, is_weak)
+        if self.others.has_quadratics and penalty.ridge is not None and penalty.lasso is None:
+            return frame.score(self.others.quadratic(weights, frame).minimum(penalty.ridge))
 
         point = np.zeros(len(units)) if start is None else frame.parameters(start)
         # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
@@ -127,7 +130,8 @@ class Follower:
     def _weighed(self, recipe: Recipe) -> _Weighed:
         n_rows = float(self.n_rows + self.others.absent_sizes.sum())
         if recipe.weighting == "size":
-            return _Weighed("folds", self.others.parts("folds")[1] / self.n_rows, n_rows)
+            division: Division = "groups" if self.others.has_quadratics else "folds"
+            return _Weighed(division, self.others.parts(division)[1] / self.n_rows, n_rows)
         if recipe.weighting in _RULES:
             groups, sizes = self.others.parts("groups")
             present, absent = np.split(self._group_weights(recipe), [len(sizes)])
@@ -143,10 +147,6 @@ class Follower:
             weights = np.where(classes > 0, recipe.weighting, 1) * sizes / self.n_rows
             n_rows *= weights.sum() / min(recipe.weighting, 1)  # the lighter class weighs 1
         return _Weighed("classes", weights / weights.sum(), n_rows)
-
-    def _scaling(self, scaler: Scaler, step: int) -> Scaling:
-        samples = self.others.samples
-        return scaling_by(scaler, samples.features.values, self.others.summary, samples.order, step)
 
 
 def _shareable_offsets(others: Others) -> Floats:

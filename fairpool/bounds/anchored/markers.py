@@ -40,12 +40,6 @@ class Template(NamedTuple):
         """Its score for the mean of the groups that it saw."""
         return self._absorbed(score, self.means)
 
-    def of_rows(self, block: Matrix) -> Floats:
-        """Those rows with the markers where they add least to a row's length."""
-        rows = dense_rows(block).copy()
-        rows[:, self.columns] = self.means
-        return rows
-
     def misfits(self, X: Matrix, rows: Indices) -> Floats:
         """Each row's squared distance from the template."""
         entries = (dense_rows(block, columns=self.columns) for _, block in row_blocks(X, rows))

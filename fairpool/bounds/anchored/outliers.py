@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._arrays import Floats
+from ..._core.scales import middles_and_distances
 from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
 from ..._matrices import column_of, dense_rows
@@ -18,14 +19,18 @@ def without_wild_rows(samples: Samples, summary: Summary) -> Samples:
     """`samples` itself, unless a minority of its rows has an entry far from its column's others."""
     X, order = samples.features.values, samples.order
     middle, usual = _middle_and_spread(dense_rows(X, order[:: 1 + len(order) // SAMPLED_ROWS]))
-    # A sample says nothing of a column that is nearly always the same. Most are indicators.
-    is_indicator = (summary.low == 0) & (summary.high == 1)
-    for column in np.flatnonzero(np.isinf(usual) & (summary.high > summary.low) & ~is_indicator):
-        values = column_of(X, column, order)[:, None]
-        (middle[column],), (usual[column],) = _middle_and_spread(values)
+    for column in np.isinf(usual).nonzero()[0]:
+        # A sample says nothing of a column that is nearly always the same. Most are indicators.
+        low, high = summary.low[column], summary.high[column]
+        if low < high and (low, high) != (0, 1):
+            values = column_of(X, column, order)[:, None]
+            (middle[column],), (usual[column],) = _middle_and_spread(values)
     limits = WILDNESS * usual
+    (suspects,) = (np.maximum(summary.high - middle, middle - summary.low) > limits).nonzero()
+    if not len(suspects):
+        return samples
     is_tame = np.ones(len(order), dtype=bool)
-    for column in np.flatnonzero(np.maximum(summary.high - middle, middle - summary.low) > limits):
+    for column in suspects:
         is_tame &= np.abs(column_of(X, column, order) - middle[column]) <= limits[column]
     return samples.keep_rows(is_tame) if 0.5 < is_tame.mean() < 1 else samples
 
@@ -38,8 +43,5 @@ def tamed(sample: Floats) -> Floats:
 
 def _middle_and_spread(rows: Floats) -> tuple[Floats, Floats]:
     """Each column's median and usual distance from it; infinite with under two distances."""
-    middle = np.sort(rows, axis=0)[len(rows) // 2]
-    distances = np.sort(np.abs(rows - middle), axis=0)
-    count = np.count_nonzero(distances, axis=0)
-    rank = len(rows) - count + np.floor(USUAL_QUANTILE * (count - 1)).astype(np.intp)
-    return middle, np.where(count > 1, distances[rank, np.arange(len(rank))], np.inf)
+    found = middles_and_distances(np.sort(rows, axis=0), USUAL_QUANTILE)
+    return found[0], found[1]

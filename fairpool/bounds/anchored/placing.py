@@ -10,8 +10,9 @@ import numpy as np
 
 from ..._arrays import Floats, Indices
 from ..._inputs.samples import Samples
-from ..._matrices import Matrix, row_blocks
+from ..._matrices import Matrix
 from ..._score import LinearScore
+from .basis import Reader
 from .claims import Members
 from .encoding import Encoding
 from .fitting import Anchors
@@ -25,10 +26,11 @@ ANCHORS_SAMPLED_ROWS = 512
 class Projected(NamedTuple):
     """Some of the rows, group after group."""
 
-    squares: Floats  # of their lengths in each band, and last on the spare axes
+    squares: Floats  # of their lengths: a line for each band
+    spare_squares: Floats  # on the spare axes
     scores: Floats
     targets: Floats
-    anchor_scores: Floats  # a column for each anchor
+    anchor_scores: Floats  # a line for each anchor
     groups: Indices  # the position of each row's group in `Placed.sizes`
 
 
@@ -45,9 +47,12 @@ class Placed:
         members: Members,
         score: LinearScore,
         fold: tuple[Anchors, Encoding],
+        row_scores: Floats,
         template: Template | None = None,
     ) -> None:
+        """`row_scores` are those of `members.rows`."""
         self._table, self._members, self._score = table, members, score
+        self._row_scores = row_scores
         anchors, encoding = self._fold = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
@@ -70,8 +75,8 @@ class Placed:
         self.model = self.basis.of_model(encoded)
         self.spare_distance = spare_distance / target.width**2  # squared
 
-        self._groups = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        self._scores = target.in_units(score.of_table(table.features, rows))
+        self._groups = np.arange(len(self.sizes)).repeat(self.sizes)
+        self._scores = target.in_units(row_scores)
         self._targets = target.in_units(table.targets[rows])
         spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
         self.shares_of_spare_rows = spare_rows / self.sizes
@@ -85,14 +90,14 @@ class Placed:
         for position in range(len(self.sizes)):
             group = self._members.take([position])
             template = markers.matching(self._matrix, group.rows)
-            placed.append(Placed(self._table, group, self._score, self._fold, template))
+            scores = self._row_scores[self._groups == position]
+            placed.append(Placed(self._table, group, self._score, self._fold, scores, template))
         return placed
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
         rows = self._anchor_rows.order[:: 1 + self.n_anchor_rows // ANCHORS_SAMPLED_ROWS]
-        squares, scores = self._read(self._anchor_rows.features.values, rows)
-        return squares[:, :-1], scores
+        return self._read(self._anchor_rows.features.values, rows.copy())
 
     def sample(self, most: int) -> Projected:
         """`most` rows of each group, evenly spread, or all the rows of a smaller one."""
@@ -103,8 +108,8 @@ class Placed:
         ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
         starts = self.sizes.cumsum() - self.sizes
         chosen = starts[groups] + ranks * self.sizes[groups] // counts[groups]
-        if self._is_kept:
-            return Projected._make(part.take(chosen, axis=0) for part in self._whole)
+        if self.is_wide and self._is_kept:
+            return Projected._make(part.take(chosen, axis=-1) for part in self._whole)
         return self._project(chosen)
 
     def blocks(self) -> Iterable[Projected]:
@@ -124,17 +129,18 @@ class Placed:
 
     def _project(self, part: slice | Indices) -> Projected:
         squares, anchor_scores = self._read(self._matrix, self._rows[part])
-        squares[:, -1] = self._spare[part]
-        scores, targets = self._scores[part], self._targets[part]
-        return Projected(squares, scores, targets, anchor_scores, self._groups[part])
+        spare, scores, targets = self._spare[part], self._scores[part], self._targets[part]
+        return Projected(squares, spare, scores, targets, anchor_scores, self._groups[part])
 
     def _read(self, X: Matrix, rows: Indices) -> tuple[Floats, Floats]:
-        """Their squared lengths, with room for the spare axes', and their scores by each anchor."""
-        squares = np.empty((len(rows), len(self.bands.counts) + 1))
-        scores = np.empty((len(rows), len(self.anchors)))
-        for part, raw in row_blocks(X, rows):
-            block = raw if self.template is None else self.template.of_rows(raw)
-            squares[part, :-1] = self.basis.squares(block)
-            for k, anchor in enumerate(self.anchors):
-                scores[part, k] = block @ anchor.score.coef + anchor.score.intercept
-        return squares, self.basis.target.in_units(scores)
+        lines, n_bands = self._reader(X, rows), len(self.bands.counts)
+        return lines[:n_bands], lines[n_bands:]
+
+    @functools.cached_property
+    def _reader(self) -> Reader:
+        scores = [anchor.score for anchor in self.anchors]
+        if isinstance(self.basis, WideBasis):
+            return self.basis.reader(scores)
+        # At their means, the markers add least to a row's length.
+        markers = None if self.template is None else self.template.columns
+        return self.basis.reader(scores, self._fold[1].table.n_threads, markers)

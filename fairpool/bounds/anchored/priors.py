@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..._arrays import Floats
+from ..._core.priors import Mixture
 from ...malfare import normalised
-from ..betting import log_sum_exp
 from .bands import Bands
 from .candidates import bell
 
@@ -22,6 +22,8 @@ NULL_WIDENINGS = np.array([1, 1.25, 1.6, 2, 3, 5, 10, 30, 100, 1e3, 1e4, 1e6])
 # Their shares fall with rank, since most null axes only tie columns that sum to 1.
 NULL_SHARES = normalised(np.arange(1, len(NULL_WIDENINGS) + 1) ** -1.5)
 
+_MIXTURE = Mixture(SPREADS, SPREAD_SHARES, NULL_WIDENINGS, NULL_SHARES)
+
 
 def divergences(
     variances: Floats, bands: Bands, squares: Floats, shares: Floats, usual_distances: Floats
@@ -31,16 +33,4 @@ def divergences(
     Each anchor has a share, a usual distance, and a row of `squares`: the model's squared distance
     from it in each band.
     """
-    noises = variances @ (bands.counts * bands.curvatures)  # squared, and weighted as distances are
-    widenings = 1 + np.multiply.outer(SPREADS, usual_distances)[..., None] ** 2 / noises
-    log_evidence = np.log(shares)[:, None]
-    for part, part_widenings, part_shares in [
-        (bands.curvatures > 0, widenings, SPREAD_SHARES),
-        (bands.curvatures == 0, NULL_WIDENINGS[:, None, None], NULL_SHARES),
-    ]:
-        if count := bands.counts[part].sum():
-            scaled = squares[:, part] @ (1 / variances[:, part]).T
-            doubled = (scaled + count) / part_widenings + count * (np.log(part_widenings) - 1)
-            terms = np.log(part_shares)[:, None, None] - doubled / 2
-            log_evidence = log_evidence + log_sum_exp(terms, axis=0)
-    return -log_sum_exp(log_evidence, axis=0)
+    return _MIXTURE.divergences(variances, *bands, squares, shares, usual_distances)

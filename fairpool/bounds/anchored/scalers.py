@@ -1,36 +1,37 @@
-"""What the scaler in a recipe would do to the anchors' rows."""
+"""What a scaler would subtract from the anchors' rows, and divide them by."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..._arrays import Indices
-from ..._core.variances import column_variances
-from ..._inputs.numeric import Summary
-from ..._matrices import Matrix
+from ..._arrays import Floats
+from ..._core.scales import SMALLEST_SCALE, standard_scaling, usual_scaling
 from ..._recipe import Scaler
-from .basis import SMALLEST_SCALE, Scaling
+from .folds import Others
 
-ROUNDING = 1e-12
+SCALING_ROWS = 1024  # that tell which values are usual
 
 
-def scaling_by(scaler: Scaler, X: Matrix, summary: Summary, rows: Indices, step: int) -> Scaling:
-    """What it subtracts and divides by. `summary` is of `rows`, and every `step`th is read."""
-    low, high, mean = summary
-    if scaler == "none":
-        return Scaling(np.zeros(len(mean)), np.ones(len(mean)))
-    if scaler == "range":
-        return Scaling(low, np.where(high - low > SMALLEST_SCALE, high - low, 1.0))
-    sample = np.ascontiguousarray(rows[::step])
-    # A sample may miss a column's rare entries, but the farthest alone gives it this variance.
-    least = np.maximum(high - mean, mean - low) ** 2 / len(rows)
-    variances = np.maximum(column_variances(X, sample, mean), least)
-    is_indicator = (low == 0) & (high == 1)
-    if is_indicator.any():
-        # In [0, 1], only the ends lie a half from the middle.
-        halves = np.full(len(mean), 0.5)
-        is_indicator &= column_variances(X, sample, halves) > 0.25 - ROUNDING
-        variances = np.where(is_indicator, mean * (1 - mean), variances)
-    spreads = np.where((high > low) & (variances > SMALLEST_SCALE**2), np.sqrt(variances), 1.0)
-    is_scaled = ~is_indicator | (scaler == "all")
-    return Scaling(np.where(is_scaled, mean, 0.0), np.where(is_scaled, spreads, 1.0))
+class Scaling(NamedTuple):
+    centre: Floats
+    scale: Floats
+
+    @classmethod
+    def of_usual_values(cls, others: Others) -> Scaling:
+        sample = others.samples.order[:: 1 + others.n_rows // SCALING_ROWS]
+        found = usual_scaling(others.samples.features.values, sample, others.summary)
+        return cls(found[0], found[1])
+
+    @classmethod
+    def by(cls, scaler: Scaler, others: Others, step: int = 1) -> Scaling:
+        """That of a recipe's scaler, which reads one row in every `step`."""
+        low, high, _ = summary = others.summary
+        if scaler == "none":
+            return cls(np.zeros(len(low)), np.ones(len(low)))
+        if scaler == "range":
+            return cls(low, np.where(high - low > SMALLEST_SCALE, high - low, 1.0))
+        X, sample = others.samples.features.values, others.samples.order[::step]
+        found = standard_scaling(X, sample, summary, others.n_rows, scaler == "numbers")
+        return cls(found[0], found[1])

@@ -91,7 +91,14 @@ def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: 
     """For each plan and group, the scaled metric's true mean, except with probability `alphas`."""
 
     def grouped(rows: Projected) -> GroupedRows:
-        return GroupedRows(rows.squares, rows.scores, rows.targets, rows.groups, len(placed.sizes))
+        return GroupedRows(
+            rows.squares,
+            rows.spare_squares,
+            rows.scores,
+            rows.targets,
+            rows.groups,
+            len(placed.sizes),
+        )
 
     listed, scout = list_candidates(plans, Shapes(placed))
     picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), team)

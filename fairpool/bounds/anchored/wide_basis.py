@@ -6,17 +6,19 @@ of a row is one band. Every other column is an axis as it stands, so a row's zer
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Flags, Floats, Indices
 from ..._core.entries import add_band_squares, tally_entries
+from ..._core.scales import SMALLEST_SCALE
 from ..._inputs.samples import Samples
-from ..._matrices import EVERY, Matrix, dense_rows
+from ..._matrices import EVERY, Matrix, dense_rows, row_blocks
 from ..._score import LinearScore
 from .bands import Bands
-from .basis import NULL_EIGENVALUE, SMALLEST_SCALE
+from .basis import NULL_EIGENVALUE, Reader
 from .outliers import tamed
 from .target import Target
 
@@ -159,3 +161,15 @@ class WideBasis(NamedTuple):
         """Each row's squared length in each band."""
         parts = [each.squares(rows) for each in self.kinds]
         return np.column_stack([*parts, np.ones(rows.shape[0])])
+
+    def reader(self, scores: Sequence[LinearScore]) -> Reader:
+        def read(X: Matrix, rows: Indices) -> Floats:
+            n_bands = len(self.bands.counts)
+            lines = np.empty((n_bands + len(scores), len(rows)))
+            for part, block in row_blocks(X, rows):
+                lines[:n_bands, part] = self.squares(block).T
+                for line, score in zip(lines[n_bands:], scores, strict=True):
+                    line[part] = self.target.in_units(block @ score.coef + score.intercept)
+            return lines
+
+        return read

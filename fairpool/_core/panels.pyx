@@ -1,0 +1,188 @@
+"""Passes that pack the caller's rows a panel at a time, and so keep no copy of them.
+
+Each result is a function of its own rows alone, bit for bit, on any number of threads.
+"""
+import numpy as np
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.stddef cimport ptrdiff_t
+from libc.stdint cimport int32_t
+
+cimport fairpool._core.tuning as tuning
+from .arena cimport Arena
+from .kernels cimport (
+    FLOATS, PANEL_ROWS, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Forms, Kernels, Span, Tile
+)
+from .rows cimport chosen_kernels
+from .source cimport Source
+from .team cimport Team
+from .vectors cimport add_scaled, clear, copy
+
+
+# One thread's room.
+cdef struct Bench:
+    Span span
+    double *scratch
+    double *sums
+
+
+@cython.final
+cdef class Packer:
+    """Of `X - offsets`, with a last feature equal to 1."""
+    cdef const Kernels *kernels
+    cdef Source source
+    cdef Arena arena
+    cdef Py_ssize_t n_features
+    cdef double *offsets
+    cdef Bench *benches
+
+    def __cinit__(self, X, const double[::1] offsets, int threads):
+        cdef int k
+        self.kernels, self.source, self.arena = chosen_kernels(), Source(X), Arena()
+        self.n_features = self.source.table.columns + 1
+        self.offsets = self.arena.doubles(self.n_features)
+        copy(self.offsets, &offsets[0], offsets.shape[0])
+        self.benches = <Bench *>self.arena.take(threads, sizeof(Bench))
+        for k in range(threads):
+            self.furnish(self.benches + k)
+
+    cdef int furnish(self, Bench *bench) except -1:
+        cdef Py_ssize_t t, d = self.n_features, n_tiles = PANEL_ROWS // TILE_ROWS
+        cdef Tile *tiles = <Tile *>self.arena.take(n_tiles, sizeof(Tile))
+        cdef double *targets = self.arena.doubles(PANEL_ROWS)
+        tiles.values = self.arena.doubles(d * PANEL_ROWS)
+        tiles.columns = <int32_t *>self.arena.take(d * n_tiles, sizeof(int32_t))
+        for t in range(n_tiles):
+            tiles[t].targets, tiles[t].height = targets + t * TILE_ROWS, TILE_ROWS
+        bench.span = Span(tiles, 0, d, NULL)
+        if self.source.table.layout == FLOATS:
+            bench.span.float_offsets = self.offsets
+        bench.scratch = self.arena.doubles(d * SCRATCH_PER_COLUMN)
+        bench.sums = self.arena.doubles(d + 1)
+        return 0
+
+    cdef Bench *pack(self, int thread, const ptrdiff_t *rows, Py_ssize_t count,
+                     const double *targets) noexcept nogil:
+        """As many of those rows as fit."""
+        cdef Bench *bench = self.benches + thread
+        cdef Py_ssize_t t
+        bench.span.n_tiles = (min(count, <Py_ssize_t>PANEL_ROWS) + TILE_ROWS - 1) // TILE_ROWS
+        for t in range(bench.span.n_tiles):
+            bench.span.tiles[t].rows = min(count - t * TILE_ROWS, <Py_ssize_t>TILE_ROWS)
+        self.kernels.pack(&self.source.table, targets, rows, self.offsets, bench.span, bench.sums)
+        return bench
+
+
+def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double[:, ::1] forms,
+            const Py_ssize_t[::1] counts, n_threads):
+    """The listed rows' values under `forms`, each of which multiplies `X - centre` and then 1.
+
+    The first forms come in bands of these `counts`, and give a summed square for each band. The
+    result has a line for each band, then one for each other form, and a column for each row.
+    """
+    cdef Py_ssize_t k, first, n = rows.shape[0], n_forms = forms.shape[0]
+    cdef Team team = Team(n_threads)
+    cdef int threads = team.size_for(<double>n * forms.shape[1] * (n_forms + tuning.PACKING_COST))
+    cdef Packer packer = Packer(X, centre, threads)
+    cdef Py_ssize_t *lines = packer.arena.indices(n_forms)
+    cdef Py_ssize_t n_squared = list_lines(counts, n_forms, lines), n_lines = lines[n_forms - 1] + 1
+    cdef Forms listed = Forms(&forms[0, 0], <ptrdiff_t *>lines, n_forms, n_squared)
+    cdef Py_ssize_t stride = (n // TILE_ROWS + 1) * TILE_ROWS
+    found = np.empty((n_lines, stride))
+    cdef double[:, ::1] out = found
+    cdef Bench *bench
+    for first in prange(0, n, PANEL_ROWS, nogil=True, num_threads=threads, schedule="static"):
+        bench = packer.pack(threadid(), &rows[first], n - first, NULL)
+        for k in range(n_lines):
+            clear(&out[k, first], bench.span.n_tiles * TILE_ROWS)
+        packer.kernels.add_forms(bench.span, listed, bench.scratch, &out[0, first], stride)
+    return found[:, :n]
+
+
+cdef Py_ssize_t list_lines(const Py_ssize_t[::1] counts, Py_ssize_t n_forms,
+                           Py_ssize_t *lines) noexcept:
+    """Each form's. Return the number that are in bands."""
+    cdef Py_ssize_t band, k, n_squared = 0
+    for band in range(counts.shape[0]):
+        for k in range(counts[band]):
+            lines[n_squared + k] = band
+        n_squared += counts[band]
+    for k in range(n_squared, n_forms):
+        lines[k] = counts.shape[0] + k - n_squared
+    return n_squared
+
+
+# Some consecutive rows of one group.
+cdef struct Piece:
+    Py_ssize_t group
+    Py_ssize_t first
+    Py_ssize_t stop
+    double share   # of one row in its group
+
+
+@cython.final
+cdef class SquaredRisks:
+    """Each group's mean squared error, as a quadratic in the coefficients of `X - offsets` and 1.
+
+    The first `sizes[0]` of the rows `order` are a group, and so on.
+    """
+    cdef Arena arena
+    cdef Py_ssize_t n_features, n_pieces
+    cdef Piece *pieces
+    cdef double[:, ::1] terms   # of each piece: its Hessian's upper triangle, then its slope at 0
+
+    def __init__(self, X, const double[::1] targets, const ptrdiff_t[::1] order,
+                 const Py_ssize_t[::1] sizes, const double[::1] offsets, n_threads):
+        cdef Py_ssize_t k, d = X.shape[1] + 1
+        cdef Team team = Team(n_threads)
+        cdef int threads = team.size_for(<double>order.shape[0] * d * (d + tuning.PACKING_COST))
+        cdef Packer packer = Packer(X, offsets, threads)
+        cdef const double *origin = packer.arena.doubles(d)
+        self.arena, self.n_features = Arena(), d
+        self.cut_up(sizes, order.shape[0], tuning.PIECE_ROWS + tuning.PIECE_ROWS_PER_FEATURE * d)
+        self.terms = np.zeros((self.n_pieces, d * (d + 1)))
+        for k in prange(self.n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
+            if not team.interrupted():
+                add_piece(packer, threadid(), self.pieces[k], &order[0], &targets[0], origin,
+                          &self.terms[k, 0])
+        team.raise_if_interrupted()
+
+    cdef int cut_up(self, const Py_ssize_t[::1] sizes, Py_ssize_t n_rows,
+                    Py_ssize_t longest) except -1:
+        cdef Py_ssize_t group, first, stop = 0
+        self.pieces = <Piece *>self.arena.take(sizes.shape[0] + n_rows // longest, sizeof(Piece))
+        for group in range(sizes.shape[0]):
+            first, stop = stop, stop + sizes[group]
+            while first < stop:
+                self.pieces[self.n_pieces] = Piece(group, first, min(first + longest, stop),
+                                                   1.0 / sizes[group])
+                self.n_pieces, first = self.n_pieces + 1, first + longest
+        return 0
+
+    def weighted(self, const double[::1] weights):
+        """Their weighted sum's Hessian, and its slope at 0. A group of weight 0 is never read."""
+        cdef Py_ssize_t i, j, d = self.n_features
+        found = np.zeros((d + 1, d))
+        cdef double[:, ::1] total = found
+        cdef double weight
+        for i in range(self.n_pieces):
+            weight = weights[self.pieces[i].group]
+            if weight:
+                add_scaled(&total[0, 0], weight, &self.terms[i, 0], d * (d + 1))
+        for i in range(d):
+            for j in range(i):
+                total[i, j] = total[j, i]
+        return found[:d], found[d]
+
+
+cdef void add_piece(Packer packer, int thread, Piece piece, const ptrdiff_t *order,
+                    const double *targets, const double *origin, double *terms) noexcept nogil:
+    cdef Py_ssize_t d = packer.n_features
+    cdef Bench *bench
+    while piece.first < piece.stop:
+        bench = packer.pack(thread, order + piece.first, piece.stop - piece.first, targets)
+        packer.kernels.add_hessian(SQUARED, bench.span, origin, piece.share, bench.scratch, terms)
+        packer.kernels.sum_losses(SQUARED, bench.span, &origin, 1, True, bench.scratch, bench.sums)
+        add_scaled(terms + d * d, piece.share, bench.sums, d)
+        piece.first += PANEL_ROWS

@@ -1,0 +1,13 @@
+from .._arrays import Floats, Indices
+from .._matrices import Matrix
+
+SMALLEST_SCALE: float
+
+_Summary = tuple[Floats, Floats, Floats]
+
+def column_variances(X: Matrix, rows: Indices, means: Floats) -> Floats: ...
+def standard_scaling(
+    X: Matrix, sample: Indices, summary: _Summary, n_rows: int, skips_indicators: bool
+) -> Floats: ...
+def usual_scaling(X: Matrix, sample: Indices, summary: _Summary) -> Floats: ...
+def middles_and_distances(ordered: Floats, quantile: float) -> Floats: ...

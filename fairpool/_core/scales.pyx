@@ -1,0 +1,151 @@
+"""The columns' variances and scales, from one reading of some rows of a matrix in any form.
+
+A `summary` has each column's lowest, highest and mean value. A scaling has what to subtract from
+each column, and what to divide it by.
+"""
+import numpy as np
+
+from cython cimport floating
+from libc.math cimport INFINITY, sqrt
+from libc.stddef cimport ptrdiff_t
+
+from .kernels cimport DOUBLES, FLOATS, SPARSE, Table
+from .source cimport Source
+
+cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
+cdef Py_ssize_t FEWEST_TO_SCALE_BY = 8  # entries of a sample that are off their column's usual end
+SMALLEST_SCALE = SMALLEST
+
+
+# Of each column. The ends are counted only if `lows` is given.
+cdef struct Tally:
+    const double *lows
+    const double *highs
+    const double *means
+    double *squares   # of the deviations from the mean
+    double *at_low
+    double *at_high
+    double *stored
+
+
+cdef inline void count(Tally tally, Py_ssize_t k, double entry, double times) noexcept nogil:
+    tally.squares[k] += times * (entry - tally.means[k]) * (entry - tally.means[k])
+    if tally.lows != NULL:
+        tally.at_low[k] += times if entry == tally.lows[k] else 0
+        tally.at_high[k] += times if entry == tally.highs[k] else 0
+
+
+cdef inline void count_dense_row(Tally tally, const Table *table, const floating *entries,
+                                 ptrdiff_t row) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(table.columns):
+        count(tally, k, entries[row * table.row_stride + k * table.column_stride], 1)
+
+
+cdef inline void count_sparse_row(Tally tally, const Table *table, ptrdiff_t row) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(table.starts[row], table.starts[row + 1]):
+        count(tally, table.indices[at], (<const double *>table.data)[at], 1)
+        tally.stored[table.indices[at]] += 1
+
+
+cdef double[:, ::1] tally_columns(X, const ptrdiff_t[:] rows, const double *lows,
+                                  const double *highs, const double *means):
+    """A line of summed squares, one of counts at the lows, and one at the highs."""
+    cdef Source source = Source(X)
+    cdef const Table *table = &source.table
+    cdef double[:, ::1] sums = np.zeros((4, table.columns))
+    cdef Tally tally = Tally(lows, highs, means, &sums[0, 0], &sums[1, 0], &sums[2, 0], &sums[3, 0])
+    cdef Py_ssize_t r, k
+    with nogil:
+        for r in range(rows.shape[0]):
+            if table.layout == DOUBLES:
+                count_dense_row(tally, table, <const double *>table.data, rows[r])
+            elif table.layout == FLOATS:
+                count_dense_row(tally, table, <const float *>table.data, rows[r])
+            else:
+                count_sparse_row(tally, table, rows[r])
+        for k in range(table.columns if table.layout == SPARSE else 0):
+            count(tally, k, 0, rows.shape[0] - tally.stored[k])
+    return sums
+
+
+def column_variances(X, rows, const double[::1] means):
+    """Over the listed rows, whose means these are."""
+    return np.asarray(tally_columns(X, rows, NULL, NULL, &means[0])[0]) / len(rows)
+
+
+def standard_scaling(X, sample, summary, Py_ssize_t n_rows, bint skips_indicators):
+    """Each column's mean and deviation. The summary is of `n_rows`, and the sample among them."""
+    cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
+    cdef Py_ssize_t k, size = len(sample), d = low.shape[0]
+    cdef bint counts_ends = False
+    for k in range(d):
+        counts_ends |= low[k] == 0 and high[k] == 1
+    cdef double[:, ::1] sums = tally_columns(X, sample, &low[0] if counts_ends else NULL, &high[0],
+                                             &mean[0])
+    scaling = np.empty((2, d))
+    cdef double[:, ::1] out = scaling
+    cdef double variance
+    cdef bint is_indicator
+    for k in range(d):
+        # A sample may miss a column's rare entries, but the farthest alone gives it this variance.
+        variance = max(sums[0, k] / size, max(high[k] - mean[k], mean[k] - low[k]) ** 2 / n_rows)
+        is_indicator = low[k] == 0 and high[k] == 1 and sums[1, k] + sums[2, k] == size
+        if is_indicator:
+            variance = mean[k] * (1 - mean[k])
+        out[0, k], out[1, k] = mean[k], unit(sqrt(variance), low[k], high[k])
+        if is_indicator and skips_indicators:
+            out[0, k], out[1, k] = 0, 1
+    return scaling
+
+
+def usual_scaling(X, sample, summary):
+    """What brings each column's usual values into `[-1, 1]`.
+
+    That is two deviations of a dense column, and about the size of the entries of one that is
+    mostly 0. Its whole range would make the usual values of a long tail look small, and so their
+    coefficient look large.
+    """
+    cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
+    cdef double[:, ::1] sums = tally_columns(X, sample, &low[0], &high[0], &mean[0])
+    scaling = np.empty((2, low.shape[0]))
+    cdef double[:, ::1] out = scaling
+    cdef double reach, usual, n_others, size = len(sample)
+    cdef Py_ssize_t k
+    for k in range(low.shape[0]):
+        reach = max(high[k] - mean[k], mean[k] - low[k])
+        n_others = size - max(sums[1, k], sums[2, k])
+        if n_others >= FEWEST_TO_SCALE_BY:
+            usual = sqrt(sums[0, k] / size) * (1 + sqrt(size / n_others))
+            reach = usual if SMALLEST < usual < reach else reach
+        out[0, k] = mean[k] if high[k] > low[k] else low[k]
+        out[1, k] = unit(reach, low[k], high[k])
+    return scaling
+
+
+cdef inline double unit(double spread, double low, double high) noexcept:
+    return spread if high > low and spread > SMALLEST else 1
+
+
+def middles_and_distances(const double[:, :] ordered, double quantile):
+    """Each sorted column's median, and that quantile of the distances from it that are not 0.
+
+    The latter is infinite where there are fewer than two.
+    """
+    cdef Py_ssize_t k, row, first, last, n_off, n = ordered.shape[0]
+    found = np.empty((2, ordered.shape[1]))
+    cdef double[:, ::1] out = found
+    cdef double middle, distance
+    for k in range(ordered.shape[1]):
+        middle, distance, first, last, n_off = ordered[n // 2, k], INFINITY, 0, n - 1, 0
+        for row in range(n):
+            n_off += ordered[row, k] != middle
+        # Take the farthest of those that are left, until the quantile's turn.
+        for row in range(n_off - <Py_ssize_t>(quantile * (n_off - 1)) if n_off > 1 else 0):
+            if middle - ordered[first, k] > ordered[last, k] - middle:
+                distance, first = middle - ordered[first, k], first + 1
+            else:
+                distance, last = ordered[last, k] - middle, last - 1
+        out[0, k], out[1, k] = middle, distance
+    return found
