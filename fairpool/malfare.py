@@ -21,7 +21,7 @@ DEFAULT_WEIGHTS = "tempered"
 # A group of this many rows has half the weight of a very large one. `bench/tempering.py` compares
 # other values by cross-validation.
 HALF_WEIGHT_ROWS = 400
-_RULES: dict[str, Callable[[Indices], Any]] = {
+RULES: dict[str, Callable[[Indices], Any]] = {
     "tempered": lambda sizes: sizes / (sizes + HALF_WEIGHT_ROWS),
     "equal": np.ones_like,
     "size": np.asarray,
@@ -78,7 +78,7 @@ class PowerMean(Stored):
     def __post_init__(self) -> None:
         object.__setattr__(self, "p", as_power(self.p))
         if isinstance(self.weights, str):
-            as_choice(self.weights, "weights", _RULES)
+            as_choice(self.weights, "weights", RULES)
         elif hasattr(self.weights, "items"):
             weights = {
                 label: as_positive(weight, f"the entry of weights for {label!r}")
@@ -94,7 +94,7 @@ class PowerMean(Stored):
     def group_weights(self, groups: Labels, sizes: Indices) -> Floats:
         """The weights of these groups, summing to 1."""
         if isinstance(self.weights, str):
-            return normalised(_RULES[self.weights](sizes))
+            return normalised(RULES[self.weights](sizes))
         return normalised(in_group_order(dict(self.weights), groups, "weights"))
 
     def among(self, groups: Labels) -> PowerMean:

@@ -1,9 +1,9 @@
 py.install_sources(
   '__init__.py', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'labels.pyi', 'malfare.pyi',
-  'minimum.pyi', 'objective.pyi', 'region.pyi', 'risks.pyi', 'rows.pyi', 'status.pyi',
-  'supremum.pyi', 'team.pyi',
-  'penalty.pyi', 'softening.pyi', 'stream.pyi', 'sweeps.pyi', 'scales.pyi', 'search.pyi',
-  'panels.pyi', 'priors.pyi', 'scouting.pyi', 'terms.pyi',
+  'minimum.pyi', 'objective.pyi', 'panels.pyi', 'penalty.pyi', 'priors.pyi', 'region.pyi',
+  'risks.pyi', 'rows.pyi', 'scales.pyi', 'scouting.pyi', 'search.pyi', 'shapes.pyi',
+  'softening.pyi', 'status.pyi', 'stream.pyi', 'supremum.pyi', 'sweeps.pyi', 'team.pyi',
+  'terms.pyi',
   subdir: 'fairpool/_core',
 )
 
@@ -21,10 +21,9 @@ py.extension_module(
 
 foreach name : [
   'arena', 'ball', 'bets', 'copies', 'descent', 'entries', 'face', 'labels', 'local_model',
-  'malfare', 'minimum', 'objective', 'quadratic', 'region', 'risks', 'rows', 'source', 'status',
-  'supremum', 'team',
-  'penalty', 'secants', 'softening', 'stepper', 'stream', 'sweeps', 'scales', 'search',
-  'panels', 'priors', 'scouting', 'terms',
+  'malfare', 'minimum', 'objective', 'panels', 'penalty', 'priors', 'quadratic', 'region', 'risks',
+  'rows', 'scales', 'scouting', 'search', 'secants', 'shapes', 'softening', 'source', 'status',
+  'stepper', 'stream', 'supremum', 'sweeps', 'team', 'terms',
 ]
   py.extension_module(
     name,

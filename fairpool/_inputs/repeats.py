@@ -73,8 +73,10 @@ def _classes(draws: Draws, rows: Indices) -> Flags:
     return np.asarray(outcomes if outcomes.dtype == bool else outcomes > np.median(outcomes))
 
 
-def _follow(contents: Contents, draws: Draws, columns: list[int] | None, sizes: Indices) -> _Keys:
-    """With None for `columns`, the key is the whole row."""
+def _follow(
+    contents: Contents, draws: Draws, columns: list[int] | None, sizes: Indices
+) -> _Keys | None:
+    """With None for `columns`, the key is the whole row. None if too few keys are copied."""
 
     def keys_of(rows: Rows) -> Hashes:
         if columns is None:
@@ -90,6 +92,8 @@ def _follow(contents: Contents, draws: Draws, columns: list[int] | None, sizes: 
         keys = keys_of(block)
         features = keys if columns is None or contents.n_columns == 1 else contents.hashes(block)
         tally.add(keys, with_outcomes(features, draws, block))
+    if np.count_nonzero((tally.counts > 1) & ~tally.mixed) < _FEWEST_VALUES:
+        return None
     rows = picked[firsts]
     return _Keys(
         groups=draws.groups.codes[rows].astype(np.intp),
@@ -172,16 +176,13 @@ def find_resampled_group(contents: Contents, draws: Draws) -> int | None:
     """A group that is largely copies, or has a class that is, if that is unmistakable."""
     sizes = draws.groups.sizes()
     if contents.n_columns > 1:
-        whole = _follow(contents, draws, None, sizes)
-        if whole.copied.sum() < _FEWEST_VALUES:
+        if (whole := _follow(contents, draws, None, sizes)) is None:
             return None
         for group, copied in _shown_by_contrast(whole, sizes, by_class=True):
             if not _repeats_unevenly(whole, copied):
                 return group
-    if not (columns := _key_columns(contents)):
-        return None
-    keys = _follow(contents, draws, columns, sizes)
-    if keys.copied.sum() < _FEWEST_VALUES:
+    columns = _key_columns(contents)
+    if not columns or (keys := _follow(contents, draws, columns, sizes)) is None:
         return None
     # One column may be a score of hidden features: discrete ones, or coarse for one class alone.
     is_score = contents.n_columns == 1

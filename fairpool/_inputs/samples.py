@@ -59,7 +59,7 @@ class Samples:
         )
 
     def keep_groups(self, kept: Flags) -> Samples:
-        order = self.order[np.repeat(kept, self.sizes)]
+        order = self.order[kept.repeat(self.sizes)]
         return dataclasses.replace(
             self, groups=self.groups[kept], sizes=self.sizes[kept], order=order
         )

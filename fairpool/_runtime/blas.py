@@ -94,16 +94,20 @@ class _SerialBlas(threading.local):
     """Inside `with serial_blas:`, this thread's BLAS calls use no other thread. It may nest."""
 
     def __init__(self) -> None:
-        self._open_blocks: list[contextlib.ExitStack] = []
+        self._depth, self._limits = 0, contextlib.ExitStack()
 
     def __enter__(self) -> None:
-        with contextlib.ExitStack() as limits:
-            limits.enter_context(_shared_limit.held())
-            limits.enter_context(_libraries().per_thread.limit(limits=1))
-            self._open_blocks.append(limits.pop_all())
+        if self._depth == 0:
+            with contextlib.ExitStack() as limits:
+                limits.enter_context(_shared_limit.held())
+                limits.enter_context(_libraries().per_thread.limit(limits=1))
+                self._limits = limits.pop_all()
+        self._depth += 1
 
     def __exit__(self, *error: object) -> None:
-        self._open_blocks.pop().close()
+        self._depth -= 1
+        if self._depth == 0:
+            self._limits.close()
 
 
 serial_blas = _SerialBlas()

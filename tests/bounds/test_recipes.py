@@ -73,8 +73,8 @@ def test_following_a_recipe_gives_the_model(loss, model):
 
     samples = as_samples(X, y, groups, classify=classifies, n_threads=1)
     target = Target.of(declared(loss)["target_range"])
-    table = FoldedTable(samples, np.arange(3), target.loss, 1)
-    follower = Follower(Others(table, 3, samples, absent_sizes=np.array([1])), target)
+    table = FoldedTable(samples, np.zeros(3, dtype=np.intp), target.loss, 1)
+    follower = Follower(Others(table, 1, samples, absent_sizes=np.array([1])), target)
     usual = follower.fit(menu.USUAL, None)
     scores = model.decision_function(X) if classifies else model.predict(X)
     np.testing.assert_allclose(follower.fit(recipe, usual).of(X), scores, atol=0.01)

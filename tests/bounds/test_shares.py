@@ -59,7 +59,7 @@ def everything_in_the_candidates(placed):
     own = smooth.Shapes(placed)
     shapes = (
         own.variances,
-        own.is_idle,
+        [candidates.shape_costs(plan, own.n_curved_axes, own.grid) for plan in PLANS],
         own.rates,
         smooth.mixture(placed),
         boundary.shapes_for(placed),
@@ -153,9 +153,9 @@ def test_the_shares_of_a_smooth_metric(plan):
     totals += list(np.exp(-candidates.rate_costs((plan.usual_rate,), rates)[0]).sum(axis=1))
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
         bands = Bands.of(curvatures)
-        variances = candidates.posterior_variances(bands.curvatures)
-        shares = candidates.shape_shares(plan, bands, candidates.idle_caps(variances))
-        assert shares.shape == (len(plan.majorants), *variances.shape[:-1])
+        (grid,) = candidates.posterior_variances(bands.curvatures, 1)
+        shares = np.exp(-candidates.shape_costs(plan, np.count_nonzero(curvatures), grid))
+        assert shares.shape == (len(plan.majorants), *grid.shape[:-1])
         totals.append(shares.sum())
     np.testing.assert_allclose(totals, 1, rtol=0, atol=1e-12)
 

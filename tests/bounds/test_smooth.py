@@ -64,7 +64,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
     monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)], 3))  # and a repeat
     monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
     shapes, rows = smooth.Shapes(placed), placed.sample(1000)
-    shares = candidates.shape_shares(plan, placed.bands, shapes.is_idle).reshape(2, -1)
+    shares = np.exp(-candidates.shape_costs(plan, shapes.n_curved_axes, shapes.grid)).reshape(2, -1)
     (rate_costs,) = candidates.rate_costs((plan.usual_rate,), shapes.rates)
 
     for group, (size, found) in enumerate(zip(placed.sizes, upper_ends(plan, placed), strict=True)):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.shapes import band_squares, pool_axes
 
 # A variance is then within a fifth of its axis's own, which costs only in the second order.
 BANDS_PER_OCTAVE = 2
@@ -25,10 +26,7 @@ class Bands(NamedTuple):
     @classmethod
     def of(cls, curvatures: Floats) -> Bands:
         """Of axes that are sorted by curvature."""
-        levels = np.floor(BANDS_PER_OCTAVE * np.log2(np.maximum(curvatures, 1e-300)))
-        edges = np.concatenate([[0], 1 + np.flatnonzero(levels[1:] > levels[:-1]), [len(levels)]])
-        counts = edges[1:] - edges[:-1]
-        return cls(np.add.reduceat(curvatures, edges[:-1]) / counts, counts)
+        return cls(*pool_axes(curvatures, BANDS_PER_OCTAVE))
 
     @classmethod
     def joined(cls, parts: list[Bands]) -> Bands:
@@ -40,9 +38,8 @@ class Bands(NamedTuple):
 
     def squares(self, vectors: Floats) -> Floats:
         """The squared length in each band, of one vector or of each row of a matrix."""
-        if vectors.size > vectors.shape[-1] * len(self.counts):  # a product is then quicker
-            return np.square(vectors) @ self.per_axis(np.eye(len(self.counts))).T
-        return np.add.reduceat(vectors**2, self.counts.cumsum() - self.counts, axis=-1)
+        squares = band_squares(vectors.reshape(-1, vectors.shape[-1]), self.counts)
+        return squares if vectors.ndim == 2 else squares[0]
 
     def per_axis(self, values: Floats) -> Floats:
         """From a value for each band, along the last dimension, to one for each axis."""

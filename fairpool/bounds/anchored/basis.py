@@ -68,7 +68,7 @@ def principal_axes(
     """
     drift = scaling.centre - offsets
     for _ in range(2):  # the columns, then the rows
-        hessian[:, :-1] = (hessian[:, :-1] - np.outer(hessian[:, -1], drift)) / scaling.scale
+        hessian[:, :-1] = (hessian[:, :-1] - hessian[:, -1:] * drift) / scaling.scale
         hessian = hessian.T
     if blocks:
         span = _span_of_rows(scaling, blocks)
@@ -76,7 +76,8 @@ def principal_axes(
         axes = span @ axes
     else:
         curvatures, axes = np.linalg.eigh(hessian)
-    return np.where(curvatures > NULL_EIGENVALUE * curvatures[-1], curvatures, 0.0), axes
+    curvatures[curvatures <= NULL_EIGENVALUE * curvatures[-1]] = 0
+    return curvatures, axes
 
 
 def _span_of_rows(scaling: Scaling, blocks: Sequence[slice]) -> Floats:

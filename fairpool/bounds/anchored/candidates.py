@@ -11,9 +11,9 @@ import functools
 
 import numpy as np
 
-from ..._arrays import Flags, Floats, Indices
+from ..._arrays import Floats, Indices
+from ..._core.shapes import cost_shapes, list_shapes
 from ...metrics.majorants import Plan
-from .bands import Bands
 
 RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
 MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
@@ -21,6 +21,8 @@ MAX_SMOOTH_RATE = 5.0  # a smooth metric's bound also pays for its noise on rows
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid
+# Times `s`. The group's own indicator lies along a null axis, and wants less noise than the cap.
+NULL_FACTORS = np.array([4, 1 / 16])
 MOST_NOISY_AXES = 512  # a wide table's others are so flat that the cap sets their noise
 ALIKE = 1.3  # variances within this factor cost about the same, so one shape serves for both
 # The spare axes' variance is one of CAPS. Most cells have few rows there, and can give those up.
@@ -56,41 +58,24 @@ def _rate_costs_by_count(usual_rates: tuple[float, ...]) -> Floats:
     places = np.arange(len(RATES))
     heirs = np.minimum(places, np.arange(len(RATES) + 1)[:, None])
     shares = bell(RATES, np.array(usual_rates)[:, None], 0.5)
-    return cost_of(np.einsum("ur,crh->uch", shares, heirs[..., None] == places))
-
-
-def cost_of(shares: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return -np.log(shares)
+        return np.asarray(-np.log(np.einsum("ur,crh->uch", shares, heirs[..., None] == places)))
 
 
-def posterior_variances(curvatures: Floats) -> Floats:
+def posterior_variances(curvatures: Floats, n_spares: int) -> Floats:
     """The shapes `1/(curvature/s + 1/t)`: the noise `s` in the loss, capped at `t`.
 
-    They form a grid: by the null axes' variance, by noise and by cap. The bands come last.
+    They form a grid: by the spare axes' variance, which is one of the first `n_spares` caps, by the
+    null axes', by noise and by cap. Last come the bands, and after them the spare axes.
     """
-    noises = NOISES[:, None, None]
-    variances = [1 / (curvatures / noises + 1 / CAPS[:, None])]
-    if (null := curvatures == 0).any():
-        # The group's own indicator lies along a null axis, and wants less noise than the cap.
-        variances += [np.where(null, factor * noises, variances[0]) for factor in (4, 1 / 16)]
-    return np.array(variances)
+    return list_shapes(curvatures, CAPS[:n_spares], NULL_FACTORS, NOISES, CAPS)
 
 
-def idle_caps(variances: Floats) -> Flags:
-    """The shapes of the grid that are much like the one with the same noise and the first cap."""
-    is_idle = np.asarray((ALIKE * variances >= variances[:, :, :1]).all(axis=-1))
-    is_idle[..., 0] = False
-    return is_idle
-
-
-def shape_shares(plan: Plan, bands: Bands, is_idle: Flags) -> Floats:
-    """For each majorant, the share of each shape. An idle cap passes its share to the first."""
-    n_axes = min(max(int(bands.counts @ (bands.curvatures > 0)), 1), MOST_NOISY_AXES)
-    own = _noise_and_cap_shares(plan.usual_noise / n_axes, plan.noise_octaves, plan.usual_cap)
-    shares = np.where(is_idle, 0, own)
-    shares[..., 0] += (own - shares).sum(axis=-1)
-    return np.multiply.outer([each / len(shares) for each in plan.majorants.values()], shares)
+def shape_costs(plan: Plan, n_curved_axes: int, grid: Floats) -> Floats:
+    """`ln(1/share)` for each majorant, and each shape of the grid for one spare variance."""
+    usual_noise = plan.usual_noise / min(max(n_curved_axes, 1), MOST_NOISY_AXES)
+    shares = _noise_and_cap_shares(usual_noise, plan.noise_octaves, plan.usual_cap)
+    return cost_shapes(grid, shares, list(plan.majorants.values()), ALIKE)
 
 
 @functools.lru_cache(maxsize=64)
@@ -104,6 +89,8 @@ def spare_costs(distance: float, shares_of_rows: Floats) -> Floats:
     It is infinite for one that is not worth trying. `distance` is the model's squared length on
     those axes, and `shares_of_rows` are the cells' that have any.
     """
+    if distance == 0 and not shares_of_rows.any():  # as in any table of numbers alone
+        return np.zeros((len(shares_of_rows), 1))
     costs = distance / (2 * CAPS) - np.log(SPARE_SHARES)
     has_many = shares_of_rows > FEW_SPARE_ROWS
     table = np.where(has_many[:, None], costs, np.inf)

@@ -28,8 +28,8 @@ class Members(NamedTuple):
 
     def take(self, positions: Indices | list[int]) -> Members:
         sizes = self.sizes[positions]
-        shifts = np.cumsum(self.sizes)[positions] - np.cumsum(sizes)
-        rows = self.rows[np.arange(sizes.sum()) + np.repeat(shifts, sizes)]
+        shifts = (self.sizes.cumsum()[positions] - sizes.cumsum()).repeat(sizes)
+        rows = self.rows[np.arange(len(shifts)) + shifts]
         return Members(self.groups[positions], sizes, rows)
 
 

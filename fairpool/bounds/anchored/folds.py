@@ -71,7 +71,7 @@ class Frame(NamedTuple):
 
     def parameters(self, score: LinearScore) -> Floats:
         intercept = score.intercept + score.coef @ self.offsets - self.target_offset
-        return np.append(score.coef, [intercept] * self.has_intercept)
+        return np.concatenate([score.coef, [intercept] * self.has_intercept])
 
     def score(self, parameters: Floats) -> LinearScore:
         coef, intercept = parameters[: len(self.offsets)], parameters[-1] * self.has_intercept
@@ -87,17 +87,17 @@ class FoldedTable:
     def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
         """`folds` has each group's."""
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
-        self._by_group = _Parts(table, folds)
+        self.n_folds, self._by_group = int(folds.max()) + 1, _Parts(table, folds)
         self._packings: dict[object, Rows] = {}
         self._squared_risks: dict[object, SquaredRisks] = {}
         self._recoded: tuple[object, FoldedTable] | None = None
 
     @functools.cached_property
     def _by_fold(self) -> _Parts:
-        table, n_folds = self.samples, int(self.folds.max()) + 1
-        if n_folds == len(self.folds):
+        table = self.samples
+        if self.n_folds == len(self.folds):
             return self._by_group
-        folds = np.arange(n_folds)
+        folds = np.arange(self.n_folds)
         return _Parts(_regrouped(table, np.repeat(self.folds, table.sizes))[0], folds)
 
     @functools.cached_property
@@ -108,14 +108,19 @@ class FoldedTable:
         return _Parts(dataclasses.replace(parts, groups=2.0 * (shown % 2) - 1), shown // 2)
 
     @functools.cached_property
-    def summaries(self) -> Floats:
-        """Of each fold: its columns' lows, highs and totals."""
+    def summaries_without(self) -> tuple[Floats, Floats, Floats]:
+        """The columns' lows, highs and totals, with a row for each fold that is left out."""
         rows = self._by_fold.samples
-        return np.array(
-            [
-                summarise_columns(rows.features.values, rows.rows_of(fold), self.n_threads)
-                for fold in range(len(rows.sizes))
-            ]
+        summaries = [
+            summarise_columns(rows.features.values, rows.rows_of(fold), self.n_threads)
+            for fold in range(len(rows.sizes))
+        ]
+        lows, highs, totals = np.array(summaries).swapaxes(0, 1)
+        is_absent = np.eye(len(summaries), dtype=bool)[..., None]
+        return (
+            np.where(is_absent, np.inf, lows).min(axis=1),
+            np.where(is_absent, -np.inf, highs).max(axis=1),
+            np.where(is_absent, 0, totals).sum(axis=1),
         )
 
     def recoded(self, key: object, matrix_of: Callable[[Features], Matrix]) -> FoldedTable:
@@ -180,6 +185,7 @@ class Others:
         self._table, self._absent_fold = table, absent_fold
         self.samples, self.absent_sizes = samples, absent_sizes
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
+        self.n_table_rows = self.n_rows + int(absent_sizes.sum())
         self.is_wide = is_wide(self.n_rows, samples.n_features)
         n_terms = len(table.folds) * (samples.n_features + 2)
         self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
@@ -200,12 +206,10 @@ class Others:
     @functools.cached_property
     def summary(self) -> Summary:
         # A wide table's summaries for every fold could outweigh it.
-        if self.is_wide or not self._table.folds.any():
+        if self.is_wide or self._table.n_folds == 1:
             return self.samples.summary(self.n_threads)
-        summaries = self._table.summaries
-        kept = summaries[np.arange(len(summaries)) != self._absent_fold]
-        lows, highs, totals = kept.swapaxes(0, 1)
-        return Summary(lows.min(axis=0), highs.max(axis=0), totals.sum(axis=0) / self.n_rows)
+        lows, highs, totals = (each[self._absent_fold] for each in self._table.summaries_without)
+        return Summary(lows, highs, totals / self.n_rows)
 
     def parts(self, division: Division) -> tuple[Labels, Indices]:
         """Their labels and sizes."""

@@ -13,7 +13,7 @@ from ..._problem import centring_offsets
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign, Penalty
-from ...malfare import PowerMean
+from ...malfare import RULES
 from .folds import Division, Frame, Others
 from .menu import USUAL
 from .scalers import Scaling
@@ -29,13 +29,28 @@ FAINT_RIDGE, FAINTEST_RIDGE = 0.01, 1e-4
 SPREAD_ROWS = 512  # that give the units of a weak penalty
 CURVATURE_ROWS = 2**16  # that give the axes
 
-_RULES = {rule: PowerMean(1, rule) for rule in ("size", "tempered", "equal")}
-
 
 class _Weighed(NamedTuple):
     division: Division
     weights: Floats  # of its parts
     n_rows: float  # that the whole table is worth
+
+
+class _GroupWeights(NamedTuple):
+    present: Floats  # of the anchors' groups
+    # Sums over the absent groups: of their weights, of the squares, and of those over their sizes.
+    total: float
+    squares: float
+    squares_per_row: float
+
+    @classmethod
+    def of(cls, rule: str, others: Others) -> _GroupWeights:
+        sizes, count = others.samples.sizes, len(others.samples.sizes)
+        weights = RULES[rule](np.concatenate([sizes, others.absent_sizes]))
+        weights = weights / weights.sum()
+        absent = weights[count:]
+        sums = absent.sum(), absent @ absent, absent @ (absent / others.absent_sizes)
+        return cls(weights[:count], *map(float, sums))
 
 
 class Follower:
@@ -45,7 +60,7 @@ class Follower:
         self.others, self.target, self.caution = others, target, caution
         self.n_rows = others.n_rows
         self.frame = Frame(_shareable_offsets(others), target.middle, True)
-        self._weights_by_rule: dict[str, Floats] = {}
+        self._weights_by_rule: dict[str, _GroupWeights] = {}
 
     @functools.cached_property
     def usual_scaling(self) -> Scaling:
@@ -55,9 +70,9 @@ class Follower:
 
     def usual_distance(self, recipe: Recipe, dimension: float) -> float:
         """How far the absent groups' rows usually move the fit, weighted by the curvatures."""
-        absent = self._group_weights(recipe)[len(self.others.samples.sizes) :]
-        own = absent**2 @ (dimension / self.others.absent_sizes + USUAL_DIFFERENCE)
-        return math.sqrt(own + absent.sum() ** 2 * dimension / self.n_rows)
+        _, total, squares, squares_per_row = self._group_weights(recipe)
+        own = dimension * squares_per_row + USUAL_DIFFERENCE * squares
+        return math.sqrt(own + total**2 * dimension / self.n_rows)
 
     def hessian(self, at: LinearScore) -> Floats:
         """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
@@ -75,14 +90,15 @@ class Follower:
             origin = np.zeros(len(origin)) if recipe.scaler == "none" else origin
             frame = Frame(origin, 0.0, recipe.intercept != "absent")
         division, weights, n_rows = self._weighed(recipe)
-        units = np.append(scales, [1.0] * frame.has_intercept)
+        units = np.concatenate([scales, [1.0]]) if frame.has_intercept else scales
         penalty = self._penalty(recipe, units, n_rows, is_weak)
         if self.others.has_quadratics and penalty.ridge is not None and penalty.lasso is None:
             return frame.score(self.others.quadratic(weights, frame).minimum(penalty.ridge))
 
         point = np.zeros(len(units)) if start is None else frame.parameters(start)
         # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
-        point = point * (np.abs(point).sum() < 4 * penalty.radius)
+        if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
+            point = np.zeros(len(units))
         distance = self.usual_distance(recipe, len(scales) + 1)
         tolerance = min(TOLERANCE * distance**2, LOOSEST_TOLERANCE)
         tolerance *= self.caution * self.target.usual_loss
@@ -103,13 +119,16 @@ class Follower:
         if recipe.penalty == "ball":
             return Penalty(radius=recipe.amount)
         # A weak penalty is a prior for these rows. A chosen one must shrink as the model's did.
-        strengths = np.full(len(units), self._strength(recipe, self.n_rows if is_weak else n_rows))
-        if recipe.intercept == "free":
-            strengths[-1] = 0
-        floor = FAINTEST_RIDGE / n_rows * (strengths == 0)
+        strength = self._strength(recipe, self.n_rows if is_weak else n_rows)
         if recipe.penalty == "lasso":
-            return Penalty(ridge=floor, lasso=strengths * units)
-        return Penalty(ridge=strengths * units**2 + floor)
+            ridge, lasso = np.zeros(len(units)), strength * units
+        else:
+            ridge, lasso = strength * units**2, None
+        if recipe.intercept == "free":
+            ridge[-1] = FAINTEST_RIDGE / n_rows
+            if lasso is not None:
+                lasso[-1] = 0
+        return Penalty(ridge, lasso)
 
     def _strength(self, recipe: Recipe, n_rows: float) -> float:
         """What multiplies `‖coef‖²/2` or `‖coef‖₁`, beside the mean loss."""
@@ -119,25 +138,22 @@ class Follower:
             return 1 / (recipe.amount * n_rows)
         return 2 * recipe.amount / (n_rows if recipe.penalty == "ridge" else 1)
 
-    def _group_weights(self, recipe: Recipe) -> Floats:
-        """Of these rows' groups, and then of the absent ones."""
-        rule = str(recipe.weighting) if recipe.weighting in _RULES else "size"
+    def _group_weights(self, recipe: Recipe) -> _GroupWeights:
+        rule = str(recipe.weighting) if recipe.weighting in RULES else "size"
         if rule not in self._weights_by_rule:
-            sizes = np.append(self.others.samples.sizes, self.others.absent_sizes)
-            self._weights_by_rule[rule] = _RULES[rule].group_weights(np.arange(len(sizes)), sizes)
+            self._weights_by_rule[rule] = _GroupWeights.of(rule, self.others)
         return self._weights_by_rule[rule]
 
     def _weighed(self, recipe: Recipe) -> _Weighed:
-        n_rows = float(self.n_rows + self.others.absent_sizes.sum())
+        n_rows = float(self.others.n_table_rows)
         if recipe.weighting == "size":
             division: Division = "groups" if self.others.has_quadratics else "folds"
             return _Weighed(division, self.others.parts(division)[1] / self.n_rows, n_rows)
-        if recipe.weighting in _RULES:
-            groups, sizes = self.others.parts("groups")
-            present, absent = np.split(self._group_weights(recipe), [len(sizes)])
+        if recipe.weighting in RULES:
+            present, absent, *_ = self._group_weights(recipe)
             # An absent group is most like the others in the mean that best weighs their noise.
-            weights = present + absent.sum() * _RULES["tempered"].group_weights(groups, sizes)
-            return _Weighed("groups", weights / weights.sum(), n_rows)
+            tempered = RULES["tempered"](self.others.samples.sizes)
+            return _Weighed("groups", present + absent / tempered.sum() * tempered, n_rows)
 
         classes, sizes = self.others.parts("classes")
         if isinstance(recipe.weighting, str):

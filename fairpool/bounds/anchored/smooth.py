@@ -19,9 +19,9 @@ from .placing import Placed, Projected
 
 # The usual anchor overfits where the other groups have few rows, and so does any in a wide table.
 # It also comes shrunk, as by further ridges. These are their rows' worth, and their shares.
-SHRINKAGES = np.array([[1, 10, 100], [0.25, 0.125, 0.125]])
+SHRINKAGES = (1, 10, 100), (0.25, 0.125, 0.125)
 # A wide table's model may name no recipe, and yet be penalised far more than the usual anchor.
-WIDE_SHRINKAGES = np.array([[1, 10, 100, 1e3, 1e4], [0.1] * 5])
+WIDE_SHRINKAGES = (1, 10, 100, 1e3, 1e4), (0.1,) * 5
 # The usual distance ignores that penalty, and a prior that is too wide pays on each of many axes.
 WIDE_REACH = 1 / 16
 
@@ -31,59 +31,58 @@ def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
     curvatures, centres, shares = placed.bands.curvatures, [], []
     distances: list[float] = []
     ridges, parts = WIDE_SHRINKAGES if placed.is_wide else SHRINKAGES
-    factors = curvatures / (curvatures + ridges[:, None] / placed.n_anchor_rows)
-    for anchor in placed.anchors:
-        overfits = anchor.recipe == USUAL or placed.is_wide
-        centres.append(anchor.centre)
-        shares.append(anchor.smooth_share * (1 - overfits * parts.sum()))
-        if overfits:
-            centres += list(placed.bands.per_axis(factors) * anchor.centre)
-            shares += list(parts * anchor.smooth_share)
-        distances += [anchor.usual_distance] * (len(centres) - len(distances))
     unit = placed.basis.target.usual_noise * (WIDE_REACH if placed.is_wide else 1)
-    return np.array(centres), np.array(shares), unit * np.array(distances)
+    for anchor in placed.anchors:
+        own_centres, own_parts = anchor.centre[None], [1.0]
+        if anchor.recipe == USUAL or placed.is_wide:
+            factors = curvatures / (curvatures + np.array(ridges)[:, None] / placed.n_anchor_rows)
+            own_centres = np.concatenate(
+                [own_centres, placed.bands.per_axis(factors) * own_centres]
+            )
+            own_parts = [1 - sum(parts), *parts]
+        centres.append(own_centres)
+        shares += [part * anchor.smooth_share for part in own_parts]
+        distances += [unit * anchor.usual_distance] * len(own_parts)
+    return np.concatenate(centres), np.array(shares), np.array(distances)
 
 
 class Shapes:
     """The posteriors' covariances, with what each costs this model. Every plan shares them."""
 
     def __init__(self, placed: Placed) -> None:
-        self.bands, self.sizes = placed.bands, placed.sizes
+        bands, self.sizes = placed.bands, placed.sizes
         self.rates = candidates.rates_for(self.sizes)
-
-        grid = candidates.posterior_variances(self.bands.curvatures)
-        self.is_idle, listed = candidates.idle_caps(grid), grid.reshape(-1, grid.shape[-1])
-        centres, shares, distances = mixture(placed)
-        squares = self.bands.squares(np.subtract(placed.model, centres, out=centres))
-        divergences = priors.divergences(listed, self.bands, squares, shares, distances)
-        self.divergences = divergences.reshape(grid.shape[:-1])
-
+        self.n_curved_axes = int(bands.counts @ (bands.curvatures > 0))
         self.spare_costs = candidates.spare_costs(
             placed.spare_distance, placed.shares_of_spare_rows
         )
-        spares = candidates.CAPS[: self.spare_costs.shape[1], None]
-        variances = np.empty((len(spares), len(listed), listed.shape[1] + 1))
-        variances[..., :-1], variances[..., -1] = listed, spares
-        self.variances = variances.reshape(-1, variances.shape[-1])
+        variances = candidates.posterior_variances(bands.curvatures, self.spare_costs.shape[1])
+        self.grid, self.variances = variances[0], variances.reshape(-1, variances.shape[-1])
+
+        centres, shares, distances = mixture(placed)
+        squares = bands.squares(np.subtract(placed.model, centres, out=centres))
+        listed = self.grid.reshape(-1, variances.shape[-1])[:, :-1]
+        divergences = priors.divergences(listed, bands, squares, shares, distances)
+        self.divergences = divergences.reshape(self.grid.shape[:-1])
 
 
 def list_candidates(plans: Sequence[Plan], shapes: Shapes) -> tuple[Candidates, Scout]:
     majorants = [majorant for plan in plans for majorant in plan.majorants]
-    ceilings = np.array([majorant.ceiling for majorant in majorants])
-    shares = [candidates.shape_shares(plan, shapes.bands, shapes.is_idle) for plan in plans]
+    ceilings = np.array([[[majorant.ceiling]] for majorant in majorants])
+    costs = [candidates.shape_costs(plan, shapes.n_curved_axes, shapes.grid) for plan in plans]
     usual_rates = tuple(plan.usual_rate for plan in plans for _ in plan.majorants)
     listed = Candidates(
         majorants,
         shapes.variances,
         shapes.sizes,
         shapes.rates,
-        slope_of(shapes.rates, ceilings[:, None, None]),
-        shape_costs=shapes.divergences + candidates.cost_of(np.concatenate(shares)),
+        slope_of(shapes.rates, ceilings),
+        shape_costs=shapes.divergences + np.concatenate(costs),
         spare_costs=shapes.spare_costs,
         rate_costs=candidates.rate_costs(usual_rates, shapes.rates),
     )
-    edges = np.array([0, *itertools.accumulate(map(len, shares))])
-    usual_shapes = np.array([own[0].argmax() for own in shares])
+    edges = np.array([0, *itertools.accumulate(map(len, costs))])
+    usual_shapes = np.array([own[0].argmin() for own in costs])
     return listed, Scout(listed, edges, usual_shapes)
 
 
