@@ -122,6 +122,8 @@ static void add_forms(fp_span span, fp_forms forms, double *scratch, double *out
 const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .name = TEXT(FP_SET),
     .summarise = FOR_THIS_SET(fp_summarise),
+    .add_spread = FOR_THIS_SET(fp_add_spread),
+    .add_hashes = FOR_THIS_SET(fp_add_hashes),
     .pack = FOR_THIS_SET(fp_pack),
     .sum_losses = FOR_THIS_SET(fp_sum_losses_double),
     .sum_losses_roughly = FOR_THIS_SET(fp_sum_losses_single),
@@ -137,5 +139,6 @@ const fp_kernels FOR_THIS_SET(fp_kernels) = {
     .find_moments = FOR_THIS_SET(fp_find_moments),
     .sum_terms = FOR_THIS_SET(fp_sum_terms),
     .find_log_evidence = FOR_THIS_SET(fp_find_log_evidence),
+    .mix_bets = FOR_THIS_SET(fp_mix_bets),
     .solve_bets = FOR_THIS_SET(fp_solve_bets),
 };

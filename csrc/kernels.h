@@ -68,6 +68,21 @@ typedef struct {
 typedef void fp_summarise(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
                           double *low, double *high, double *total);
 
+/* Per column: the summed squares of the deviations from `mean`, and the entries at either end. */
+typedef struct {
+    const double *low, *high, *mean;
+    double *squares, *at_low, *at_high;
+} fp_spread;
+
+/* Add the listed rows of a dense table to the spread. */
+typedef void fp_add_spread(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
+                           fp_spread spread);
+
+/* Add to each row's hash those of its entries in a dense table of doubles, whose columns are
+ * numbered from `first_column`. */
+typedef void fp_add_hashes(const fp_table *table, ptrdiff_t n_rows, ptrdiff_t first_column,
+                           uint64_t *hashes);
+
 /* Fill the span's tiles with the listed rows, minus `offsets`, and a column of ones if the span has
  * one feature more than the table. Each tile must have its rows, its height and room for its
  * targets, and the first one room for all their values and columns. Add each column's squares to
@@ -110,6 +125,8 @@ typedef struct {
     const char *name;
 
     fp_summarise *summarise;
+    fp_add_spread *add_spread;
+    fp_add_hashes *add_hashes;
     fp_pack *pack;
     fp_sum_losses *sum_losses;
     fp_sum_losses *sum_losses_roughly; /* in single precision: to steer by, never to certify */
@@ -138,6 +155,7 @@ typedef struct {
     fp_find_moments *find_moments;
     fp_sum_terms *sum_terms;
     fp_find_log_evidence *find_log_evidence;
+    fp_mix_bets *mix_bets;
     fp_solve_bets *solve_bets;
 } fp_kernels;
 

@@ -15,7 +15,10 @@ foreach name, flags : instruction_sets
   kernel_sets += [
     static_library(
       name + '_double',
-      ['kernels.c', 'matrices.c', 'streaming.c', 'sum_losses.c', 'tables.c', 'terms.c'],
+      [
+        'kernels.c', 'matrices.c', 'streaming.c', 'sum_losses.c', 'summaries.c', 'tables.c',
+        'terms.c',
+      ],
       c_args: c_args,
       dependencies: ieee_arithmetic,
       gnu_symbol_visibility: 'hidden',

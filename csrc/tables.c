@@ -1,72 +1,7 @@
-/* Reading the caller's matrix: its columns' summaries, and its rows into tiles. Every layout gives
- * the bits that the same numbers would as dense doubles. Compiled once per instruction set. */
+/* Packing the caller's rows into tiles. Every layout gives the bits that the same numbers would as
+ * dense doubles. Compiled once per instruction set. */
+#include "entries.h"
 #include "tiles.h"
-
-enum { LONGEST_RUN = 8192 };
-
-INLINE double entry(fp_layout layout, const fp_table *table, ptrdiff_t at) {
-    return layout == FP_FLOATS ? ((const float *)table->data)[at]
-                               : ((const double *)table->data)[at];
-}
-
-INLINE ptrdiff_t entry_size(fp_layout layout) {
-    return layout == FP_FLOATS ? sizeof(float) : sizeof(double);
-}
-
-INLINE const void *address(fp_layout layout, const fp_table *table, ptrdiff_t at) {
-    return (const char *)table->data + at * entry_size(layout);
-}
-
-/* One vector of columns, from `first` on. Lanes past the last column mean nothing. Meanwhile fetch
- * the same columns of the rows `ahead`, which is the only hint that the processor gets. */
-INLINE void summarise_strip(fp_layout layout, int contiguous, const fp_table *table, int first,
-                            const ptrdiff_t *rows, const ptrdiff_t *ahead, ptrdiff_t count,
-                            double *low, double *high, double *total) {
-    const ptrdiff_t left = first * table->column_stride;
-    const int lanes = at_most(LANES, table->columns - first);
-    ptrdiff_t at[LANES];
-    EACH_OF(LANES, lane) at[lane] = at_most(lane, lanes - 1) * table->column_stride;
-    vec lows = load(low + first), highs = load(high + first), totals = load(total + first);
-    for (ptrdiff_t r = 0; r < count; r++) {
-        const ptrdiff_t row = left + rows[r] * table->row_stride;
-        vec value = {0};
-        if (contiguous)
-            __builtin_prefetch(address(layout, table, left + ahead[r] * table->row_stride), 0, 2);
-        if (contiguous && layout == FP_DOUBLES)
-            value = load_part(address(layout, table, row), lanes);
-        else if (contiguous && lanes == LANES)
-            value = load_floats(address(layout, table, row));
-        else
-            EACH_OF(LANES, lane) value[lane] = entry(layout, table, row + at[lane]);
-        lows = smaller(value, lows);
-        highs = larger(value, highs);
-        totals += value;
-    }
-    store(low + first, lows), store(high + first, highs), store(total + first, totals);
-}
-
-INLINE void summarise_dense(fp_layout layout, const fp_table *table, const ptrdiff_t *rows,
-                            ptrdiff_t count, double *low, double *high, double *total) {
-    /* A frame keeps each column together, and those are best read in long runs. */
-    const ptrdiff_t longest = table->row_stride == 1 ? LONGEST_RUN : FP_TILE_ROWS;
-    for (ptrdiff_t block; count > 0; rows += block, count -= block) {
-        block = at_most(count, longest);
-        const ptrdiff_t *ahead = count >= 2 * block ? rows + block : rows;
-        for (int k = 0; k < table->columns; k += LANES)
-            if (table->column_stride == 1)
-                summarise_strip(layout, 1, table, k, rows, ahead, block, low, high, total);
-            else
-                summarise_strip(layout, 0, table, k, rows, ahead, block, low, high, total);
-    }
-}
-
-void FOR_THIS_SET(fp_summarise)(const fp_table *table, const ptrdiff_t *rows, ptrdiff_t count,
-                                double *low, double *high, double *total) {
-    if (table->layout == FP_FLOATS)
-        summarise_dense(FP_FLOATS, table, rows, count, low, high, total);
-    else
-        summarise_dense(FP_DOUBLES, table, rows, count, low, high, total);
-}
 
 /* A tile while it is being filled. */
 typedef struct {

@@ -88,6 +88,27 @@ void FOR_THIS_SET(fp_find_log_evidence)(const fp_widenings *priors, const double
     }
 }
 
+INLINE vec log_wealth(const double *costs, const double *chances, ptrdiff_t n_candidates,
+                      ptrdiff_t candidate, const vec *rises) {
+    vec paid = splat(costs[candidate]);
+    EACH_OF(FP_CHANCES, k) paid += chances[k * n_candidates + candidate] * rises[k];
+    return -paid;
+}
+
+void FOR_THIS_SET(fp_mix_bets)(const double *costs, const double *chances, ptrdiff_t n_candidates,
+                               const double *rises, ptrdiff_t n_bets, double *found) {
+    for (ptrdiff_t first = 0; first < n_bets; first += LANES) {
+        const int lanes = at_most(LANES, n_bets - first);
+        vec own[FP_CHANCES], top = splat(-INFINITY), total = {0};
+        EACH_OF(FP_CHANCES, k) own[k] = load_part(rises + k * n_bets + first, lanes);
+        for (ptrdiff_t j = 0; j < n_candidates; j++)
+            top = larger(log_wealth(costs, chances, n_candidates, j, own), top);
+        for (ptrdiff_t j = 0; j < n_candidates; j++)
+            total += exponential(log_wealth(costs, chances, n_candidates, j, own) - top);
+        store_part(found + first, top + logarithm(total), lanes);
+    }
+}
+
 /* The bets from `first` on. Past the last, a lane holds one that is worth nothing. */
 typedef struct {
     vec slope, exponent;

@@ -64,6 +64,13 @@ typedef struct {
 typedef void fp_find_log_evidence(const fp_widenings *priors, const double *distances,
                                   const double *units, ptrdiff_t count, double *found);
 
+#define FP_CHANCES 4 /* that a mixed bet's payment is linear in */
+
+/* For each bet, ln Σ exp(-cost - chances·rises) over the candidates. `chances` has FP_CHANCES lines
+ * with an entry for each candidate, and `rises` as many with one for each bet. */
+typedef void fp_mix_bets(const double *costs, const double *chances, ptrdiff_t n_candidates,
+                         const double *rises, ptrdiff_t n_bets, double *found);
+
 /* Solve Σ exp(size·(-ln(1 - slope·mean) - exponent)) = 1 for the mean, from above. */
 typedef double fp_solve_bets(const double *slopes, const double *exponents, ptrdiff_t count,
                              double size);

@@ -13,6 +13,8 @@
 #define EACH_VECTOR(v) UNROLL for (int v = 0; v < TILE_VECTORS; v++)
 
 fp_summarise FOR_THIS_SET(fp_summarise);
+fp_add_spread FOR_THIS_SET(fp_add_spread);
+fp_add_hashes FOR_THIS_SET(fp_add_hashes);
 fp_pack FOR_THIS_SET(fp_pack);
 fp_sum_losses FOR_THIS_SET(fp_sum_losses_double), FOR_THIS_SET(fp_sum_losses_single);
 fp_combine FOR_THIS_SET(fp_combine);
@@ -24,6 +26,7 @@ fp_differentiate FOR_THIS_SET(fp_differentiate);
 fp_find_moments FOR_THIS_SET(fp_find_moments);
 fp_sum_terms FOR_THIS_SET(fp_sum_terms);
 fp_find_log_evidence FOR_THIS_SET(fp_find_log_evidence);
+fp_mix_bets FOR_THIS_SET(fp_mix_bets);
 fp_solve_bets FOR_THIS_SET(fp_solve_bets);
 
 /* Both products take up to this many vectors at once, which then share each load of the tile.

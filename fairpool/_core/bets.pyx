@@ -27,6 +27,20 @@ def solve_bets(const double[:, ::1] slopes, const double[:, ::1] exponents,
     return means
 
 
+def mix_bets(const double[:, ::1] costs, const double[:, :, ::1] chances,
+             const double[:, :, ::1] rises):
+    """`ln Σ exp(-costs - chances.T @ rises)` over a cell's candidates, for each cell and bet."""
+    cdef const Kernels *kernels = chosen_kernels()
+    cdef Py_ssize_t cell
+    mixed = np.empty((rises.shape[0], rises.shape[2]))
+    cdef double[:, ::1] found = mixed
+    with nogil:
+        for cell in range(found.shape[0]):
+            kernels.mix_bets(&costs[cell, 0], &chances[cell, 0, 0], costs.shape[1],
+                             &rises[cell, 0, 0], found.shape[1], &found[cell, 0])
+    return mixed
+
+
 def add_log_losses(const int32_t[::1] groups, const double[::1] values,
                    const double[:, ::1] slopes, double[:, :, ::1] sums):
     """Add `-ln(1 - slope·value)` to `sums[0]`, and the same for `1 - value` to `sums[1]`.

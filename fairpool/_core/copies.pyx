@@ -2,33 +2,26 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport isnan
+from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+
+from .kernels cimport Kernels
+from .rows cimport chosen_kernels
+from .source cimport Source
 
 
-cdef inline uint64_t hash_entry(double value, Py_ssize_t column) noexcept nogil:
-    """A row's hash is the sum of its entries'. Zeros add nothing, so sparse equals dense."""
-    cdef uint64_t word = 0x7FF8000000000000ULL  # one pattern for every NaN
-    if not isnan(value):
-        memcpy(&word, &value, 8)
-    word += <uint64_t>column * 0x9E3779B97F4A7C15ULL
-    # The finaliser of SplitMix64.
-    word = (word ^ (word >> 30)) * 0xBF58476D1CE4E5B9ULL
-    word = (word ^ (word >> 27)) * 0x94D049BB133111EBULL
-    return (word ^ (word >> 31)) * (value != 0)
+cdef extern from "hashes.h" nogil:
+    uint64_t hash_entry "fp_hash_entry"(double value, ptrdiff_t column)
 
 
-def add_columns(uint64_t[::1] hashes, const double[:, :] values, Py_ssize_t first_column):
-    """Add to each row's hash its `values`, as the columns from `first_column` on."""
-    cdef Py_ssize_t row, column
-    cdef uint64_t total
+def add_columns(uint64_t[::1] hashes, values, Py_ssize_t first_column):
+    """Add to each row's hash its float64 `values`, as the columns from `first_column` on."""
+    if values.size == 0:
+        return
+    cdef const Kernels *kernels = chosen_kernels()
+    cdef Source source = Source(values)
     with nogil:
-        for row in range(values.shape[0]):
-            total = 0
-            for column in range(values.shape[1]):
-                total += hash_entry(values[row, column], first_column + column)
-            hashes[row] += total
+        kernels.add_hashes(&source.table, hashes.shape[0], first_column, &hashes[0])
 
 
 def hash_sparse_rows(const double[::1] values, const int32_t[::1] columns,

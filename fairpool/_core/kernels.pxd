@@ -1,6 +1,6 @@
 # Declarations of csrc/kernels.h and the headers that it includes, which document them.
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int16_t, int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t
 
 
 cdef extern from "kernels.h" nogil:
@@ -50,6 +50,14 @@ cdef extern from "kernels.h" nogil:
         const ptrdiff_t *ahead
         int count
 
+    ctypedef struct Spread "fp_spread":
+        const double *low
+        const double *high
+        const double *mean
+        double *squares
+        double *at_low
+        double *at_high
+
     ctypedef struct Forms "fp_forms":
         const double *coefs
         const ptrdiff_t *lines
@@ -92,6 +100,8 @@ cdef extern from "kernels.h" nogil:
         const char *name
         void (*summarise)(const Table *, const ptrdiff_t *, ptrdiff_t, double *, double *,
                           double *) noexcept nogil
+        void (*add_spread)(const Table *, const ptrdiff_t *, ptrdiff_t, Spread) noexcept nogil
+        void (*add_hashes)(const Table *, ptrdiff_t, ptrdiff_t, uint64_t *) noexcept nogil
         void (*pack)(const Table *, const double *, const ptrdiff_t *, const double *, Span,
                      double *) noexcept nogil
         void (*sum_losses)(Loss, Span, const double **, int, int, double *, double *) noexcept nogil
@@ -115,6 +125,8 @@ cdef extern from "kernels.h" nogil:
         void (*sum_terms)(const Moments *, const double *, const double *, double *) noexcept nogil
         void (*find_log_evidence)(const Widenings *, const double *, const double *, ptrdiff_t,
                                   double *) noexcept nogil
+        void (*mix_bets)(const double *, const double *, ptrdiff_t, const double *, ptrdiff_t,
+                         double *) noexcept nogil
         double (*solve_bets)(const double *, const double *, ptrdiff_t, double) noexcept nogil
 
     int supported_kernels "fp_supported_kernels"(const Kernels **sets)

@@ -165,11 +165,12 @@ cdef class SquaredRisks:
         cdef Py_ssize_t i, j, d = self.n_features
         found = np.zeros((d + 1, d))
         cdef double[:, ::1] total = found
+        cdef const Kernels *kernels = chosen_kernels()
         cdef double weight
         for i in range(self.n_pieces):
             weight = weights[self.pieces[i].group]
             if weight:
-                add_scaled(&total[0, 0], weight, &self.terms[i, 0], d * (d + 1))
+                kernels.combine(&total[0, 0], 1, &weight, &self.terms[i, 0], 0, 1, d * (d + 1))
         for i in range(d):
             for j in range(i):
                 total[i, j] = total[j, i]

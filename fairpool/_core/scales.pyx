@@ -5,11 +5,11 @@ each column, and what to divide it by.
 """
 import numpy as np
 
-from cython cimport floating
 from libc.math cimport INFINITY, sqrt
 from libc.stddef cimport ptrdiff_t
 
-from .kernels cimport DOUBLES, FLOATS, SPARSE, Table
+from .kernels cimport SPARSE, Kernels, Spread, Table
+from .rows cimport chosen_kernels
 from .source cimport Source
 
 cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
@@ -17,73 +17,49 @@ cdef Py_ssize_t FEWEST_TO_SCALE_BY = 8  # entries of a sample that are off their
 SMALLEST_SCALE = SMALLEST
 
 
-# Of each column. The ends are counted only if `lows` is given.
-cdef struct Tally:
-    const double *lows
-    const double *highs
-    const double *means
-    double *squares   # of the deviations from the mean
-    double *at_low
-    double *at_high
-    double *stored
-
-
-cdef inline void count(Tally tally, Py_ssize_t k, double entry, double times) noexcept nogil:
-    tally.squares[k] += times * (entry - tally.means[k]) * (entry - tally.means[k])
-    if tally.lows != NULL:
-        tally.at_low[k] += times if entry == tally.lows[k] else 0
-        tally.at_high[k] += times if entry == tally.highs[k] else 0
-
-
-cdef inline void count_dense_row(Tally tally, const Table *table, const floating *entries,
-                                 ptrdiff_t row) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(table.columns):
-        count(tally, k, entries[row * table.row_stride + k * table.column_stride], 1)
-
-
-cdef inline void count_sparse_row(Tally tally, const Table *table, ptrdiff_t row) noexcept nogil:
-    cdef Py_ssize_t at
-    for at in range(table.starts[row], table.starts[row + 1]):
-        count(tally, table.indices[at], (<const double *>table.data)[at], 1)
-        tally.stored[table.indices[at]] += 1
-
-
-cdef double[:, ::1] tally_columns(X, const ptrdiff_t[:] rows, const double *lows,
-                                  const double *highs, const double *means):
-    """A line of summed squares, one of counts at the lows, and one at the highs."""
+cdef double[:, ::1] tally_columns(X, listed, const double[::1] low, const double[::1] high,
+                                  const double[::1] mean):
+    """A line of summed squared deviations, one of counts at the lows, and one at the highs."""
+    cdef const Kernels *kernels = chosen_kernels()
+    cdef const ptrdiff_t[::1] rows = np.ascontiguousarray(listed)
     cdef Source source = Source(X)
-    cdef const Table *table = &source.table
-    cdef double[:, ::1] sums = np.zeros((4, table.columns))
-    cdef Tally tally = Tally(lows, highs, means, &sums[0, 0], &sums[1, 0], &sums[2, 0], &sums[3, 0])
-    cdef Py_ssize_t r, k
+    cdef double[:, ::1] sums = np.zeros((4, source.table.columns))
+    cdef Spread spread = Spread(&low[0], &high[0], &mean[0], &sums[0, 0], &sums[1, 0], &sums[2, 0])
     with nogil:
-        for r in range(rows.shape[0]):
-            if table.layout == DOUBLES:
-                count_dense_row(tally, table, <const double *>table.data, rows[r])
-            elif table.layout == FLOATS:
-                count_dense_row(tally, table, <const float *>table.data, rows[r])
-            else:
-                count_sparse_row(tally, table, rows[r])
-        for k in range(table.columns if table.layout == SPARSE else 0):
-            count(tally, k, 0, rows.shape[0] - tally.stored[k])
+        if source.table.layout == SPARSE:
+            add_sparse_spread(&source.table, rows, spread, &sums[3, 0])
+        else:
+            kernels.add_spread(&source.table, &rows[0], rows.shape[0], spread)
     return sums
 
 
-def column_variances(X, rows, const double[::1] means):
-    """Over the listed rows, whose means these are."""
-    return np.asarray(tally_columns(X, rows, NULL, NULL, &means[0])[0]) / len(rows)
+cdef void add_sparse_spread(const Table *table, const ptrdiff_t[::1] rows, Spread spread,
+                            double *stored) noexcept nogil:
+    cdef Py_ssize_t r, at, k
+    for r in range(rows.shape[0]):
+        for at in range(table.starts[rows[r]], table.starts[rows[r] + 1]):
+            add_entries(spread, table.indices[at], (<const double *>table.data)[at], 1)
+            stored[table.indices[at]] += 1
+    for k in range(table.columns):
+        add_entries(spread, k, 0, rows.shape[0] - stored[k])
+
+
+cdef inline void add_entries(Spread to, Py_ssize_t k, double entry, double count) noexcept nogil:
+    to.squares[k] += count * (entry - to.mean[k]) * (entry - to.mean[k])
+    to.at_low[k] += count * (entry == to.low[k])
+    to.at_high[k] += count * (entry == to.high[k])
+
+
+def column_variances(X, rows, summary):
+    """Over the listed rows, whose summary this is."""
+    return np.asarray(tally_columns(X, rows, summary[0], summary[1], summary[2])[0]) / len(rows)
 
 
 def standard_scaling(X, sample, summary, Py_ssize_t n_rows, bint skips_indicators):
     """Each column's mean and deviation. The summary is of `n_rows`, and the sample among them."""
     cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
     cdef Py_ssize_t k, size = len(sample), d = low.shape[0]
-    cdef bint counts_ends = False
-    for k in range(d):
-        counts_ends |= low[k] == 0 and high[k] == 1
-    cdef double[:, ::1] sums = tally_columns(X, sample, &low[0] if counts_ends else NULL, &high[0],
-                                             &mean[0])
+    cdef double[:, ::1] sums = tally_columns(X, sample, low, high, mean)
     scaling = np.empty((2, d))
     cdef double[:, ::1] out = scaling
     cdef double variance
@@ -108,7 +84,7 @@ def usual_scaling(X, sample, summary):
     coefficient look large.
     """
     cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
-    cdef double[:, ::1] sums = tally_columns(X, sample, &low[0], &high[0], &mean[0])
+    cdef double[:, ::1] sums = tally_columns(X, sample, low, high, mean)
     scaling = np.empty((2, low.shape[0]))
     cdef double[:, ::1] out = scaling
     cdef double reach, usual, n_others, size = len(sample)

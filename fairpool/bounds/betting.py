@@ -10,13 +10,6 @@ from .._core.bets import solve_bets
 ROUNDING = 1e-12  # added to a bound, for all the sums behind it
 
 
-def log_sum_exp(values: Floats, axis: int) -> Floats:
-    top = values.max(axis=axis, keepdims=True)
-    # Terms below e^-100 of the largest change no digit, and their underflow is slow.
-    terms = np.exp(np.maximum(values - top, -100))
-    return np.asarray(np.log(terms.sum(axis=axis)) + top.squeeze(axis))
-
-
 def slope_of(rate: Floats, ceiling: float | Floats) -> Floats:
     """The λ of the theory page."""
     return -np.expm1(-rate) / ceiling

@@ -19,7 +19,7 @@ def squared_units(samples: Samples, summary: Summary) -> Floats:
 
     A rare indicator has so little variance that a penalty in those units would not hold it.
     """
-    variances = column_variances(samples.features.values, samples.order, summary.mean)
+    variances = column_variances(samples.features.values, samples.order, summary)
     # Only a column with no value between its ends reaches this variance.
     most = (summary.high - summary.mean) * (summary.mean - summary.low)
     return np.where(variances >= most * (1 - 1e-9), (summary.high - summary.low) ** 2, variances)

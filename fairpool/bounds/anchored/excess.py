@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Indices
-from ..betting import log_sum_exp, mean_at_most, slope_of
+from ..._core.bets import mix_bets
+from ..betting import mean_at_most, slope_of
 from .candidates import MAX_RATE, bell
 from .steps import HEIGHT
 
@@ -15,7 +17,10 @@ from .steps import HEIGHT
 SUBTRACTED = np.array([[0.3], [0.6], [0.85]])
 RATES = 2 ** np.arange(3, 9.5, 0.5)  # times the square root of the cell's size
 RATE_OCTAVES = 0.5  # a rate's variance, from 0.02 to 0.25, moves the best one this much either way
-CELLS_AT_ONCE = 64  # their candidates then stay in cache
+
+# Of each bet: its part subtracted, its rate, and `F - η·f₀` by kind of row and value of `F`.
+_PARTS, _RATES = (each.ravel() for each in np.broadcast_arrays(SUBTRACTED, RATES))
+_EXCESSES = np.array([[0], [1], [HEIGHT]]) - np.multiply.outer([[0], [1]], _PARTS)
 
 
 class Cells(NamedTuple):
@@ -27,6 +32,7 @@ class Cells(NamedTuple):
     costs: Floats  # `KL + ln(1/απ)`, by shape and noise scale
 
 
+@functools.lru_cache(maxsize=8)
 def bet_shares(usual_rate: float) -> Floats:
     """By part subtracted and rate. The less variance is left, the higher the usual rate."""
     return bell(RATES, usual_rate / np.sqrt(1 - SUBTRACTED), RATE_OCTAVES) / len(SUBTRACTED)
@@ -34,25 +40,14 @@ def bet_shares(usual_rate: float) -> Floats:
 
 def bet_at_most(cells: Cells, usual_rate: float) -> Floats:
     """At least each cell's true rate."""
-    means, costs = np.empty(len(cells.rows)), -np.log(bet_shares(usual_rate)).ravel()
-    for first in range(0, len(means), CELLS_AT_ONCE):
-        part = slice(first, first + CELLS_AT_ONCE)
-        means[part] = _solve(Cells._make(each[part] for each in cells), costs)
-    return means
-
-
-def _solve(cells: Cells, bet_costs: Floats) -> Floats:
     count, sizes = len(cells.rows), cells.rows.sum(axis=1)
-    subtracted, rates = (each.ravel() for each in np.broadcast_arrays(SUBTRACTED, RATES))
-    slopes = slope_of(np.minimum(rates / np.sqrt(sizes)[:, None], MAX_RATE), HEIGHT)
-    # `φ(F - η·f₀)` by cell, kind of row, value of `F`, and bet.
-    excesses = np.array([[0], [1], [HEIGHT]]) - np.multiply.outer([[0], [1]], subtracted)
-    paid = -np.log1p(-slopes[:, None, None] * excesses)
-    at_least = np.einsum("ck,ckb->cb", cells.rows, paid[:, :, 0]) + bet_costs
-    rises = np.diff(paid, axis=2).reshape(count, 4, -1)
-    sums = cells.chances.reshape(count, 4, -1).swapaxes(1, 2) @ rises
+    slopes = slope_of(np.minimum(_RATES / np.sqrt(sizes)[:, None], MAX_RATE), HEIGHT)
+    paid = -np.log1p(-slopes[:, None, None] * _EXCESSES)  # `φ` of each
+    at_least = np.einsum("ck,ckb->cb", cells.rows, paid[:, :, 0])
+    rises = (paid[:, :, 1:] - paid[:, :, :-1]).reshape(count, 4, -1)
     # One bet's shapes and noises depend alike on the rate, so their terms add up beforehand.
-    totals = at_least - log_sum_exp(-cells.costs.reshape(count, -1, 1) - sums, axis=1)
+    mixed = mix_bets(cells.costs.reshape(count, -1), cells.chances.reshape(count, 4, -1), rises)
+    totals = at_least - mixed - np.log(bet_shares(usual_rate)).ravel()
     # `1 - λ(R - ηU)` is this times `1 - λR/this`.
-    lifts = 1 + slopes * subtracted * cells.anchors[:, None]
+    lifts = 1 + slopes * _PARTS * cells.anchors[:, None]
     return mean_at_most(slopes / lifts, totals / sizes[:, None] + np.log(lifts), sizes)

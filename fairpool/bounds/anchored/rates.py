@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -50,10 +51,11 @@ def rates_at_most(
     An end is a rate, and whether to take the complement. Where `alphas` is 0 the answer is 1.
     """
     is_wanted, parts = alphas > 0, np.array([_parts_of(*end) for end in ends])
-    groups, alpha = np.nonzero(is_wanted)[1], alphas[is_wanted] * boundary.pairing.share
+    (wanted_ends, groups), alpha = is_wanted.nonzero(), alphas[is_wanted] * boundary.pairing.share
 
     def of_cells(sums: np.ndarray) -> np.ndarray:
-        return np.tensordot(parts, sums, axes=([1, 2], [1, 2]))[is_wanted]
+        by_group = parts @ sums.reshape(len(sums), 4, -1)
+        return by_group[groups, wanted_ends].reshape(len(groups), *sums.shape[3:])
 
     rows, bands = of_cells(boundary.sizes), boundary.usual_bands[groups]
     sizes, counted = rows.sum(axis=1), rows[:, 1]
@@ -98,10 +100,11 @@ def radius_shares(plan: RatePlan, multiple: Floats, step: Floats) -> Floats:
     return np.asarray(beyond[0] - beyond[1])
 
 
+@functools.cache
 def _parts_of(metric: DecisionRate, complement: bool) -> Indices:
     """By decision and outcome: 1 if the cell has that outcome's rows and counts that decision."""
     both = np.array([False, True])
     counts = both[:, None] == (metric.counted_decision(both) != complement)
     parts = np.zeros((2, 2), dtype=np.intp)
     parts[:] = counts & metric.among(both, both)
-    return parts
+    return parts.ravel()
