@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 from wide import Case, measurements, words
@@ -29,12 +27,6 @@ def calls(workload: Workload, with_restricted: bool) -> dict:
         pd.Series(y),
         pd.Series(groups).astype(str),
     )
-    peer = LogisticRegression(C=np.inf, solver="newton-cholesky")
-
-    def cross_validate() -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            cross_val_score(peer, X, y, cv=5)
 
     def restricted() -> None:
         result = fp.certify(
@@ -48,7 +40,6 @@ def calls(workload: Workload, with_restricted: bool) -> dict:
         "estimator": lambda: MalfareClassifier(radius=radius).fit(X, y, sensitive_features=groups),
         "certify": lambda: fp.certify(model, X, y, groups),
         "certify, frame": lambda: fp.certify(model, frame, labels, names),
-        "scikit-learn 5-fold CV": cross_validate,
         "compare_pooling": lambda: fp.compare_pooling(X, y, groups, loss=loss, radius=radius),
         "restricted": restricted if with_restricted else None,
     }

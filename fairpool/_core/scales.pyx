@@ -109,7 +109,7 @@ def middles_and_distances(const double[:, :] ordered, double quantile):
 
     The latter is infinite where there are fewer than two.
     """
-    cdef Py_ssize_t k, row, first, last, n_off, n = ordered.shape[0]
+    cdef Py_ssize_t k, row, first, last, n_off, _, n = ordered.shape[0]
     found = np.empty((2, ordered.shape[1]))
     cdef double[:, ::1] out = found
     cdef double middle, distance
@@ -118,7 +118,7 @@ def middles_and_distances(const double[:, :] ordered, double quantile):
         for row in range(n):
             n_off += ordered[row, k] != middle
         # Take the farthest of those that are left, until the quantile's turn.
-        for row in range(n_off - <Py_ssize_t>(quantile * (n_off - 1)) if n_off > 1 else 0):
+        for _ in range(n_off - <Py_ssize_t>(quantile * (n_off - 1)) if n_off > 1 else 0):
             if middle - ordered[first, k] > ordered[last, k] - middle:
                 distance, first = middle - ordered[first, k], first + 1
             else:

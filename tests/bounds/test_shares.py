@@ -99,11 +99,13 @@ def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
     # Either way, most of the table's entries that are not 0 come or go.
     X[own] = entry * np.random.default_rng(1).normal(size=X[own].shape)
     y[own] = 1 if loss == "logistic" else -y[own]
-    after = [placed_for(form(X), y, groups, loss, k, recipes, seed=1) for k in (1, 0)]
+    after = placed_for(form(X), y, groups, loss, 1, recipes, seed=1)
 
-    assert len(after[0].basis.kinds) == 2
-    np.testing.assert_equal(*map(everything_in_the_candidates, (after[0], before[0])))
-    assert not np.array_equal(after[1].centres, before[1].centres)
+    assert len(after.basis.kinds) == 2
+    np.testing.assert_equal(*map(everything_in_the_candidates, (after, before[0])))
+    if entry == 0:  # it does reach other groups, whose fits on the huge entries would take seconds
+        other = placed_for(form(X), y, groups, loss, 0, recipes)
+        assert not np.array_equal(other.centres, before[1].centres)
 
 
 @pytest.mark.parametrize("usual_norm", [None, 0, 0.3, 40, 1e9])

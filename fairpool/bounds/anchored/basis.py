@@ -38,22 +38,19 @@ class Basis(NamedTuple):
 
     def of_model(self, score: LinearScore) -> Floats:
         """Its product with a row's coordinates is the row's score, in the target's units."""
+        return np.asarray(self._form_of(score, self.scale) @ self.axes)
+
+    def _form_of(self, score: LinearScore, scale: Floats | float) -> Floats:
+        """What multiplies `(x - centre) / scale`, and then 1."""
         at_centre = score.intercept + score.coef @ self.centre - self.target.middle
-        return (
-            np.concatenate([score.coef * self.scale, [at_centre]]) @ self.axes / self.target.width
-        )
+        return np.asarray(np.concatenate([score.coef * scale, [at_centre]]) / self.target.width)
 
     def reader(
         self, scores: Sequence[LinearScore], n_threads: int | None, centred: Indices | None = None
     ) -> Reader:
         """It reads the columns `centred` as if every row were at the centre there."""
-        n_axes, width = self.axes.shape[1], self.target.width
-        forms = np.empty((n_axes + len(scores), len(self.axes)))
-        forms[:n_axes] = self.axes.T
-        forms[:n_axes, :-1] /= self.scale
-        for form, score in zip(forms[n_axes:], scores, strict=True):
-            form[:-1] = score.coef / width
-            form[-1] = (score.intercept + score.coef @ self.centre - self.target.middle) / width
+        forms = np.array([*self.axes.T, *(self._form_of(score, 1.0) for score in scores)])
+        forms[: self.axes.shape[1], :-1] /= self.scale
         if centred is not None:
             forms[:, centred] = 0
         return lambda X, rows: project(X, rows, self.centre, forms, self.bands.counts, n_threads)

@@ -120,15 +120,12 @@ class Follower:
             return Penalty(radius=recipe.amount)
         # A weak penalty is a prior for these rows. A chosen one must shrink as the model's did.
         strength = self._strength(recipe, self.n_rows if is_weak else n_rows)
-        if recipe.penalty == "lasso":
-            ridge, lasso = np.zeros(len(units)), strength * units
-        else:
-            ridge, lasso = strength * units**2, None
+        strengths, floor = np.full(len(units), strength), np.zeros(len(units))
         if recipe.intercept == "free":
-            ridge[-1] = FAINTEST_RIDGE / n_rows
-            if lasso is not None:
-                lasso[-1] = 0
-        return Penalty(ridge, lasso)
+            strengths[-1], floor[-1] = 0, FAINTEST_RIDGE / n_rows
+        if recipe.penalty == "lasso":
+            return Penalty(ridge=floor, lasso=strengths * units)
+        return Penalty(ridge=strengths * units**2 + floor)
 
     def _strength(self, recipe: Recipe, n_rows: float) -> float:
         """What multiplies `‖coef‖²/2` or `‖coef‖₁`, beside the mean loss."""

@@ -24,7 +24,7 @@ class Gaps:
         self.indicated = np.zeros(others.samples.n_features, dtype=bool)
         if self.are_in_table:
             self.indicated = np.isnan(others.summary.mean)
-        self.width = len(self.indicated) + np.count_nonzero(self.indicated)
+        self.width = len(self.indicated) + int(np.count_nonzero(self.indicated))
 
     @functools.cached_property
     def fills(self) -> Floats:

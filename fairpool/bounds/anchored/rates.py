@@ -54,7 +54,7 @@ def rates_at_most(
     (wanted_ends, groups), alpha = is_wanted.nonzero(), alphas[is_wanted] * boundary.pairing.share
 
     def of_cells(sums: np.ndarray) -> np.ndarray:
-        by_group = parts @ sums.reshape(len(sums), 4, -1)
+        by_group: np.ndarray = parts @ sums.reshape(len(sums), 4, -1)
         return by_group[groups, wanted_ends].reshape(len(groups), *sums.shape[3:])
 
     rows, bands = of_cells(boundary.sizes), boundary.usual_bands[groups]

@@ -25,8 +25,8 @@ from .target import Target
 # `python bench/wide.py` shows what these numbers do to the widths.
 COMMON_SHARE = 0.25  # of the rows: a column that so many use costs little more when dense
 LEADING_AXES = 32
-TALLIED_ROWS = 16_384  # that tell how much each column is used
-COPIED_ROWS = 512  # that give the leading axes, but no more than a quarter of all
+TALLIED_ROWS = 16_384  # that tell how much each rare column is used
+COPIED_ROWS = 512  # that tell which are common; at most a quarter of all give the leading axes
 DEVIATIONS_PER_UNIT = 3.0  # so that most entries lie in [-1, 1], as a narrow table's do
 # Most columns that a sparse anchor drops, the model drops too. They need less noise, and get it
 # from a unit this many times as large.
@@ -135,14 +135,15 @@ class WideBasis(NamedTuple):
         """`is_dropped` marks the columns that a lasso or a ball leaves out of the anchor."""
         units = np.where(is_dropped, DROPPED_UNIT, 1.0)
         X, order = samples.features.values, samples.order
-        many = order[:: 1 + len(order) // TALLIED_ROWS]
-        tallies = tally_entries(X, many, SMALLEST_SCALE)
-        is_common = tallies[0] >= COMMON_SHARE * len(many)
+        some = order[:: 1 + len(order) // COPIED_ROWS]
+        is_common = tally_entries(X, some, SMALLEST_SCALE)[0] >= COMMON_SHARE * len(some)
         kinds: list[CommonColumns | RareColumns] = []
         if is_common.any():
             few = order[:: max(4, 1 + len(order) // COPIED_ROWS)]
             kinds.append(CommonColumns.of(X, few, np.flatnonzero(is_common), units))
         if not is_common.all():
+            many = order[:: 1 + len(order) // TALLIED_ROWS]
+            tallies = tally_entries(X, many, SMALLEST_SCALE)
             kinds.append(RareColumns.of(tallies, len(many), ~is_common, units))
         mean_squares, counts = Bands.joined([*(each.bands for each in kinds), Bands.of(np.ones(1))])
         return cls(kinds, Bands(target.usual_curvature * mean_squares, counts), target)
