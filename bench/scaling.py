@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from threadpoolctl import threadpool_limits
 from wide import size_of, words
 from workloads import simulated, timed
@@ -92,6 +93,8 @@ def footprint(quick: bool) -> Iterator[dict]:
     if not quick:
         yield peak_memory("sparse", words(rng, n // 10, n // 25), ridge=1)
         yield peak_memory("sparse", words(rng, n // 5, n), radius=100)
+        thin = sparse.random_array((n, 250), density=0.012, format="csr", rng=rng)
+        yield peak_memory("sparse", thin, ridge=1)
         yield peak_memory("float32", X.astype(np.float32), radius=15)
         yield peak_memory("float32", X.astype(np.float32).reshape(-1, 1000), ridge=1)
         yield peak_memory("Boolean", X > 0, radius=15)

@@ -48,6 +48,14 @@ def column_of(X: Matrix, column: int | np.intp, rows: Selection = EVERY) -> Floa
     return dense_rows(X, rows, slice(column, column + 1))[:, 0]
 
 
+def columns_of(X: Matrix, columns: Indices, rows: Indices) -> Iterator[Floats]:
+    """One after another, as float64. Of a sparse matrix, they all share one pass."""
+    if isinstance(X, np.ndarray) or len(columns) == 0:
+        return (column_of(X, column, rows) for column in columns)
+    by_column = X[:, columns][rows].T.tocsr()
+    return (by_column[k : k + 1].toarray()[0] for k in range(len(columns)))
+
+
 def row_blocks(X: Matrix, rows: Indices | None = None) -> Iterator[tuple[slice, Matrix]]:
     """Positions among `rows`, a few at a time, and those rows in float64. Sparse stays sparse."""
     if not isinstance(X, np.ndarray):

@@ -1,8 +1,8 @@
 """Minimising a penalised malfare at any width: `prepare` the rows once, then `minimise` often."""
 
 from .base import Design, Penalty, Solution
-from .choice import prepare
+from .choice import is_thin, prepare
 from .packed import PackedDesign
 from .quadratic import Quadratic
 
-__all__ = ["Design", "PackedDesign", "Penalty", "Quadratic", "Solution", "prepare"]
+__all__ = ["Design", "PackedDesign", "Penalty", "Quadratic", "Solution", "is_thin", "prepare"]

@@ -52,9 +52,8 @@ def prepare(
     if offsets is None:
         offsets = np.zeros(samples.n_features)
     packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
-    n, d, entries = len(samples.order), samples.n_features, max(_count_entries(samples), 1)
-    tile_width = min(d, ROWS_PER_TILE * entries // n)
-    if d < FEWEST_WIDE_FEATURES and n * tile_width <= 2 * entries + SPARE_NUMBERS:
+    n, d, (entries, tile_width) = len(samples.order), samples.n_features, _count_entries(samples)
+    if d < FEWEST_WIDE_FEATURES and not is_thin(samples, n):
         return PackedDesign(packing(), n_threads)
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     packed_numbers = n * tile_width + HESSIANS_HELD * d**2
@@ -67,11 +66,17 @@ def prepare(
     return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
 
 
-def _count_entries(samples: Samples) -> int:
-    X = samples.features.values
-    if isinstance(X, np.ndarray):
-        return len(samples.order) * samples.n_features
-    return int(np.diff(X.indptr)[samples.order].sum())
+def is_thin(samples: Samples, n_rows: int) -> bool:
+    """Whether a packed copy of so many rows like these would dwarf their entries."""
+    entries, tile_width = _count_entries(samples)
+    return n_rows * (tile_width - 2 * entries / len(samples.order)) > SPARE_NUMBERS
+
+
+def _count_entries(samples: Samples) -> tuple[int, int]:
+    """Those stored, and about the most columns that they give a tile."""
+    X, n, d = samples.features.values, len(samples.order), samples.n_features
+    entries = n * d if isinstance(X, np.ndarray) else int(np.diff(X.indptr)[samples.order].sum())
+    return max(entries, 1), min(d, ROWS_PER_TILE * max(entries, 1) // n)
 
 
 class _StreamedFirst(NamedTuple):

@@ -16,6 +16,7 @@ from .scalers import Scaling
 from .target import Target
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
+NEAR_ZERO = 2  # in its own scale, as the centre of a column with many zeros is
 
 # From a table and some of its rows: a line of their squared lengths for each band, and then a line
 # of their values for each of some scores.
@@ -53,7 +54,10 @@ class Basis(NamedTuple):
         forms[: self.axes.shape[1], :-1] /= self.scale
         if centred is not None:
             forms[:, centred] = 0
-        return lambda X, rows: project(X, rows, self.centre, forms, self.bands.counts, n_threads)
+        # A column near 0 keeps its zeros, which cost nothing. Centring it here loses no digit.
+        offsets = self.centre * (np.abs(self.centre) > NEAR_ZERO * self.scale)
+        forms[:, -1] += forms[:, :-1] @ (offsets - self.centre)
+        return lambda X, rows: project(X, rows, offsets, forms, self.bands.counts, n_threads)
 
 
 def principal_axes(

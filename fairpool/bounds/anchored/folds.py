@@ -21,7 +21,7 @@ from ..._inputs.samples import Samples
 from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
-from ..._solving import Design, PackedDesign, Quadratic, prepare
+from ..._solving import Design, PackedDesign, Quadratic, is_thin, prepare
 from ...losses import Loss
 
 MAX_FOLDS = 8
@@ -211,6 +211,11 @@ class Others:
         lows, highs, totals = (each[self._absent_fold] for each in self._table.summaries_without)
         return Summary(lows, highs, totals / self.n_rows)
 
+    @functools.cached_property
+    def is_streamed(self) -> bool:
+        """Whether fits read the rows where they lie, in place of the folds' shared packing."""
+        return self.is_wide or is_thin(self.samples, self.n_table_rows)
+
     def parts(self, division: Division) -> tuple[Labels, Indices]:
         """Their labels and sizes."""
         samples, folds = self._table.parts(division)
@@ -230,8 +235,8 @@ class Others:
         return Quadratic(hessian[:d, :d], slope[:d])
 
     def design(self, division: Division, frame: Frame) -> Design:
-        """For fits that weigh those parts. A wide table is read where it lies."""
-        if not self.is_wide:
+        """For fits that weigh those parts."""
+        if not self.is_streamed:
             return PackedDesign(self.packed(division, frame), self.n_threads)
         samples, folds = self._table.parts(division)
         offsets, target_offset, has_intercept = frame

@@ -76,11 +76,15 @@ class Follower:
 
     def hessian(self, at: LinearScore) -> Floats:
         """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
-        division, weights, _ = self._weighed(USUAL)
-        if self.others.has_quadratics:
-            return self.others.quadratic(weights, self.frame).hessian
-        design = PackedDesign(self.others.packed(division, self.frame), self.others.n_threads)
-        return design.hessian(weights, self.frame.parameters(at), 1 + self.n_rows // CURVATURE_ROWS)
+        others, (division, weights, _) = self.others, self._weighed(USUAL)
+        if others.has_quadratics:
+            return others.quadratic(weights, self.frame).hessian
+        thinning = 1 + self.n_rows // CURVATURE_ROWS
+        if others.is_streamed:  # so only the rows that are read get packed
+            others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
+            division, weights, thinning = "folds", np.ones(1), 1
+        design = PackedDesign(others.packed(division, self.frame), others.n_threads)
+        return design.hessian(weights, self.frame.parameters(at), thinning)
 
     def fit(self, recipe: Recipe, start: LinearScore | None) -> LinearScore:
         is_weak = recipe == USUAL or recipe.penalty == "none"

@@ -8,7 +8,7 @@ from ..._arrays import Floats
 from ..._core.scales import middles_and_distances
 from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
-from ..._matrices import column_of, dense_rows
+from ..._matrices import columns_of, dense_rows
 
 SAMPLED_ROWS, JUDGING_ROWS = 256, 32
 USUAL_QUANTILE = 0.9  # of the distances from a column's median that are not 0
@@ -19,19 +19,20 @@ def without_wild_rows(samples: Samples, summary: Summary) -> Samples:
     """`samples` itself, unless a minority of its rows has an entry far from its column's others."""
     X, order = samples.features.values, samples.order
     middle, usual = _middle_and_spread(dense_rows(X, order[:: 1 + len(order) // SAMPLED_ROWS]))
-    for column in np.isinf(usual).nonzero()[0]:
-        # A sample says nothing of a column that is nearly always the same. Most are indicators.
-        low, high = summary.low[column], summary.high[column]
-        if low < high and (low, high) != (0, 1):
-            values = column_of(X, column, order)[:, None]
-            (middle[column],), (usual[column],) = _middle_and_spread(values)
+    # A sample says nothing of a column that is nearly always the same. Most are indicators.
+    is_indicator = (summary.low == 0) & (summary.high == 1)
+    (unseen,) = (np.isinf(usual) & (summary.high > summary.low) & ~is_indicator).nonzero()
+    for column, values in zip(unseen, columns_of(X, unseen, order), strict=True):
+        if len(others := values[values != middle[column]]) > 1:
+            distances = np.sort(np.abs(others - middle[column]))
+            usual[column] = distances[int(USUAL_QUANTILE * (len(others) - 1))]
     limits = WILDNESS * usual
     (suspects,) = (np.maximum(summary.high - middle, middle - summary.low) > limits).nonzero()
     if not len(suspects):
         return samples
     is_tame = np.ones(len(order), dtype=bool)
-    for column in suspects:
-        is_tame &= np.abs(column_of(X, column, order) - middle[column]) <= limits[column]
+    for column, values in zip(suspects, columns_of(X, suspects, order), strict=True):
+        is_tame &= np.abs(values - middle[column]) <= limits[column]
     return samples.keep_rows(is_tame) if 0.5 < is_tame.mean() < 1 else samples
 
 
