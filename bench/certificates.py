@@ -87,7 +87,7 @@ def even_groups(loss: str, n: int, d: int, g: int) -> Workload:
 def run(quick: bool) -> Iterator[dict]:
     workloads = [simulated_workload(loss, 1000, 15) for loss in SOLVERS]
     if not quick:
-        for (n, d), loss in itertools.product([(10_000, 50), (300_000, 15)], SOLVERS):
+        for (n, d), loss in itertools.product([(10_000, 50), (5_000, 250), (300_000, 15)], SOLVERS):
             workloads.append(simulated_workload(loss, n, d))
         workloads += real_workloads("communities", "compas", "law_gpa", "adult")
         for loss in SOLVERS:

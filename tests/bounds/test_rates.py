@@ -17,7 +17,6 @@ from fairpool.bounds.anchored import (
     Claim,
     Members,
     boundary,
-    candidates,
     excess,
     priors,
     rates,
@@ -150,7 +149,7 @@ def test_a_bet_by_hand():
     def log_evidence(mean):
         terms = []
         for (k, j), share in np.ndenumerate(excess.bet_shares(usual_rate)):
-            part, theta = excess.SUBTRACTED[k], min(excess.RATES[j] / 20, candidates.MAX_RATE)
+            part, theta = excess.SUBTRACTED[k], min(excess.RATES[j] / 20, excess.MAX_RATE)
             slope = (1 - np.exp(-theta)) / steps.HEIGHT
             gained = -400 * np.log(1 - slope * (mean - part * anchor_rate))
             for noise, cost in zip(noises, costs, strict=True):

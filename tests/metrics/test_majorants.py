@@ -7,7 +7,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from fairpool._core.terms import FORMULAS, one_row
-from fairpool.bounds.anchored.candidates import MAX_RATE
+from fairpool.bounds.anchored.excess import MAX_RATE
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Majorised, Smooth
 from fairpool.metrics.majorants import Majorant

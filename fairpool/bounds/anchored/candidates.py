@@ -16,8 +16,7 @@ from ..._core.shapes import cost_shapes, list_shapes
 from ...metrics.majorants import Plan
 
 RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
-MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
-MAX_SMOOTH_RATE = 5.0  # a smooth metric's bound also pays for its noise on rows near the ceiling
+MAX_SMOOTH_RATE = 5.0  # beyond it, λ gains under 1%, and the noise costs more near the ceiling
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
 CAP_OCTAVES = 3.3  # one step of that grid

@@ -20,8 +20,9 @@ from ..._inputs.numeric import Features
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, Selection, dense_rows, is_sparse
 from ..._score import LinearScore, Lookup
-from .folds import FoldedTable, Others, is_wide
+from .folds import FoldedTable
 from .gaps import Gaps
+from .others import Others, is_wide
 
 # The anchors' work grows with the square of their columns, and rarer levels teach them little.
 MOST_LEVELS_OF_A_COLUMN, MOST_LEVELS = 256, 2048

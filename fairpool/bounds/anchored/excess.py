@@ -10,12 +10,13 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._core.bets import mix_bets
 from ..betting import mean_at_most, slope_of
-from .candidates import MAX_RATE, bell
+from .candidates import bell
 from .steps import HEIGHT
 
 # The `η` of the theory page. The nearer the model is to its anchor, the more it pays to subtract.
 SUBTRACTED = np.array([[0.3], [0.6], [0.85]])
 RATES = 2 ** np.arange(3, 9.5, 0.5)  # times the square root of the cell's size
+MAX_RATE = 7.0  # beyond it, λ gains under a thousandth, and a row near the ceiling costs more
 RATE_OCTAVES = 0.5  # a rate's variance, from 0.02 to 0.25, moves the best one this much either way
 
 # Of each bet: its part subtracted, its rate, and `F - η·f₀` by kind of row and value of `F`.

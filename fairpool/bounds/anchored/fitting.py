@@ -21,9 +21,9 @@ from ..._recipe import Recipe
 from ..._score import LinearScore
 from .bands import Bands
 from .basis import Basis, principal_axes
-from .folds import Others
 from .following import Follower
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
+from .others import Others
 from .outliers import without_wild_rows
 from .scalers import Scaling
 from .target import Target

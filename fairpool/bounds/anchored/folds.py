@@ -1,7 +1,7 @@
 """Which groups are left out together, and the reading of the rows that their anchors can share.
 
 Each fold's rows are summarised and packed on their own, once. `Others` then joins the results of
-the folds that it keeps, so nothing that it returns depends on the rows of the one that it lacks.
+the folds that it keeps.
 """
 
 from __future__ import annotations
@@ -13,37 +13,22 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from ..._arrays import Floats, Indices, Labels
+from ..._arrays import Floats, Indices
 from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows, summarise_columns
-from ..._inputs.numeric import Features, Layout, Summary, summarise
+from ..._inputs.numeric import Features, Layout, summarise
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
-from ..._solving import Design, PackedDesign, Quadratic, is_thin, prepare
 from ...losses import Loss
 
 MAX_FOLDS = 8
 KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
-# Between these numbers of columns, a table is narrow if its rows outweigh the axes' cubic cost,
-# and if a packed copy stays modest even where the table itself is sparse.
-ALWAYS_NARROW, EVER_NARROW = 256, 512
-FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
-# Each group's squared error takes a matrix, and together they may be this share of the table.
-QUADRATICS_SHARE = 0.5
 
 # The parts of the rows that a fit weighs: whole folds, groups, or each fold's two classes.
 Division: TypeAlias = Literal["folds", "groups", "classes"]
 Reading = TypeVar("Reading")
-
-
-def is_wide(n_rows: int, n_columns: int) -> bool:
-    """Whether an axis in every direction would cost too much. Without them, bounds are wider."""
-    if n_columns <= ALWAYS_NARROW:
-        return False
-    is_dear = n_rows < FEWEST_ROWS_PER_COLUMN * n_columns or n_rows * n_columns > MOST_ENTRIES
-    return is_dear or n_columns > EVER_NARROW
 
 
 def assign_folds(sizes: Indices) -> Indices:
@@ -174,78 +159,3 @@ def _regrouped(table: Samples, keys: Indices) -> tuple[Samples, Indices]:
     shown, positions = np.flatnonzero(sizes), np.argsort(keys.astype(np.uint8), kind="stable")
     order = table.order[positions]
     return dataclasses.replace(table, groups=shown, sizes=sizes[shown], order=order), shown
-
-
-class Others:
-    """The rows that one fold's anchors are fitted on, and the sizes of that fold's groups."""
-
-    def __init__(
-        self, table: FoldedTable, absent_fold: int, samples: Samples, absent_sizes: Indices
-    ) -> None:
-        self._table, self._absent_fold = table, absent_fold
-        self.samples, self.absent_sizes = samples, absent_sizes
-        self.n_rows, self.n_threads = len(samples.order), table.n_threads
-        self.n_table_rows = self.n_rows + int(absent_sizes.sum())
-        self.is_wide = is_wide(self.n_rows, samples.n_features)
-        n_terms = len(table.folds) * (samples.n_features + 2)
-        self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
-            n_terms <= QUADRATICS_SHARE * len(table.samples.order)
-        )
-
-    @classmethod
-    def of(cls, table: FoldedTable, absent_fold: int) -> Others:
-        whole, is_absent = table.samples, table.folds == absent_fold
-        return cls(table, absent_fold, whole.keep_groups(~is_absent), whole.sizes[is_absent])
-
-    def only(self, samples: Samples) -> Others:
-        """Some of these rows, on which no work is shared."""
-        folds = np.zeros(len(samples.sizes), dtype=np.intp)
-        table = FoldedTable(samples, folds, self._table.loss, self.n_threads)
-        return Others(table, 1, samples, self.absent_sizes)
-
-    @functools.cached_property
-    def summary(self) -> Summary:
-        # A wide table's summaries for every fold could outweigh it.
-        if self.is_wide or self._table.n_folds == 1:
-            return self.samples.summary(self.n_threads)
-        lows, highs, totals = (each[self._absent_fold] for each in self._table.summaries_without)
-        return Summary(lows, highs, totals / self.n_rows)
-
-    @functools.cached_property
-    def is_streamed(self) -> bool:
-        """Whether fits read the rows where they lie, in place of the folds' shared packing."""
-        return self.is_wide or is_thin(self.samples, self.n_table_rows)
-
-    def parts(self, division: Division) -> tuple[Labels, Indices]:
-        """Their labels and sizes."""
-        samples, folds = self._table.parts(division)
-        kept = folds != self._absent_fold
-        return samples.groups[kept], samples.sizes[kept]
-
-    def packed(self, division: Division, frame: Frame) -> Rows:
-        kept = self._table.parts(division).folds != self._absent_fold
-        return self._table.packed(division, frame).of_groups(kept)
-
-    def quadratic(self, weights: Floats, frame: Frame) -> Quadratic:
-        """Of the groups' weighted squared errors. It needs `has_quadratics`, and reads no rows."""
-        of_all = np.zeros(len(self._table.folds))
-        of_all[self._table.folds != self._absent_fold] = weights
-        hessian, slope = self._table.squared_risks(frame).weighted(of_all)
-        d = len(frame.offsets) + frame.has_intercept
-        return Quadratic(hessian[:d, :d], slope[:d])
-
-    def design(self, division: Division, frame: Frame) -> Design:
-        """For fits that weigh those parts."""
-        if not self.is_streamed:
-            return PackedDesign(self.packed(division, frame), self.n_threads)
-        samples, folds = self._table.parts(division)
-        offsets, target_offset, has_intercept = frame
-        return prepare(
-            samples.keep_groups(folds != self._absent_fold),
-            self.summary,
-            self._table.loss,
-            has_intercept,
-            self.n_threads,
-            offsets,
-            target_offset,
-        )

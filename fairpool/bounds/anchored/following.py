@@ -14,8 +14,9 @@ from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign, Penalty
 from ...malfare import RULES
-from .folds import Division, Frame, Others
+from .folds import Division, Frame
 from .menu import USUAL
+from .others import Others
 from .scalers import Scaling
 from .target import Target
 

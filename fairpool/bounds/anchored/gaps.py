@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._matrices import Matrix, dense_rows, mapped, product, row_blocks
 from ..._score import LinearScore, one_for_gaps
-from .folds import Others
+from .others import Others
 
 SAMPLED_ROWS = 256
 

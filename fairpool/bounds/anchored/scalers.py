@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Floats
 from ..._core.scales import SMALLEST_SCALE, standard_scaling, usual_scaling
 from ..._recipe import Scaler
-from .folds import Others
+from .others import Others
 
 SCALING_ROWS = 1024  # that tell which values are usual
 

@@ -31,6 +31,7 @@ DEVIATIONS_PER_UNIT = 3.0  # so that most entries lie in [-1, 1], as a narrow ta
 # Most columns that a sparse anchor drops, the model drops too. They need less noise, and get it
 # from a unit this many times as large.
 DROPPED_UNIT = 4.0
+LEAST_RELATIVE_SPREAD = 1e-12  # of a column's centre; less is the rounding of a constant
 ROUNDING = 1e-12  # of a row's squared length
 
 
@@ -50,7 +51,7 @@ class CommonColumns(NamedTuple):
         centre = sample.mean(axis=0)
         sample -= centre
         spread = np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(rows))
-        varies = spread > np.maximum(SMALLEST_SCALE, ROUNDING * np.abs(centre))
+        varies = spread > np.maximum(SMALLEST_SCALE, LEAST_RELATIVE_SPREAD * np.abs(centre))
         scale = np.where(varies, DEVIATIONS_PER_UNIT * spread, 1.0) * units[columns]
         sample /= scale
 
