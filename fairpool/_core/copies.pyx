@@ -14,14 +14,14 @@ cdef extern from "hashes.h" nogil:
     uint64_t hash_entry "fp_hash_entry"(double value, ptrdiff_t column)
 
 
-def add_columns(uint64_t[::1] hashes, values, Py_ssize_t first_column):
-    """Add to each row's hash its float64 `values`, as the columns from `first_column` on."""
-    if values.size == 0:
+def add_columns(uint64_t[::1] hashes, const double[:, :] values, Py_ssize_t first_column):
+    """Add to each row's hash its `values`, as the columns from `first_column` on."""
+    if values.shape[0] == 0 or values.shape[1] == 0:
         return
     cdef const Kernels *kernels = chosen_kernels()
-    cdef Source source = Source(values)
+    cdef Source source = Source(values.base)
     with nogil:
-        kernels.add_hashes(&source.table, hashes.shape[0], first_column, &hashes[0])
+        kernels.add_hashes(&source.table, values.shape[0], first_column, &hashes[0])
 
 
 def hash_sparse_rows(const double[::1] values, const int32_t[::1] columns,

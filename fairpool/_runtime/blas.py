@@ -63,28 +63,32 @@ class _SharedLimit:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._callers = 0
+        self._callers: set[object] = set()
+        # Kept until they are back, so that the next caller ends a restoring that Ctrl-C cut short.
         self._counts_before: list[int] = []
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
-        with self._lock:
-            if self._callers == 0:
-                self._counts_before = _thread_counts()
-                _set_thread_counts([1] * len(self._counts_before))
-            self._callers += 1
+        caller = object()
         try:
+            with self._lock:
+                self._callers.add(caller)
+                if len(self._callers) == 1:
+                    self._counts_before = self._counts_to_restore()
+                    _set_thread_counts([1] * len(self._counts_before))
             yield
         finally:
             with self._lock:
-                self._callers -= 1
-                if self._callers == 0:
-                    self._restore()
+                self._callers.discard(caller)
+                if not self._callers:
+                    _set_thread_counts(self._counts_to_restore())
+                    self._counts_before = []
 
-    def _restore(self) -> None:
+    def _counts_to_restore(self) -> list[int]:
         """A count that is no longer 1 was set by somebody else since, and stands."""
-        pairs = zip(self._counts_before, _thread_counts(), strict=True)
-        _set_thread_counts([before if now == 1 else now for before, now in pairs])
+        counts = _thread_counts()
+        pairs = zip(self._counts_before or counts, counts, strict=True)
+        return [before if now == 1 else now for before, now in pairs]
 
 
 _shared_limit = _SharedLimit()

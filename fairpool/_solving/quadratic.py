@@ -17,7 +17,7 @@ class Quadratic(NamedTuple):
     slope: Floats  # at 0
 
     def minimum(self, ridge: Floats) -> Floats:
-        """With `ridge·coef²/2` added, which is positive. The caller holds BLAS to one thread."""
+        """With `ridge·coef²/2` added. No entry of `ridge` is 0, and BLAS is held to one thread."""
         units = 1 / np.sqrt(self.hessian.diagonal() + ridge)
         scaled = self.hessian * units * units[:, None]
         scaled.flat[:: len(units) + 1] = 1 + DAMPING

@@ -108,6 +108,24 @@ def test_an_error_restores_the_process(shared):
     assert counts(shared) == {BEFORE}
 
 
+@pytest.mark.parametrize("stage", ["limiting", "restoring"])
+def test_the_next_call_mends_what_ctrl_c_cut_short(shared, monkeypatch, stage):
+    def interrupted(wanted, set_counts=blas._set_thread_counts):
+        is_limiting = set(wanted) == {1}
+        if is_limiting or stage == "limiting":
+            set_counts(wanted)
+        if is_limiting == (stage == "limiting"):
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(blas, "_set_thread_counts", interrupted)
+        with pytest.raises(KeyboardInterrupt), serial_blas:
+            pass
+    with serial_blas:
+        assert counts(shared) == {1}
+    assert counts(shared) == {BEFORE}
+
+
 def test_each_caller_limits_and_restores_a_setting_of_its_own(per_thread, callers):
     def settings():
         return [caller.do(lambda: per_thread.num_threads) for caller in callers]

@@ -97,7 +97,7 @@ class Placed:
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""
         rows = self._anchor_rows.order[:: 1 + self.n_anchor_rows // ANCHORS_SAMPLED_ROWS]
-        return self._read(self._anchor_rows.features.values, rows.copy())
+        return self._read(self._anchor_rows.features.values, np.ascontiguousarray(rows))
 
     def sample(self, most: int) -> Projected:
         """`most` rows of each group, evenly spread, or all the rows of a smaller one."""
@@ -108,7 +108,7 @@ class Placed:
         ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
         starts = self.sizes.cumsum() - self.sizes
         chosen = starts[groups] + ranks * self.sizes[groups] // counts[groups]
-        if self.is_wide and self._is_kept:
+        if self.is_wide and self._is_kept:  # a narrow row is as quick to project again as to copy
             return Projected._make(part.take(chosen, axis=-1) for part in self._whole)
         return self._project(chosen)
 
