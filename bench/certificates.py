@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -16,8 +16,8 @@ import numpy as np
 from oracles.tables import Table
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
-from threadpoolctl import threadpool_limits
-from workloads import Workload, real_workloads, simulated, simulated_workload, timed
+from threadpoolctl import ThreadpoolController
+from workloads import Workload, real_workloads, side_by_side, simulated, simulated_workload, timed
 
 import fairpool as fp
 
@@ -34,46 +34,48 @@ SOLVERS = {
 FINALISTS = 2  # the solvers that are fastest at one fit go on to a whole cross-validation
 
 
-def fastest_cross_validation(table: Table) -> tuple[float, str]:
+def fastest_cross_validation(table: Table) -> tuple[Callable[[], None], str]:
     solvers, folds = SOLVERS[table.loss], KFold(5, shuffle=True, random_state=0)
     method = "predict_proba" if table.loss == "logistic" else "predict"
+    libraries = ThreadpoolController()
 
     def one_fit(name: str) -> float:
         return timed(partial(solvers[name].fit, table.X, table.y), 0.02, rest=0)[0]
 
-    found = []
-    for name, threads in itertools.product(sorted(solvers, key=one_fit)[:FINALISTS], (None, 1)):
-        work = partial(cross_val_predict, solvers[name], table.X, table.y, cv=folds, method=method)
-        with threadpool_limits(threads):
-            found.append((timed(work, 0.1, rest=0)[0], name))
-    return min(found)
+    def cross_validate(name: str, threads: int | None) -> None:
+        with libraries.limit(limits=threads):
+            cross_val_predict(solvers[name], table.X, table.y, cv=folds, method=method)
+
+    finalists = itertools.product(sorted(solvers, key=one_fit)[:FINALISTS], (None, 1))
+    best = min(finalists, key=lambda each: timed(partial(cross_validate, *each), 0.1, rest=0)[0])
+    return partial(cross_validate, *best), best[0]
 
 
-def certify_seconds(model: Any, table: Table) -> float:
-    seconds, found = timed(
-        lambda: fp.certify(model, *table[:3], target_range=table.target_range), 0.25
-    )
+def checked_certify(model: Any, table: Table) -> Callable[[], fp.Certificate]:
+    work = partial(fp.certify, model, *table[:3], target_range=table.target_range)
+    found = work()
     assert found.proved
     assert np.all((found.lower <= found.empirical) & (found.empirical <= found.upper))
-    return seconds
+    return work
 
 
-def compare(workload: Workload) -> dict:
+def compare(workload: Workload, seconds: float) -> dict:
     table = workload.load()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # rare levels separate the classes, and small groups too
-        peer, solver = fastest_cross_validation(table)
+        cross_validate, solver = fastest_cross_validation(table)
         theirs = SOLVERS[table.loss][solver].fit(table.X, table.y)
-        ours = fp.fit(*table[:3], loss=table.loss)
-        audit = partial(fp.audit, theirs, train=table[:3], target_range=table.target_range)
-        times = {
-            "certify its model": certify_seconds(theirs, table),
-            "certify fairpool's": certify_seconds(ours, table),
-            "audit its model": timed(audit, 0.25, rest=0)[0],
+        jobs = {
+            "certify its model": checked_certify(theirs, table),
+            "certify fairpool's": checked_certify(fp.fit(*table[:3], loss=table.loss), table),
+            "audit its model": partial(
+                fp.audit, theirs, train=table[:3], target_range=table.target_range
+            ),
         }
+        peer, *times = side_by_side(cross_validate, *jobs.values(), seconds=seconds)
     row = {"case": workload.name, "solver": solver, "cross-validation ms": 1e3 * peer}
-    for name, seconds in times.items():
-        row |= {f"{name}, ms": 1e3 * seconds, f"{name}, ratio": peer / seconds}
+    for name, own in zip(jobs, times, strict=True):
+        row |= {f"{name}, ms": 1e3 * own, f"{name}, ratio": peer / own}
     return row
 
 
@@ -95,4 +97,4 @@ def run(quick: bool) -> Iterator[dict]:
                 simulated_workload(loss, 50_000, 15, 500),
                 even_groups(loss, 50_000, 15, 500),
             ]
-    return map(compare, workloads)
+    return (compare(workload, 0.1 if quick else 8) for workload in workloads)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import wide
@@ -10,7 +11,14 @@ from oracles.convex import Case
 from peers import Slsqp, pooled_fitters, wide_lasso_fitters, wide_ridge_fitters
 from scipy import sparse
 from scipy.special import expit
-from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed
+from workloads import (
+    Workload,
+    poster_workload,
+    real_workloads,
+    side_by_side,
+    simulated_workload,
+    timed,
+)
 
 import fairpool as fp
 from fairpool._inputs.samples import as_samples
@@ -21,10 +29,10 @@ TOLERANCES = 10.0 ** -np.arange(1, 11)
 HOPELESS = 2  # times the best peer's time, which is more than one run's noise
 
 
-def time_to_reach(
+def quickest_run(
     fit: Callable[[float], np.ndarray], good: Callable[[np.ndarray], bool], to_beat: float
-) -> float:
-    """Infinite for a peer that fails, never gets there, or is too slow to be the fastest."""
+) -> tuple[float, float | None]:
+    """Its time and tolerance: none for a peer that fails, never gets there, or is far too slow."""
     for tol in TOLERANCES:
         try:
             seconds, coef = timed(lambda tol=tol: fit(tol), most=1, rest=0)
@@ -34,25 +42,22 @@ def time_to_reach(
         if tol < TOLERANCES[1] and seconds > HOPELESS * to_beat:
             break
         if good(coef):
-            return timed(lambda tol=tol: fit(tol), seconds=0.3)[0]
+            return timed(lambda tol=tol: fit(tol), seconds=0.3)[0], tol
         if seconds > 20:
             break
-    return np.inf
+    return np.inf, None
 
 
-def race(seconds: float, fitters: dict[str, Callable], good: Callable[[np.ndarray], bool]) -> dict:
+def race(ours: Callable, fitters: dict[str, Callable], good: Callable[[np.ndarray], bool]) -> dict:
     """Our time beside the fastest peer's."""
-    peers: dict[str, float] = {}
+    fastest, best, tolerance = None, np.inf, None
     for name, fit in reversed(fitters.items()):  # the last are usually the fastest
-        peers[name] = time_to_reach(fit, good, min(peers.values(), default=np.inf))
-    fastest = min(peers, key=peers.__getitem__)
-    assert peers[fastest] < np.inf, "no peer reaches our objective"
-    return {
-        "ms": 1e3 * seconds,
-        "fastest peer": fastest,
-        "its ms": 1e3 * peers[fastest],
-        "ratio": peers[fastest] / seconds,
-    }
+        seconds, tol = quickest_run(fit, good, best)
+        if seconds < best:
+            fastest, best, tolerance = name, seconds, tol
+    assert fastest is not None, "no peer reaches our objective"
+    theirs, own = side_by_side(partial(fitters[fastest], tolerance), ours, seconds=5)
+    return {"ms": 1e3 * own, "fastest peer": fastest, "its ms": 1e3 * theirs, "ratio": theirs / own}
 
 
 def measure(workload: Workload, p: float, shrink: float | None) -> dict:
@@ -60,7 +65,8 @@ def measure(workload: Workload, p: float, shrink: float | None) -> dict:
     X, y, groups, loss, radius, _ = workload.load()
     radius = shrink and shrink * radius
     malfare = fp.PowerMean(p, "size" if p == 1 else "equal")
-    seconds, model = timed(lambda: fp.fit(X, y, groups, loss=loss, malfare=malfare, radius=radius))
+    fit_ours = partial(fp.fit, X, y, groups, loss=loss, malfare=malfare, radius=radius)
+    model = fit_ours()
 
     full, logistic = np.column_stack([X, np.ones(len(X))]), loss == "logistic"
     y = (y == model.classes[1]).astype(float) if logistic else y
@@ -87,7 +93,7 @@ def measure(workload: Workload, p: float, shrink: float | None) -> dict:
         return excess <= allowed
 
     case_columns = {"case": workload.name, "p": f"{p:g}", "ball": "yes" if radius else "no"}
-    return case_columns | race(seconds, fitters, reaches)
+    return case_columns | race(fit_ours, fitters, reaches)
 
 
 def measure_wide(case: wide.Case, table: tuple, radius: float | None) -> dict:
@@ -98,7 +104,8 @@ def measure_wide(case: wide.Case, table: tuple, radius: float | None) -> dict:
     X, y, groups = table
     settings = {"radius": radius, "ridge": 0 if radius else 1, "fit_intercept": False}
     pooled = fp.PowerMean(1, "size")
-    seconds, model = timed(lambda: fp.fit(*table, loss="logistic", malfare=pooled, **settings))
+    fit_ours = partial(fp.fit, *table, loss="logistic", malfare=pooled, **settings)
+    model = fit_ours()
     assert model.status == fp.Status.CONVERGED
 
     if radius:
@@ -128,7 +135,7 @@ def measure_wide(case: wide.Case, table: tuple, radius: float | None) -> dict:
         "case": f"{case.n_rows:,} × {case.n_features:,} {case.features.__name__}",
         "penalty": f"radius {radius:,}" if radius else "ridge 1",
         "coefficients not 0": f"{np.count_nonzero(model.coef):,}",
-    } | race(seconds, fitters, reaches)
+    } | race(fit_ours, fitters, reaches)
 
 
 def run(quick: bool) -> Iterator[dict]:

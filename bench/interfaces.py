@@ -11,7 +11,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 from wide import Case, measurements, words
-from workloads import Workload, poster_workload, real_workloads, simulated_workload, timed
+from workloads import (
+    Workload,
+    poster_workload,
+    real_workloads,
+    side_by_side,
+    simulated_workload,
+    timed,
+)
 
 import fairpool as fp
 from fairpool.sklearn import MalfareClassifier
@@ -94,11 +101,13 @@ def pooling(quick: bool) -> Iterator[dict]:
         for kept in (folds != fold for fold in range(6))
         for own in (True, *(groups == group for group in range(g)))
     ]
-    clock = stopwatch(quick)
     for penalty in ({"ridge": 100}, {"radius": 5}):
         options = {"loss": "logistic", **penalty}
-        ours = clock(partial(fp.compare_pooling, X, y, groups, random_state=0, **options))[0]
-        fits = clock(partial(fit_each, subsets, X, y, groups, **options))[0]
+        fits, ours = side_by_side(
+            partial(fit_each, subsets, X, y, groups, **options),
+            partial(fp.compare_pooling, X, y, groups, random_state=0, **options),
+            seconds=0.1 if quick else 8,
+        )
         case = f"{n:,} × {d:,} in {g} groups, with a {next(iter(penalty))}"
         yield {"case": case, "s": ours, "its fits s": fits, "ratio": fits / ours}
 

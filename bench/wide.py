@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import tracemalloc
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -20,7 +21,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import normalize
-from workloads import timed
+from workloads import side_by_side, timed
 
 import fairpool as fp
 from fairpool.bounds.anchored import boundary, candidates, smooth, wide_basis
@@ -94,12 +95,14 @@ def size_of(X: Any) -> int:
 
 def compare(case: Case, seconds: float) -> dict:
     X, y, groups = case.table()
-    theirs, fastest = min(
+    _, fastest = min(
         (timed(lambda each=each: cross_val_score(each, X, y, cv=5), seconds)[0], k)
         for k, each in enumerate(case.models())
     )
     model = clone(case.models()[fastest]).fit(X, y)
-    ours, brier = timed(lambda: fp.certify(model, X, y, groups), seconds)
+    certify = partial(fp.certify, model, X, y, groups)
+    cross_validate = partial(cross_val_score, model, X, y, cv=5)
+    brier, (theirs, ours) = certify(), side_by_side(cross_validate, certify, seconds=8 * seconds)
     tracemalloc.start()
     error = fp.certify(model, X, y, groups, metric="error")
     peak = tracemalloc.get_traced_memory()[1]

@@ -29,6 +29,17 @@ def timed(
     return min(times), result
 
 
+def side_by_side(peer: Callable[[], Any], *ours: Callable[[], Any], seconds: float) -> list[float]:
+    """Their times in the round with the median ratio, of up to five that fit in `seconds`.
+
+    A shared machine's speed drifts, so only neighbouring times can be compared.
+    """
+    rounds, deadline = [], time.perf_counter() + seconds
+    while not rounds or (len(rounds) < 5 and time.perf_counter() < deadline):
+        rounds.append([timed(work, seconds / 100)[0] for work in (peer, *ours)])
+    return sorted(rounds, key=lambda times: times[0] / sum(times[1:]))[(len(rounds) - 1) // 2]
+
+
 def simulated(loss: str, n: int, d: int, g: int = 3, one_hot: bool = False) -> tables.Table:
     """Correlated or one-hot features in [-1, 1], and groups whose sizes fall off as 1/rank²."""
     rng = np.random.default_rng([n, d, g])
