@@ -52,10 +52,7 @@ class _Keys(NamedTuple):
     picks: Indices
     counts: Indices
     mixed: Flags
-
-    @property
-    def copied(self) -> Flags:
-        return (self.counts > 1) & ~self.mixed
+    copied: Flags
 
 
 def _key_columns(contents: Contents) -> list[int]:
@@ -92,7 +89,8 @@ def _follow(
         keys = keys_of(block)
         features = keys if columns is None or contents.n_columns == 1 else contents.hashes(block)
         tally.add(keys, with_outcomes(features, draws, block))
-    if np.count_nonzero((tally.counts > 1) & ~tally.mixed) < _FEWEST_VALUES:
+    copied = (tally.counts > 1) & ~tally.mixed
+    if np.count_nonzero(copied) < _FEWEST_VALUES:
         return None
     rows = picked[firsts]
     return _Keys(
@@ -102,6 +100,7 @@ def _follow(
         picks=np.bincount(codes),
         counts=tally.counts,
         mixed=tally.mixed,
+        copied=copied,
     )
 
 

@@ -52,10 +52,11 @@ def prepare(
     if offsets is None:
         offsets = np.zeros(samples.n_features)
     packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
-    n, d, (entries, tile_width) = len(samples.order), samples.n_features, _count_entries(samples)
+    n, d = len(samples.order), samples.n_features
     if d < FEWEST_WIDE_FEATURES and not is_thin(samples, n):
         return PackedDesign(packing(), n_threads)
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
+    entries, tile_width = _entries_and_tile_width(samples)
     packed_numbers = n * tile_width + HESSIANS_HELD * d**2
     passes = (n * tile_width**2 + d**3) // (PRODUCTS_PER_ENTRY * entries)
     spare = MOST_SPARE_NUMBERS if passes <= MAX_PASSES else SPARE_NUMBERS
@@ -68,12 +69,12 @@ def prepare(
 
 def is_thin(samples: Samples, n_rows: int) -> bool:
     """Whether a packed copy of so many rows like these would dwarf their entries."""
-    entries, tile_width = _count_entries(samples)
+    entries, tile_width = _entries_and_tile_width(samples)
     return n_rows * (tile_width - 2 * entries / len(samples.order)) > SPARE_NUMBERS
 
 
-def _count_entries(samples: Samples) -> tuple[int, int]:
-    """Those stored, and about the most columns that they give a tile."""
+def _entries_and_tile_width(samples: Samples) -> tuple[int, int]:
+    """The entries stored, and about the most columns that they give a tile."""
     X, n, d = samples.features.values, len(samples.order), samples.n_features
     entries = n * d if isinstance(X, np.ndarray) else int(np.diff(X.indptr)[samples.order].sum())
     return max(entries, 1), min(d, ROWS_PER_TILE * max(entries, 1) // n)

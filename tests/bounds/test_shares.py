@@ -95,7 +95,10 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
 def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
     X, y, groups = make_wide_rows(loss, sizes=(150, 200, 40), d=1000)
     own, recipes = groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
-    before = [placed_for(form(X), y, groups, loss, k, recipes[:1]) for k in (1, 0)]
+    lasso = RECIPES[loss][1:2]  # another group's ridge would take seconds on the huge entries
+    before = [
+        placed_for(form(X), y, groups, loss, *each) for each in ((1, recipes[:1]), (0, lasso))
+    ]
     # Either way, most of the table's entries that are not 0 come or go.
     X[own] = entry * np.random.default_rng(1).normal(size=X[own].shape)
     y[own] = 1 if loss == "logistic" else -y[own]
@@ -103,9 +106,8 @@ def test_nor_do_those_of_a_wide_table(loss, first, entry, form):
 
     assert len(after.basis.kinds) == 2
     np.testing.assert_equal(*map(everything_in_the_candidates, (after, before[0])))
-    if entry == 0:  # it does reach other groups, whose fits on the huge entries would take seconds
-        other = placed_for(form(X), y, groups, loss, 0, recipes)
-        assert not np.array_equal(other.centres, before[1].centres)
+    other = placed_for(form(X), y, groups, loss, 0, lasso)
+    assert not np.array_equal(other.centres, before[1].centres)
 
 
 @pytest.mark.parametrize("usual_norm", [None, 0, 0.3, 40, 1e9])

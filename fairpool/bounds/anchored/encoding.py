@@ -132,7 +132,7 @@ class Encoding:
     @property
     def others(self) -> Others:
         """The anchors' rows in these columns. Another row's gap must not change their form."""
-        if not self.blocks and self.gaps.width == self._raw.samples.n_features:
+        if not self.blocks and not self.gaps.indicated.any():
             return self._raw
         return Others.of(self.table, self._fold)
 

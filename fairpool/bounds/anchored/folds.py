@@ -72,17 +72,17 @@ class FoldedTable:
     def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
         """`folds` has each group's."""
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
-        self.n_folds, self._by_group = int(folds.max()) + 1, _Parts(table, folds)
+        self._by_group = _Parts(table, folds)
         self._packings: dict[object, Rows] = {}
         self._squared_risks: dict[object, SquaredRisks] = {}
         self._recoded: tuple[object, FoldedTable] | None = None
 
     @functools.cached_property
     def _by_fold(self) -> _Parts:
-        table = self.samples
-        if self.n_folds == len(self.folds):
+        table, n_folds = self.samples, int(self.folds.max()) + 1
+        if n_folds == len(self.folds):
             return self._by_group
-        folds = np.arange(self.n_folds)
+        folds = np.arange(n_folds)
         return _Parts(_regrouped(table, np.repeat(self.folds, table.sizes))[0], folds)
 
     @functools.cached_property

@@ -13,7 +13,7 @@ from ..._problem import centring_offsets
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign, Penalty
-from ...malfare import RULES
+from ...malfare import RULES, normalised
 from .folds import Division, Frame
 from .menu import USUAL
 from .others import Others
@@ -47,8 +47,7 @@ class _GroupWeights(NamedTuple):
     @classmethod
     def of(cls, rule: str, others: Others) -> _GroupWeights:
         sizes, count = others.samples.sizes, len(others.samples.sizes)
-        weights = RULES[rule](np.concatenate([sizes, others.absent_sizes]))
-        weights = weights / weights.sum()
+        weights = normalised(RULES[rule](np.concatenate([sizes, others.absent_sizes])))
         absent = weights[count:]
         sums = absent.sum(), absent @ absent, absent @ (absent / others.absent_sizes)
         return cls(weights[:count], *map(float, sums))
@@ -154,8 +153,8 @@ class Follower:
         if recipe.weighting in RULES:
             present, absent, *_ = self._group_weights(recipe)
             # An absent group is most like the others in the mean that best weighs their noise.
-            tempered = RULES["tempered"](self.others.samples.sizes)
-            return _Weighed("groups", present + absent / tempered.sum() * tempered, n_rows)
+            tempered = normalised(RULES["tempered"](self.others.samples.sizes))
+            return _Weighed("groups", present + absent * tempered, n_rows)
 
         classes, sizes = self.others.parts("classes")
         if isinstance(recipe.weighting, str):

@@ -24,8 +24,8 @@ def without_wild_rows(samples: Samples, summary: Summary) -> Samples:
     (unseen,) = (np.isinf(usual) & (summary.high > summary.low) & ~is_indicator).nonzero()
     for column, values in zip(unseen, columns_of(X, unseen, order), strict=True):
         if len(others := values[values != middle[column]]) > 1:
-            distances = np.sort(np.abs(others - middle[column]))
-            usual[column] = distances[int(USUAL_QUANTILE * (len(others) - 1))]
+            distances = np.abs(others - middle[column])
+            usual[column] = np.quantile(distances, USUAL_QUANTILE, method="lower")
     limits = WILDNESS * usual
     (suspects,) = (np.maximum(summary.high - middle, middle - summary.low) > limits).nonzero()
     if not len(suspects):
