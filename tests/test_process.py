@@ -102,7 +102,7 @@ print(1 + status("Threads") - before)
     "work",
     [
         "fp.fit(wide[0].cumsum(axis=1), *wide[1:], loss='logistic')",
-        "fp.certify(wide_model, *wide)",
+        "fp.certify(wide_model, wide[0].cumsum(axis=1), *wide[1:])",
         "fp.certify(model, *tall, method='restricted', feature_bound=1, n_draws=50_000)",
         "fp.certify(model, *tall, method='uniform', feature_bound=1, n_draws=1_000_000)",
     ],
@@ -112,6 +112,8 @@ def test_ctrl_c_stops_long_work_within_a_second(work, tmp_path):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 tall, wide, model = rows(100_000, 15), rows(6000, 3000), fitted(100_000, 15)
 wide_model = fp.fit(*wide, loss="logistic", radius=1, tol=1)
+# This loads SciPy. After a Ctrl-C in its import, even a caught one, CPython may exit as if killed.
+fp.certify(wide_model, *(part[:300] for part in wide))
 sent = []
 def interrupt():
     sent.append(time.monotonic())
