@@ -12,9 +12,10 @@ import argparse
 import itertools
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
+import further_tables
 import numpy as np
 from oracles import hold_outs, tables
 from oracles.hold_outs import RATES
@@ -56,12 +57,16 @@ def print_heading(*names: str) -> None:
     print("|---" * len(names) + "|")
 
 
-def print_rates() -> None:
+def print_rates(rows_of: Callable[[str, bool], hold_outs.Rows], names: Collection[str]) -> None:
     print_heading("model", "small groups", "at threshold 0.3", "large groups", "at threshold 0.3")
-    for name, (train, group_is_feature) in RECIPES.items():
-        ratios = hold_outs.median_ratios(train, tables.LAYOUTS, group_is_feature)
-        print_row(name, *(f"{ratio:.2f}" for ratio in ratios.values()))
-    print("\nThe worst cell on COMPAS with hold_out's split, over ten seeds:")
+    for recipe, (train, group_is_feature) in RECIPES.items():
+        ratios = hold_outs.median_ratios(train, [rows_of(name, group_is_feature) for name in names])
+        print_row(recipe, *(f"{ratio:.2f}" for ratio in ratios.values()))
+    print()
+
+
+def print_worst_cells() -> None:
+    print("The worst cell on COMPAS with hold_out's split, over ten seeds:")
     for name, audits in [("four rates", [RATES]), ("one rate", [[rate] for rate in RATES])]:
         cases = itertools.product(["compas"], audits, range(10))
         print(f"{name}: {max(itertools.starmap(hold_outs.worst_ratio_after_hold_out, cases)):.2f}")
@@ -136,7 +141,10 @@ def main() -> int:
     parser.add_argument("--anchored-only", action="store_true")
     slow_methods = () if parser.parse_args().anchored_only else ("restricted", "uniform")
     if tables.available():
-        print_rates()
+        print_rates(hold_outs.standardised, tables.LAYOUTS)
+        print_worst_cells()
+    print("On the further tables:")
+    print_rates(further_tables.standardised, further_tables.SOURCES)
     least_gain = print_losses(slow_methods)
     if slow_methods:
         print(f"\nBrier score: anchored is at least {least_gain:.1f}x narrower than restricted.")

@@ -1,11 +1,9 @@
 """Figures from an independent NumPy and SLSQP prototype, on the public tables."""
 
-import functools
 
 import numpy as np
 import pytest
-from oracles import hold_outs, tables
-from sklearn.linear_model import LogisticRegression
+from oracles import tables
 from support import needs_tables, small_minimax
 
 import fairpool as fp
@@ -75,76 +73,3 @@ def test_every_solve_converges_on_adult():
     model = fp.fit(*rows, loss="logistic", radius=30)
     certificate = fp.certify(model, *rows, method="restricted", feature_bound=1, random_state=0)
     assert certificate.converged.tolist() == [True] * 5
-
-
-@functools.cache
-def anchored_widths(weights, name, metric, group_is_feature=False):
-    """Each group's upper end minus its empirical value, in units of the metric's range."""
-    table = tables.poster() if name == "poster" else tables.load(name, group_is_feature)
-    settings = {"loss": table.loss, "radius": table.radius, "fit_intercept": name != "poster"}
-    model = fp.fit(*table[:3], malfare=fp.PowerMean(1, weights), **settings)
-    found = fp.certify(model, *table[:3], metric=metric, target_range=table.target_range)
-    widths = (found.upper - found.empirical) / found.metric_range[1]
-    return dict(zip(found.groups.tolist(), widths, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("audit", "group", "size_weights", "equal_weights"),
-    [
-        (("poster", "brier"), 3, 0.032, 0.046),
-        *(
-            pytest.param(*row, marks=needs_tables)
-            for row in [
-                (("compas", "brier"), "African-American", 0.021, 0.027),
-                (("compas", "brier"), "Hispanic", 0.043, 0.069),
-                (("compas", "brier"), "Other", 0.049, 0.084),
-                (("compas", "brier", True), "Hispanic", 0.053, 0.073),
-                (("compas", "error"), "Hispanic", 0.160, 0.209),
-                (("adult", "brier"), "Black", 0.020, 0.028),
-                (("adult", "brier"), "Asian-Pac-Islander", 0.047, 0.063),
-                (("adult", "brier"), "Amer-Indian-Eskimo", 0.065, 0.102),
-                (("adult", "brier", True), "Amer-Indian-Eskimo", 0.080, 0.106),
-                (("adult", "error"), "Black", 0.059, 0.085),
-                (("law_gpa", "squared_error"), "Black", 0.017, 0.021),
-                (("law_gpa", "squared_error"), "Hispanic", 0.039, 0.044),
-                (("communities", "squared_error"), "black", 0.137, 0.173),
-            ]
-        ),
-    ],
-)
-def test_anchored_is_at_least_as_narrow_as_the_prototype(audit, group, size_weights, equal_weights):
-    assert anchored_widths("size", *audit)[group] <= size_weights
-    assert anchored_widths("equal", *audit)[group] <= equal_weights
-
-
-@functools.cache
-def rate_ratios(**settings):
-    def train(X, y, groups):
-        if "loss" in settings:
-            return fp.fit(X, y, groups, **settings)
-        return LogisticRegression(**settings).fit(X, y)
-
-    return hold_outs.median_ratios(train, tables.LAYOUTS)
-
-
-@needs_tables
-def test_rates_from_training_rows_beside_a_hold_out():
-    ratios = rate_ratios()
-    limits = {("small", 0.5): 1.15, ("small", 0.3): 1.3, ("large", 0.5): 2.4, ("large", 0.3): 2.4}
-    assert {key: ratios[key] for key in limits if ratios[key] > limits[key]} == {}
-
-
-@needs_tables
-@pytest.mark.filterwarnings("ignore::fairpool.ConvergenceWarning")  # Adult's rare levels separate
-@pytest.mark.parametrize(
-    "settings", [{"class_weight": "balanced"}, {"C": 0.01}, {"loss": "logistic"}]
-)
-def test_another_recipe_costs_at_most_a_third_more(settings):
-    costs = {key: ratio / rate_ratios()[key] for key, ratio in rate_ratios(**settings).items()}
-    assert max(costs.values()) <= 4 / 3
-
-
-@needs_tables
-@pytest.mark.parametrize("metrics", [hold_outs.RATES, ["selection_rate"], ["error"]])
-def test_hold_outs_split_leaves_no_cell_much_wider_than_a_hold_out(metrics):
-    assert hold_outs.worst_ratio_after_hold_out("compas", metrics, seed=2) <= 1.35

@@ -19,36 +19,40 @@ from . import tables
 RATES = ["selection_rate", "false_positive_rate", "false_negative_rate", "error"]
 SHARE, DELTA, FEWEST_ROWS = 0.3, 0.05, 250
 
+Rows = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, outcomes and groups
+
 
 def exact_upper_end(rate: Any, rows: Any, alpha: float) -> Any:
     """Clopper and Pearson's."""
     return scipy.stats.beta.isf(alpha, rate * rows + 1, (1 - rate) * rows)
 
 
-@functools.cache
-def standardised(name: str, group_is_feature: bool = False) -> tuple[Any, Any, Any]:
-    """Standardised numbers and one-hot text. A regression's target is cut at its median."""
-    layout, frame = tables.LAYOUTS[name], pd.read_csv(tables.path_of(name))
-    y, groups = frame[layout.target], frame[layout.group].to_numpy()
-    y = y > y.median() if layout.target_range else y == y.max()
-    X = frame.drop(
-        columns=[layout.target, *layout.dropped, *[layout.group] * (not group_is_feature)]
-    )
+def prepared(frame: pd.DataFrame, target: str, group: str, group_is_feature: bool) -> Rows:
+    """Standardised numbers and one-hot text. A target of many values is cut at its median."""
+    y, groups = frame[target], frame[group].to_numpy()
+    y = y > y.median() if y.nunique() > 2 else y == y.max()
+    X = frame.drop(columns=[target, *[group] * (not group_is_feature)])
     numbers = X.select_dtypes("number")
     X[numbers.columns] = (numbers - numbers.mean()) / numbers.std()
     return pd.get_dummies(X).to_numpy(float), y.to_numpy(int), groups
 
 
+@functools.cache
+def standardised(name: str, group_is_feature: bool = False) -> Rows:
+    layout, frame = tables.LAYOUTS[name], pd.read_csv(tables.path_of(name))
+    frame = frame.drop(columns=list(layout.dropped))
+    return prepared(frame, layout.target, layout.group, group_is_feature)
+
+
 def median_ratios(
-    train: Callable[..., Any], names: Iterable[str], group_is_feature: bool = False
+    train: Callable[..., Any], tables_rows: Iterable[Rows]
 ) -> dict[tuple[str, float], float]:
     """Upper end minus rate, over the hold-out's, for small or large groups at each threshold.
 
     Each rate has a `DELTA` of its own. A small group has under a tenth of its table's rows.
     """
     ratios = collections.defaultdict(list)
-    for name in names:
-        rows = standardised(name, group_is_feature)
+    for rows in tables_rows:
         model = train(*rows)
         for threshold in (0.5, 0.3):
             audit = fp.audit(
