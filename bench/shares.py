@@ -67,7 +67,7 @@ def scaled_mean(metric: Smooth, complement: bool, placed: Placed) -> float:
 
 def numbers_of(plan: Plan) -> Numbers:
     """The odds of the first majorant against the last, and then the plan's tuned fields."""
-    shares = list(plan.majorants.values())
+    shares = [share for _, share in plan.majorants]
     return shares[0] / shares[-1], plan.usual_rate, plan.usual_noise, plan.noise_octaves
 
 
@@ -77,7 +77,9 @@ def smooth_score(metric: Smooth, complement: bool) -> Score:
 
     def score(numbers: Numbers) -> float:
         odds = np.array([numbers[0], 1])[-len(majorants) :]
-        plan = Plan(dict(zip(majorants, odds / odds.sum(), strict=True)), *numbers[1:], usual_cap)
+        plan = Plan(
+            tuple(zip(dict(majorants), odds / odds.sum(), strict=True)), *numbers[1:], usual_cap
+        )
         alphas, team = np.array([[ALPHA]]), Team(1)
         widths = [smooth_at_most([plan], placed, alphas, team) - mean for placed, mean in cells]
         return float(np.mean(np.log(widths)))

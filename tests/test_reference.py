@@ -1,6 +1,5 @@
 """Figures from an independent NumPy and SLSQP prototype, on the public tables."""
 
-
 import numpy as np
 import pytest
 from oracles import tables

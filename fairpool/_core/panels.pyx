@@ -12,12 +12,15 @@ from libc.stdint cimport int32_t
 cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .kernels cimport (
-    FLOATS, PANEL_ROWS, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Forms, Kernels, Span, Tile
+    FLOATS, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Forms, Kernels, Span, Tile
 )
 from .rows cimport chosen_kernels
 from .source cimport Source
 from .team cimport Team
 from .vectors cimport add_scaled, clear, copy
+
+cdef enum:
+    BATCH_ROWS = 256   # packed at a time
 
 
 # One thread's room.
@@ -48,10 +51,10 @@ cdef class Packer:
             self.furnish(self.benches + k)
 
     cdef int furnish(self, Bench *bench) except -1:
-        cdef Py_ssize_t t, d = self.n_features, n_tiles = PANEL_ROWS // TILE_ROWS
+        cdef Py_ssize_t t, d = self.n_features, n_tiles = BATCH_ROWS // TILE_ROWS
         cdef Tile *tiles = <Tile *>self.arena.take(n_tiles, sizeof(Tile))
-        cdef double *targets = self.arena.doubles(PANEL_ROWS)
-        tiles.values = self.arena.doubles(d * PANEL_ROWS)
+        cdef double *targets = self.arena.doubles(BATCH_ROWS)
+        tiles.values = self.arena.doubles(d * BATCH_ROWS)
         tiles.columns = <int32_t *>self.arena.take(d * n_tiles, sizeof(int32_t))
         for t in range(n_tiles):
             tiles[t].targets, tiles[t].height = targets + t * TILE_ROWS, TILE_ROWS
@@ -67,7 +70,7 @@ cdef class Packer:
         """As many of those rows as fit."""
         cdef Bench *bench = self.benches + thread
         cdef Py_ssize_t t
-        bench.span.n_tiles = (min(count, <Py_ssize_t>PANEL_ROWS) + TILE_ROWS - 1) // TILE_ROWS
+        bench.span.n_tiles = (min(count, <Py_ssize_t>BATCH_ROWS) + TILE_ROWS - 1) // TILE_ROWS
         for t in range(bench.span.n_tiles):
             bench.span.tiles[t].rows = min(count - t * TILE_ROWS, <Py_ssize_t>TILE_ROWS)
         self.kernels.pack(&self.source.table, targets, rows, self.offsets, bench.span, bench.sums)
@@ -92,7 +95,7 @@ def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double
     found = np.empty((n_lines, stride))
     cdef double[:, ::1] out = found
     cdef Bench *bench
-    for first in prange(0, n, PANEL_ROWS, nogil=True, num_threads=threads, schedule="static"):
+    for first in prange(0, n, BATCH_ROWS, nogil=True, num_threads=threads, schedule="static"):
         bench = packer.pack(threadid(), &rows[first], n - first, NULL)
         for k in range(n_lines):
             clear(&out[k, first], bench.span.n_tiles * TILE_ROWS)
@@ -186,4 +189,4 @@ cdef void add_piece(Packer packer, int thread, Piece piece, const ptrdiff_t *ord
         packer.kernels.add_hessian(SQUARED, bench.span, origin, piece.share, bench.scratch, terms)
         packer.kernels.sum_losses(SQUARED, bench.span, &origin, 1, True, bench.scratch, bench.sums)
         add_scaled(terms + d * d, piece.share, bench.sums, d)
-        piece.first += PANEL_ROWS
+        piece.first += BATCH_ROWS

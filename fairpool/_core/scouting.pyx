@@ -21,6 +21,7 @@ from .vectors cimport copy, index_of_min
 
 cdef enum:
     DIMENSIONS = 4   # of the grid: the spare axes, the null axes, the noise and the cap
+    NOISE = 2
 
 
 cdef struct Lead:
@@ -56,23 +57,21 @@ cdef struct Search:
 cdef class Scout:
     """The majorants are listed end after end, and `edges` says where each end's start and stop.
 
-    Each end's search starts from one of `usual_shapes`.
+    Each majorant's search starts from one of `usual_shapes`.
     """
     cdef Candidates candidates
     cdef const Py_ssize_t[::1] edges, usual_shapes
     cdef Py_ssize_t[DIMENSIONS] lengths
     cdef Py_ssize_t n_groups, n_shapes, n_rates
-    cdef double margin
 
     def __init__(self, Candidates candidates, edges, usual_shapes):
         self.candidates, self.edges, self.usual_shapes = candidates, edges, usual_shapes
         self.lengths, self.n_shapes = candidates.grid, candidates.variances.shape[0]
         self.n_groups, self.n_rates = candidates.rates.shape[0], candidates.rates.shape[1]
-        self.margin = tuning.MARGIN if self.n_groups > tuning.FEW_GROUPS else tuning.MARGIN_FOR_FEW
 
     def shortlist(self, GroupedRows sample, Team team):
         """For each group and end: its picks, their number, and their sums on the group's panel."""
-        cdef Py_ssize_t k, group, end, n_ends = len(self.usual_shapes)
+        cdef Py_ssize_t k, group, end, n_ends = len(self.edges) - 1
         cdef Py_ssize_t n_cells = self.n_groups * n_ends
         shape = self.n_groups, n_ends, tuning.MOST_PICKS
         found = (np.empty((*shape, 3), np.intp), np.empty(shape[:2], np.intp),
@@ -121,7 +120,7 @@ cdef class Scout:
         cdef Py_ssize_t rate = nearest_window(search, index_of_min(rate_costs, self.n_rates) - 1)
         for majorant in range(self.edges[end], self.edges[end + 1]):
             self.list_costs(search, majorant)
-            self.descend(search, Pick(majorant, self.usual_shapes[end], rate))
+            self.descend(search, Pick(majorant, self.usual_shapes[majorant], rate))
             rate = search.trials[0].pick.first_rate
 
     cdef void list_costs(self, Search *search, Py_ssize_t majorant) noexcept nogil:
@@ -142,15 +141,19 @@ cdef class Scout:
         pick = trial.pick
         pick.shape = index_of_min(search.noises, self.n_shapes)
         cdef Trial quiet = self.try_out(search, pick, trial.cost), best
-        cdef double own_best = INFINITY
+        cdef double own_best = INFINITY, own_per_nat = 0, margin
         cdef Py_ssize_t _
         search.n_leads = 0
         for _ in range(tuning.MOST_TRIALS):
             add_trial(search, trial)
             # A majorant that starts far behind another goes on while it hopes to gain a nat.
-            best, own_best = search.trials[0], min(own_best, trial.bound)
-            search.reach = max(best.bound + self.margin * best.per_nat, own_best - trial.per_nat)
-            self.add_leads(search, &trial, &quiet)
+            if trial.bound < own_best:
+                own_best, own_per_nat = trial.bound, trial.per_nat
+            best = search.trials[0]
+            margin = tuning.MARGIN + tuning.MARGIN_PER_NAT * best.cost
+            search.reach = max(best.bound + margin * best.per_nat, own_best - own_per_nat)
+            if trial.bound <= own_best + margin * own_per_nat:
+                self.add_leads(search, &trial, &quiet)
             if not take_lead(search, &pick):
                 break
             trial = self.try_out(search, pick, search.costs[pick.shape])
@@ -211,6 +214,8 @@ cdef class Scout:
             stride //= self.lengths[dimension]
             first = own - own // stride % self.lengths[dimension] * stride
             for k in range(self.lengths[dimension]):
+                if dimension == NOISE and first + (k - 1) * stride > own:
+                    break   # rows that give up make a cliff, which no penalty foretells
                 pick.shape = first + k * stride
                 guess = trial.bound + (search.costs[pick.shape] - trial.cost) * quiet.per_nat
                 if guess - penalty > search.reach:   # most are, and this spares them the rest
@@ -224,6 +229,9 @@ cdef class Scout:
         """The best trials, and their number."""
         cdef Py_ssize_t k, count = tuning.PICKED_ROWS // self.candidates.sizes[search.group]
         count = min(max(count, tuning.FEWEST_PICKS), tuning.MOST_PICKS, search.n_trials)
+        cdef double reach = search.trials.bound + tuning.PICKED_MARGIN * search.trials.per_nat
+        while count > tuning.FEWEST_PICKS and search.trials[count - 1].bound > reach:
+            count -= 1
         for k in range(count):
             picks[k] = search.trials[k].pick
             copy(sums + k * WINDOW, search.trials[k].sums, WINDOW)

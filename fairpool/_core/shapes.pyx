@@ -1,7 +1,7 @@
 """The anchored bound's bands of axes, and its grid of posterior covariances over them."""
 import numpy as np
 
-from libc.math cimport INFINITY, floor, log, log2
+from libc.math cimport INFINITY, floor, log, log2, lround
 
 
 def pool_axes(const double[:] curvatures, double bands_per_octave):
@@ -71,37 +71,42 @@ def list_shapes(const double[::1] curvatures, const double[::1] spares,
     return grid
 
 
-def cost_shapes(const double[:, :, :, :] grid, const double[:, ::1] shares, majorant_shares,
-                double alike):
-    """`ln(1/share)` by majorant and shape. `shares` is by noise and cap; the null axes' are even.
+def find_heirs(const double[:, :, :, :] grid, double alike, double noise_step):
+    """For each shape, the position in the grid of the one that takes its share: mostly itself.
 
-    A shape whose variances are all within the factor `alike` of those with the same noise and the
-    first cap is idle, and passes its share to that one.
+    Where a cap shrinks all the bands by factors within `alike` of each other, the heir is the
+    nearest shape with the first cap. The noises are `noise_step` octaves apart.
     """
-    cdef Py_ssize_t k, null, noise, cap, n_majorants = len(majorant_shares)
-    costs = np.empty((n_majorants, grid.shape[0], grid.shape[1], grid.shape[2]))
-    cdef double[:, :, :, ::1] out = costs
-    cdef double[::1] own = np.empty(n_majorants)
-    cdef double inherited, cost
-    for k in range(n_majorants):
-        own[k] = -log(majorant_shares[k] / grid.shape[0])
+    cdef Py_ssize_t null, noise, cap, band, lower, n_noises = grid.shape[1], n_caps = grid.shape[2]
+    found = np.empty((grid.shape[0], n_noises, n_caps), np.intp)
+    cdef Py_ssize_t[:, :, ::1] heirs = found
+    cdef double factor, least, most
     for null in range(grid.shape[0]):
-        for noise in range(grid.shape[1]):
-            inherited = 0
-            for cap in reversed(range(grid.shape[2])):
-                if cap and is_idle(grid, null, noise, cap, alike):
-                    inherited, cost = inherited + shares[noise, cap], INFINITY
+        for noise in range(n_noises):
+            for cap in range(n_caps):
+                least, most = INFINITY, 0
+                for band in range(grid.shape[3] - 1):
+                    factor = grid[null, noise, 0, band] / grid[null, noise, cap, band]
+                    least, most = min(least, factor), max(most, factor)
+                if most < alike * least:
+                    lower = min(lround(log2(least * most) / (2 * noise_step)), noise)
+                    heirs[null, noise, cap] = (null * n_noises + noise - lower) * n_caps
                 else:
-                    cost = -log(shares[noise, cap] + (0 if cap else inherited))
-                for k in range(n_majorants):
-                    out[k, null, noise, cap] = own[k] + cost
-    return costs
+                    heirs[null, noise, cap] = (null * n_noises + noise) * n_caps + cap
+    return found.ravel()
 
 
-cdef inline bint is_idle(const double[:, :, :, :] grid, Py_ssize_t null, Py_ssize_t noise,
-                         Py_ssize_t cap, double alike) noexcept nogil:
-    cdef Py_ssize_t band
-    for band in range(grid.shape[3]):
-        if alike * grid[null, noise, cap, band] < grid[null, noise, 0, band]:
-            return False
-    return True
+def cost_shapes(const Py_ssize_t[::1] heirs, const double[:, ::1] shares):
+    """`ln(1/share)` by majorant and shape, once the heirs have theirs.
+
+    `shares` has a column for each noise and cap, which the null axes' choices divide evenly.
+    """
+    cdef Py_ssize_t majorant, shape, n_shapes = heirs.shape[0], per_null = shares.shape[1]
+    found = np.zeros((shares.shape[0], n_shapes))
+    cdef double[:, ::1] out = found
+    for majorant in range(shares.shape[0]):
+        for shape in range(n_shapes):
+            out[majorant, heirs[shape]] += shares[majorant, shape % per_null] * per_null / n_shapes
+        for shape in range(n_shapes):
+            out[majorant, shape] = -log(out[majorant, shape]) if out[majorant, shape] else INFINITY
+    return found

@@ -46,7 +46,7 @@ cdef class Candidates:
     cdef const double[:, ::1] shape_costs
     cdef const double[:, ::1] spare_costs
     cdef const double[:, :, ::1] rate_costs
-    cdef tuple grid   # the lengths of its dimensions
+    cdef list grid   # the lengths of its dimensions
 
     cdef Desk *new_desk(self, Arena arena) except NULL
     cdef void find_moments(self, Desk *desk, Pick pick) noexcept nogil

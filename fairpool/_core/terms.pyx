@@ -51,8 +51,8 @@ cdef class GroupedRows:
 cdef class Candidates:
     """Every candidate for some ends of metrics, on each of some groups.
 
-    The shapes form a grid, whose first dimension is the spare axes' variance. `variances` has a row
-    for each shape. `rates` has one for each group, and `slopes` such a table for each majorant.
+    `variances` is a grid of shapes, whose first dimension is the spare axes' variance. `rates` has a
+    row for each group, and `slopes` such a table for each majorant.
 
     A candidate's `KL + ln(1/share)` is the sum of three costs. `shape_costs` is by majorant and the
     grid's other dimensions, `spare_costs` by group and the first, and `rate_costs` as `slopes` is.
@@ -64,10 +64,10 @@ cdef class Candidates:
         self.majorants = <Majorant *>self.arena.take(len(majorants), sizeof(Majorant))
         for k, majorant in enumerate(majorants):
             self.majorants[k] = compiled(majorant)
-        self.variances, self.sizes, self.rates, self.slopes = variances, sizes, rates, slopes
-        self.shape_costs = shape_costs.reshape(len(majorants), -1)
-        self.spare_costs, self.rate_costs = spare_costs, rate_costs
-        self.grid = spare_costs.shape[1:] + shape_costs.shape[1:]
+        *self.grid, n_bands = variances.shape
+        self.variances = variances.reshape(-1, n_bands)
+        self.sizes, self.rates, self.slopes = sizes, rates, slopes
+        self.shape_costs, self.spare_costs, self.rate_costs = shape_costs, spare_costs, rate_costs
 
     cdef Desk *new_desk(self, Arena arena) except NULL:
         cdef Desk *desk = <Desk *>arena.take(1, sizeof(Desk))
@@ -87,7 +87,7 @@ cdef class Candidates:
                   const Py_ssize_t[:, ::1] counts, double[:, :, :, ::1] sums, Team team):
         """Add the rows' terms to `sums`, at each rate of each group's and end's first `counts`."""
         cdef Arena arena = Arena()
-        cdef Py_ssize_t most_pieces = counts.shape[0] + rows.scores.shape[0] // PANEL_ROWS
+        cdef Py_ssize_t most_pieces = counts.shape[0] + rows.scores.shape[0] // tuning.SUMMED_ROWS
         cdef Piece *pieces = <Piece *>arena.take(most_pieces, sizeof(Piece))
         cdef Py_ssize_t n_pieces = cut_up(rows, counts, pieces), n_ends = counts.shape[1]
         cdef Py_ssize_t k, end, group, work = 0, length = picks.shape[2] * WINDOW
@@ -172,8 +172,8 @@ cdef Py_ssize_t cut_up(GroupedRows rows, const Py_ssize_t[:, ::1] counts, Piece 
         for k in range(counts.shape[1]):
             n_picks += counts[group, k]
         while n_picks and first < stop:
-            pieces[count] = Piece(group, first, min(first + PANEL_ROWS, stop), n_picks)
-            first += PANEL_ROWS
+            pieces[count] = Piece(group, first, min(first + tuning.SUMMED_ROWS, stop), n_picks)
+            first += tuning.SUMMED_ROWS
             count += 1
     return count
 

@@ -277,15 +277,18 @@ cdef extern from * nogil:
     # ---- The anchored bound's search among its candidates (bench/widths.py) ----
 
     # It follows the leads that it expects to come within this many nats of the best candidate.
-    const double MARGIN "2.5"
-    # With few groups in a fold its time hardly matters.
-    const double MARGIN_FOR_FEW "4.5"
-    const Py_ssize_t FEW_GROUPS "4"
+    # A costly candidate lies in a rougher landscape, so each nat of its cost adds to the margin.
+    const double MARGIN "1.5"
+    const double MARGIN_PER_NAT "0.4"
     # Each further pick costs a pass over the group's rows, and gains less. These are the fewest and
     # the most picks, and the rows that their passes may add up to.
-    const Py_ssize_t FEWEST_PICKS "4"
-    const Py_ssize_t MOST_PICKS "48"
+    const Py_ssize_t FEWEST_PICKS "3"
+    const Py_ssize_t MOST_PICKS "24"
     const Py_ssize_t PICKED_ROWS "100000"
+    # Beyond the fewest, a pick must be within this many nats of the best.
+    const double PICKED_MARGIN "4.0"
+    # Those passes take so many rows at a time, which stay in the first-level cache.
+    const Py_ssize_t SUMMED_ROWS "256"
     # It tries at most this many shapes for a group and a majorant.
     const Py_ssize_t MOST_TRIALS "48"
     # This stands for ln(1/α), so that the choice does not depend on δ.

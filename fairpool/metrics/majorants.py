@@ -5,7 +5,7 @@ csrc/majorants.h has their formulas. docs/theory.md defines them and proves each
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 
 class Majorant(NamedTuple):
@@ -14,13 +14,16 @@ class Majorant(NamedTuple):
     max_noise: float  # a row whose noise has a larger variance gives up
 
 
+Shared: TypeAlias = tuple[tuple[Majorant, float], ...]  # each with its share
+
+
 class Plan(NamedTuple):
     """How one end of one metric spreads its part of delta. Only the width depends on it.
 
     `python bench/shares.py` finds the shares, rates and noises, on simulated tables.
     """
 
-    majorants: dict[Majorant, float]  # each with its share
+    majorants: Shared
     usual_rate: float  # times the square root of the cell's size
     usual_noise: float  # `s` times the number of features
     noise_octaves: float
@@ -29,5 +32,5 @@ class Plan(NamedTuple):
     usual_cap: float
 
 
-def at_odds(first: Majorant, second: Majorant, odds: float) -> dict[Majorant, float]:
-    return {first: odds / (1 + odds), second: 1 / (1 + odds)}
+def at_odds(first: Majorant, second: Majorant, odds: float) -> Shared:
+    return (first, odds / (1 + odds)), (second, 1 / (1 + odds))

@@ -58,7 +58,7 @@ class ProbabilityBias(Smooth):
     def plan(self, complement: bool) -> Plan:
         """The values sit far from the ceiling: one majorant will do."""
         formula = "probability_bias_complement" if complement else "probability_bias"
-        return Plan({Majorant(formula, 1.1, 4.57): 1.0}, 32, 0.023, 1, 1.1)
+        return Plan(((Majorant(formula, 1.1, 4.57), 1.0),), 32, 0.023, 1, 1.1)
 
 
 LOG_LOSS, BRIER = LogLoss(), Brier()

@@ -123,7 +123,7 @@ def test_it_fails_for_a_majorant_that_is_too_low(monkeypatch):
 
     def wrong_plan(complement):
         plan = true_plan(complement)
-        cut = {each._replace(ceiling=0.1): share for each, share in plan.majorants.items()}
+        cut = tuple((each._replace(ceiling=0.1), share) for each, share in plan.majorants)
         return plan._replace(majorants=cut)
 
     monkeypatch.setattr(named("brier"), "plan", wrong_plan, raising=False)

@@ -58,10 +58,10 @@ def test_the_bound_by_hand_with_almost_no_noise(monkeypatch):
     X, y, groups = make_rows(sizes=(300, 100), d=1)
     model = fp.fit(X, y, groups, loss="logistic")
     # One candidate is left: the wide majorant, the first shape, a rate of 1.6 and a cost of 7.
-    monkeypatch.setattr(candidates, "NOISES", np.array([1e-10]))
+    monkeypatch.setattr(candidates, "noises_for", lambda *_: np.array([1e-10]))
     monkeypatch.setattr(priors, "divergences", lambda variances, *_: np.full(len(variances), 7))
-    only_first = np.where(np.arange(12), np.inf, 0).reshape(2, 1, 1, 6)
-    monkeypatch.setattr(candidates, "shape_costs", lambda *_: only_first)
+    only_first = np.tile(np.where(np.arange(12), np.inf, 0).reshape(2, 6), (2, 1))
+    monkeypatch.setattr(candidates.Grid, "costs", lambda *_: only_first)
     costs = np.tile(np.where(candidates.RATES == 16, 0, np.inf), (4, 1, 1))
     monkeypatch.setattr(candidates, "rate_costs", lambda *_: costs)
     certificate = fp.certify(model, X, y, groups, delta=0.04)

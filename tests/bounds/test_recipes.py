@@ -21,6 +21,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, fitting, menu
+from fairpool.bounds.anchored.distances import Absence
 from fairpool.bounds.anchored.folds import FoldedTable
 from fairpool.bounds.anchored.following import Follower
 from fairpool.bounds.anchored.others import Others
@@ -75,7 +76,7 @@ def test_following_a_recipe_gives_the_model(loss, model):
     samples = as_samples(X, y, groups, classify=classifies, n_threads=1)
     target = Target.of(declared(loss)["target_range"])
     table = FoldedTable(samples, np.arange(3), target.loss, 1)
-    follower = Follower(Others(table, None, samples, absent_sizes=np.array([1])), target)
+    follower = Follower(Others(table, None, samples, lambda _: Absence(0, 0, 1e-6)), target)
     usual = follower.fit(menu.USUAL, None)
     scores = model.decision_function(X) if classifies else model.predict(X)
     np.testing.assert_allclose(follower.fit(recipe, usual).of(X), scores, atol=0.01)

@@ -58,8 +58,8 @@ def everything_in_the_candidates(placed):
     """All else in them is a constant, or a function of these and the cell's size."""
     own = smooth.Shapes(placed)
     shapes = (
-        own.variances,
-        [candidates.shape_costs(plan, own.n_curved_axes, own.grid) for plan in PLANS],
+        own.grid,
+        own.grid.costs(tuple(PLANS)),
         own.rates,
         smooth.mixture(placed),
         boundary.shapes_for(placed),
@@ -152,15 +152,15 @@ def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
 
 @pytest.mark.parametrize("plan", PLANS)
 def test_the_shares_of_a_smooth_metric(plan):
-    totals = [sum(plan.majorants.values()), priors.SPREAD_SHARES.sum(), priors.NULL_SHARES.sum()]
+    totals = [priors.SPREAD_SHARES.sum(), priors.NULL_SHARES.sum()]
     rates = candidates.rates_for(np.array([1, 30, 10**7]))
     totals += list(np.exp(-candidates.rate_costs((plan.usual_rate,), rates)[0]).sum(axis=1))
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
-        bands = Bands.of(curvatures)
-        (grid,) = candidates.posterior_variances(bands.curvatures, 1)
-        shares = np.exp(-candidates.shape_costs(plan, np.count_nonzero(curvatures), grid))
-        assert shares.shape == (len(plan.majorants), *grid.shape[:-1])
-        totals.append(shares.sum())
+        for spread in (0, 0.01, np.inf):
+            grid = candidates.Grid.of(Bands.of(curvatures), spread, 1)
+            shares = np.exp(-grid.costs((plan,)))
+            assert shares.shape == (len(plan.majorants), grid.variances[..., 0].size)
+            totals.append(shares.sum())
     np.testing.assert_allclose(totals, 1, rtol=0, atol=1e-12)
 
 

@@ -20,6 +20,7 @@ from fairpool.bounds.anchored import (
     smooth,
 )
 from fairpool.metrics import probabilities, regression
+from fairpool.metrics.rates import ERROR
 
 METRICS = {"logistic": probabilities.BRIER, "squared": regression.SQUARED_ERROR}
 ALPHA = 0.01
@@ -58,22 +59,24 @@ def scout_that_picks(picks, n_groups):
 @pytest.mark.parametrize("complement", [False, True])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, complement):
-    placed, plan = fullest_fold(loss, (700,) * 7 + (601, 40, 3)), METRICS[loss].plan(complement)
-    assert placed.sizes.tolist() == [601, 40, 3]
+    placed, plan = fullest_fold(loss, (1200,) * 7 + (1101, 40, 3)), METRICS[loss].plan(complement)
+    assert placed.sizes.tolist() == [1101, 40, 3]
+    placed.spread = np.inf  # the finest grid
     picks = [(0, 84, 4), (1, 204, 7), (0, 395, 0)]
     monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)], 3))  # and a repeat
     monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
-    shapes, rows = smooth.Shapes(placed), placed.sample(1000)
-    shares = np.exp(-candidates.shape_costs(plan, shapes.n_curved_axes, shapes.grid)).reshape(2, -1)
+    shapes, rows = smooth.Shapes(placed), placed.sample(2000)
+    shares = np.exp(-shapes.grid.costs((plan,)))
+    variances = shapes.grid.variances.reshape(shares.shape[1], -1)
     (rate_costs,) = candidates.rate_costs((plan.usual_rate,), shapes.rates)
 
     for group, (size, found) in enumerate(zip(placed.sizes, upper_ends(plan, placed), strict=True)):
         slopes, totals, own = [], [], rows.groups == group
         for kind, shape, first in picks:
-            majorant, window = list(plan.majorants)[kind], slice(first, first + 4)
+            majorant, window = plan.majorants[kind][0], slice(first, first + 4)
             rates = shapes.rates[group, window]
             slopes.append((1 - np.exp(-rates)) / majorant.ceiling)
-            noises = shapes.variances[shape] @ np.vstack([rows.squares, rows.spare_squares])[:, own]
+            noises = variances[shape] @ np.vstack([rows.squares, rows.spare_squares])[:, own]
             each_row = zip(rows.scores[own], rows.targets[own], noises, strict=True)
             terms = np.sum([one_row(majorant, *row, rates, slopes[-1])[1] for row in each_row], 0)
             cost = shapes.divergences.flat[shape] - np.log(ALPHA * shares[kind, shape])
@@ -89,12 +92,15 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
 @pytest.mark.parametrize("complement", [False, True])
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("sizes", [(250, 2000), (100,) * 40])
-def test_the_search_is_about_as_good_as_summing_every_shape(monkeypatch, loss, complement, sizes):
+def test_the_search_is_about_as_good_as_summing_every_shape_of_the_finest_grid(
+    monkeypatch, loss, complement, sizes
+):
     placed, plan = fullest_fold(loss, sizes), METRICS[loss].plan(complement)
     rows = placed.sample(250)
     values = METRICS[loss].of_scores(rows.scores, rows.targets)
     empirical = np.bincount(rows.groups, 1 - values if complement else values) / placed.sizes
     found, best = upper_ends(plan, placed), 1
+    placed.spread = np.inf  # the finest grid
     for first in range(10):
         every_shape = [(kind, shape, first) for kind in range(2) for shape in range(450)]
         monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape, len(placed.sizes)))
@@ -129,3 +135,24 @@ def test_a_fold_taken_in_batches_gives_the_same_ends(monkeypatch):
     monkeypatch.setattr(bound, "GROUPS_AT_ONCE", 6)
     halved = fp.certify(model, *rows)
     np.testing.assert_allclose([halved.lower, halved.upper], [whole.lower, whole.upper], atol=1e-12)
+
+
+def test_many_small_groups_share_few_folds_at_little_cost(monkeypatch):
+    rows = make_rows("squared", (100,) * 200)
+    model, settings = fp.fit(*rows, loss="squared"), {"target_range": (-8, 8)}
+    counts, assign = [], bound.assign_folds
+    monkeypatch.setattr(bound, "assign_folds", lambda *a: counts.append(a[1]) or assign(*a))
+    shared = fp.certify(model, *rows, **settings)
+    monkeypatch.setattr(bound, "folds_for_slight_spreads", lambda *_: 8)
+    apart = fp.certify(model, *rows, **settings)
+    assert counts[0] < counts[1] == 8
+    assert np.all(shared.upper - shared.lower <= 1.02 * (apart.upper - apart.lower))
+
+
+def test_a_rate_keeps_every_fold():
+    samples = as_samples(*make_rows(sizes=(100,) * 200), classify=True, n_threads=1)
+    claims = [
+        Claim(Members.of(samples), None, {each: None}) for each in (METRICS["logistic"], ERROR)
+    ]
+    folded = AnchoredBound(samples, None, 1).folded
+    assert folded(claims[:1]).folds.max() < folded(claims).folds.max() == 7

@@ -26,7 +26,7 @@ CHECKED = set()
 def listed(name, classifies):
     CHECKED.add((name, classifies))
     (metric,) = [each for each in METRICS if (each.name, each.classifies) == (name, classifies)]
-    return [(side, each) for side in (False, True) for each in metric.plan(side).majorants]
+    return [(side, each) for side in (False, True) for each, _ in metric.plan(side).majorants]
 
 
 def check(majorant, scores, target, v, metric, F, weights=WEIGHTS, error=1e-12):
@@ -165,7 +165,7 @@ def test_the_bias_of_a_regression(complement, majorant):
 def test_every_majorant_in_the_registry_is_checked():
     assert {(m.name, m.classifies) for m in METRICS if isinstance(m, Smooth)} == CHECKED
     plans = [m.plan(side) for m in METRICS if isinstance(m, Smooth) for side in (False, True)]
-    assert {each.formula for plan in plans for each in plan.majorants} == set(FORMULAS)
+    assert {each.formula for plan in plans for each, _ in plan.majorants} == set(FORMULAS)
     # The rates share theirs, which tests/bounds/test_rates.py checks.
     assert all(isinstance(m, Smooth | DecisionRate) for m in METRICS if isinstance(m, Majorised))
 

@@ -19,9 +19,10 @@ from ...metrics.rates import DecisionRate
 from . import menu
 from .boundary import Boundary
 from .claims import Claim
+from .distances import folds_for_slight_spreads
 from .encoding import Encoding
 from .fitting import Anchors, fit_anchors
-from .folds import FoldedTable, assign_folds
+from .folds import MAX_FOLDS, FoldedTable, assign_folds
 from .markers import TEMPLATES_SHARE
 from .placing import Placed
 from .rates import rates_at_most
@@ -64,7 +65,7 @@ class AnchoredBound:
 
         With them come the claim's position, and the positions of those groups among its own.
         """
-        table = self.folded()
+        table = self.folded(claims)
         parts: dict[int, dict[int, Indices]] = collections.defaultdict(dict)
         for k, claim in enumerate(claims):
             own_folds = table.folds[claim.members.groups]
@@ -82,9 +83,19 @@ class AnchoredBound:
                     yield k, some, Placed(self.training, members, claim.score, own, scores)
             del own, encoding
 
-    def folded(self) -> FoldedTable:
-        folds, loss = assign_folds(self.training.sizes), Target.of(self.target_range).loss
-        return FoldedTable(self.training, folds, loss, self.n_threads)
+    def folded(self, claims: Sequence[Claim] = ()) -> FoldedTable:
+        """A smooth metric loses little to a further anchor, so its groups may share folds."""
+        table, count = self.training, MAX_FOLDS
+        metrics = [metric for claim in claims for metric in claim.alphas]
+        # How many columns a category takes depends on the rows.
+        if (
+            metrics
+            and all(isinstance(m, Smooth) for m in metrics)
+            and not table.features.categories
+        ):
+            count = min(count, folds_for_slight_spreads(table.sizes, table.n_features + 1))
+        loss = Target.of(self.target_range).loss
+        return FoldedTable(table, assign_folds(table.sizes, count), loss, self.n_threads)
 
     def anchors_without(
         self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]

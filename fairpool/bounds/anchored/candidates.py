@@ -8,22 +8,32 @@ only `spare_costs` sees the model.
 from __future__ import annotations
 
 import functools
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Indices
-from ..._core.shapes import cost_shapes, list_shapes
+from ..._core.shapes import cost_shapes, find_heirs, list_shapes
 from ...metrics.majorants import Plan
+from .bands import Bands
 
 RATES = 2 ** np.arange(1.5, 10, 0.5)  # the rates θ, times the square root of the cell's size
 MAX_SMOOTH_RATE = 5.0  # beyond it, λ gains under 1%, and the noise costs more near the ceiling
 NOISES = 2.0 ** np.arange(-26, -1)  # the `s` of the theory page
-CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # its `t`
+# Where the anchors are usually near, a wide range of noises do about as well, and fewer are quicker
+# to search. Below each of these spreads, the grid's steps are another octave long.
+COARSE_SPREADS = 0.02, 0.003
+LISTED_NOISE = 0.0016  # over the number of axes, it is on every grid: the usual ones lie near those
+CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # the `t` of the theory page
 CAP_OCTAVES = 3.3  # one step of that grid
 # Times `s`. The group's own indicator lies along a null axis, and wants less noise than the cap.
 NULL_FACTORS = np.array([4, 1 / 16])
+# A majorant's usual noise is at most its limit over this: a row of a few times the mean squared
+# length then does not give up.
+NOISE_HEADROOM = 6
 MOST_NOISY_AXES = 512  # a wide table's others are so flat that the cap sets their noise
-ALIKE = 1.3  # variances within this factor cost about the same, so one shape serves for both
+ALIKE = 2.0  # a cap that favours no axis over another by this factor only acts as a lower noise
 # The spare axes' variance is one of CAPS. Most cells have few rows there, and can give those up.
 SPARE_SHARES = np.array([0.75, 0.05, 0.05, 0.05, 0.05, 0.05])
 FEW_SPARE_ROWS = 0.002  # of a cell: too few for the ranking's sample to weigh smaller variances
@@ -61,25 +71,45 @@ def _rate_costs_by_count(usual_rates: tuple[float, ...]) -> Floats:
         return np.asarray(-np.log(np.einsum("ur,crh->uch", shares, heirs[..., None] == places)))
 
 
-def posterior_variances(curvatures: Floats, n_spares: int) -> Floats:
-    """The shapes `1/(curvature/s + 1/t)`: the noise `s` in the loss, capped at `t`.
+class Grid(NamedTuple):
+    """The shapes `1/(curvature/s + 1/t)`: the noise `s` in the loss, capped at `t`."""
 
-    They form a grid: by the spare axes' variance, which is one of the first `n_spares` caps, by the
-    null axes', by noise and by cap. Last come the bands, and after them the spare axes.
-    """
-    return list_shapes(curvatures, CAPS[:n_spares], NULL_FACTORS, NOISES, CAPS)
+    # By the spare axes' variance, by the null axes', by noise and by cap. Last come the bands, and
+    # after them the spare axes.
+    variances: Floats
+    heirs: Indices  # for one spare variance, the shape that takes each one's share
+    n_noisy_axes: int
+    step: int  # in octaves, from one noise to the next
+
+    @classmethod
+    def of(cls, bands: Bands, spread: float, n_spares: int) -> Grid:
+        """The spare axes' variance is one of the first `n_spares` caps."""
+        n_axes = min(max(int(bands.counts @ (bands.curvatures > 0)), 1), MOST_NOISY_AXES)
+        step = 1 + sum(spread < each for each in COARSE_SPREADS)
+        noises = noises_for(n_axes, step)
+        variances = list_shapes(bands.curvatures, CAPS[:n_spares], NULL_FACTORS, noises, CAPS)
+        return cls(variances, find_heirs(variances[0], ALIKE, step), n_axes, step)
+
+    def costs(self, plans: tuple[Plan, ...]) -> Floats:
+        """`ln(1/share)` for each of the plans' majorants, and each shape of one spare variance."""
+        return cost_shapes(self.heirs, _noise_and_cap_shares(plans, self.n_noisy_axes, self.step))
 
 
-def shape_costs(plan: Plan, n_curved_axes: int, grid: Floats) -> Floats:
-    """`ln(1/share)` for each majorant, and each shape of the grid for one spare variance."""
-    usual_noise = plan.usual_noise / min(max(n_curved_axes, 1), MOST_NOISY_AXES)
-    shares = _noise_and_cap_shares(usual_noise, plan.noise_octaves, plan.usual_cap)
-    return cost_shapes(grid, shares, list(plan.majorants.values()), ALIKE)
+def noises_for(n_axes: int, step: int) -> Floats:
+    return NOISES[round(math.log2(LISTED_NOISE / n_axes / NOISES[0])) % step :: step].copy()
 
 
 @functools.lru_cache(maxsize=64)
-def _noise_and_cap_shares(usual_noise: float, octaves: float, usual_cap: float) -> Floats:
-    return np.outer(bell(NOISES, usual_noise, octaves), bell(CAPS, usual_cap, CAP_OCTAVES))
+def _noise_and_cap_shares(plans: tuple[Plan, ...], n_axes: int, step: int) -> Floats:
+    """A row for each majorant. A noise stands for its neighbourhood, which widens the bell."""
+    noises, rows = noises_for(n_axes, step), []
+    for plan in plans:
+        octaves = math.hypot(plan.noise_octaves, (step - 1) / 2)
+        of_caps = bell(CAPS, plan.usual_cap, CAP_OCTAVES)
+        for majorant, share in plan.majorants:
+            usual_noise = min(plan.usual_noise, majorant.max_noise / NOISE_HEADROOM) / n_axes
+            rows.append(share * np.outer(bell(noises, usual_noise, octaves), of_caps).ravel())
+    return np.array(rows)
 
 
 def spare_costs(distance: float, shares_of_rows: Floats) -> Floats:

@@ -6,6 +6,7 @@ condition of the anchored bound's proof.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from ..._matrices import EVERY, Selection
 from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
+from ...malfare import DEFAULT_WEIGHTS
 from .bands import Bands
 from .basis import Basis, principal_axes
 from .following import Follower
@@ -51,6 +53,7 @@ class Anchors(NamedTuple):
     basis: Basis | WideBasis
     rows: Samples  # that gave the basis
     fitted: list[Anchor]
+    spread: float  # of the usual model with tempered weights: see `distances`
 
     def following(self, recipes: Collection[Recipe]) -> Anchors:
         return self._replace(fitted=[each for each in self.fitted if each.recipe in recipes])
@@ -82,7 +85,7 @@ def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
     is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
     basis = WideBasis.of(others.samples, target, is_dropped)
     anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, None, 1)
-    return Anchors(basis, others.samples, [anchor])
+    return Anchors(basis, others.samples, [anchor], math.inf)
 
 
 def _without_unused_columns(others: Others) -> tuple[Selection, Others]:
@@ -110,14 +113,15 @@ def _narrow_anchors(
     usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
     values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
     basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target)
+    spread = len(values) * others.absence(DEFAULT_WEIGHTS).distance(len(values), tame.n_rows) ** 2
     if tame is others:
-        return Anchors(basis, tame_rows, _follow(follower, usual, recipes, basis, 1))
+        return Anchors(basis, tame_rows, _follow(follower, usual, recipes, basis, 1), spread)
 
     # One wild row can move a fit a long way, and the model may have seen it or not.
     fitted = _follow(follower, usual, recipes, basis, 0.5)
     follower = Follower(others, target, decrement_caution(others.samples, others.summary))
     fitted += _follow(follower, follower.fit(USUAL, None), recipes, basis, 0.5)
-    return Anchors(basis, tame_rows, fitted)
+    return Anchors(basis, tame_rows, fitted, spread)
 
 
 def _follow(

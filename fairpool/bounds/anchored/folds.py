@@ -22,6 +22,7 @@ from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
 from ...losses import Loss
+from .distances import Absence
 
 MAX_FOLDS = 8
 KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
@@ -31,15 +32,15 @@ Division: TypeAlias = Literal["folds", "groups", "classes"]
 Reading = TypeVar("Reading")
 
 
-def assign_folds(sizes: Indices) -> Indices:
+def assign_folds(sizes: Indices, most: int) -> Indices:
     """Groups in one fold share the anchors fitted on the other folds.
 
-    Up to eight groups have a fold each. More are dealt out by size, which keeps the work linear
+    Up to `most` groups have a fold each. More are dealt out by size, which keeps the work linear
     in the number of groups.
     """
-    if len(sizes) <= MAX_FOLDS:
+    if len(sizes) <= most:
         return np.arange(len(sizes))
-    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * MAX_FOLDS
+    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * most
     for group in np.argsort(-sizes, kind="stable").tolist():
         lightest = loads.index(min(loads))
         folds[group] = lightest
@@ -76,6 +77,13 @@ class FoldedTable:
         self._packings: dict[object, Rows] = {}
         self._squared_risks: dict[object, SquaredRisks] = {}
         self._recoded: tuple[object, FoldedTable] | None = None
+        self._absences: dict[str, list[Absence]] = {}
+
+    def absence(self, fold: int, rule: str) -> Absence:
+        """That fold's groups, under one of the rules for weights."""
+        if rule not in self._absences:
+            self._absences[rule] = Absence.of_each_fold(rule, self.samples.sizes, self.folds)
+        return self._absences[rule][fold]
 
     @functools.cached_property
     def _by_fold(self) -> _Parts:

@@ -23,8 +23,6 @@ from .target import Target
 # The gap that a fit may leave, as a share of its usual squared distance from the model. The fit is
 # then off by a tenth of that distance.
 TOLERANCE, LOOSEST_TOLERANCE = 0.005, 1e-5
-# The squared distance between two groups' true models, if their log odds differ by about 0.3.
-USUAL_DIFFERENCE = 0.02
 # In rows' worth of loss, these ridges keep a fit finite where the recipe does not.
 FAINT_RIDGE, FAINTEST_RIDGE = 0.01, 1e-4
 SPREAD_ROWS = 512  # that give the units of a weak penalty
@@ -37,22 +35,6 @@ class _Weighed(NamedTuple):
     n_rows: float  # that the whole table is worth
 
 
-class _GroupWeights(NamedTuple):
-    present: Floats  # of the anchors' groups
-    # Sums over the absent groups: of their weights, of the squares, and of those over their sizes.
-    total: float
-    squares: float
-    squares_per_row: float
-
-    @classmethod
-    def of(cls, rule: str, others: Others) -> _GroupWeights:
-        sizes, count = others.samples.sizes, len(others.samples.sizes)
-        weights = normalised(RULES[rule](np.concatenate([sizes, others.absent_sizes])))
-        absent = weights[count:]
-        sums = absent.sum(), absent @ absent, absent @ (absent / others.absent_sizes)
-        return cls(weights[:count], *map(float, sums))
-
-
 class Follower:
     """Fits on one set of the other groups' rows, which it leaves nearly raw to keep their zeros."""
 
@@ -60,7 +42,6 @@ class Follower:
         self.others, self.target, self.caution = others, target, caution
         self.n_rows = others.n_rows
         self.frame = Frame(_shareable_offsets(others), target.middle, True)
-        self._weights_by_rule: dict[str, _GroupWeights] = {}
 
     @functools.cached_property
     def usual_scaling(self) -> Scaling:
@@ -70,9 +51,8 @@ class Follower:
 
     def usual_distance(self, recipe: Recipe, dimension: float) -> float:
         """How far the absent groups' rows usually move the fit, weighted by the curvatures."""
-        _, total, squares, squares_per_row = self._group_weights(recipe)
-        own = dimension * squares_per_row + USUAL_DIFFERENCE * squares
-        return math.sqrt(own + total**2 * dimension / self.n_rows)
+        rule = str(recipe.weighting) if recipe.weighting in RULES else "size"
+        return self.others.absence(rule).distance(dimension, self.n_rows)
 
     def hessian(self, at: LinearScore) -> Floats:
         """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
@@ -139,22 +119,17 @@ class Follower:
             return 1 / (recipe.amount * n_rows)
         return 2 * recipe.amount / (n_rows if recipe.penalty == "ridge" else 1)
 
-    def _group_weights(self, recipe: Recipe) -> _GroupWeights:
-        rule = str(recipe.weighting) if recipe.weighting in RULES else "size"
-        if rule not in self._weights_by_rule:
-            self._weights_by_rule[rule] = _GroupWeights.of(rule, self.others)
-        return self._weights_by_rule[rule]
-
     def _weighed(self, recipe: Recipe) -> _Weighed:
         n_rows = float(self.others.n_table_rows)
         if recipe.weighting == "size":
             division: Division = "groups" if self.others.has_quadratics else "folds"
             return _Weighed(division, self.others.parts(division)[1] / self.n_rows, n_rows)
         if recipe.weighting in RULES:
-            present, absent, *_ = self._group_weights(recipe)
+            rule, sizes = str(recipe.weighting), self.others.samples.sizes
+            present, tempered = (normalised(RULES[each](sizes)) for each in (rule, "tempered"))
             # An absent group is most like the others in the mean that best weighs their noise.
-            tempered = normalised(RULES["tempered"](self.others.samples.sizes))
-            return _Weighed("groups", present + absent * tempered, n_rows)
+            absent = self.others.absence(rule).total
+            return _Weighed("groups", (1 - absent) * present + absent * tempered, n_rows)
 
         classes, sizes = self.others.parts("classes")
         if isinstance(recipe.weighting, str):

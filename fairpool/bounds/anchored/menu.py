@@ -96,9 +96,9 @@ FOR_RATES = Menu.of(
 )
 FOR_SMOOTH = Menu.of(
     {
-        "size": {"none": 0.005, "ridge": 0.035, "lasso": 0.025, "ball": 0.11},
-        "tempered": {"none": 0.12, "ridge": 0.005, "ball": 0.11},
-        "equal": {"none": 0.115, "ridge": 0.005, "ball": 0.11},
+        "size": {"none": 0.005, "ridge": 0.025, "lasso": 0.02, "ball": 0.1},
+        "tempered": {"none": 0.12, "ridge": 0.005, "ball": 0.1},
+        "equal": {"none": 0.135, "ridge": 0.005, "ball": 0.125},
     },
     {USUAL: 0.24, _STANDARDISED: 0.03, _TEMPERED: 0.04},
     class_weights=0.05,

@@ -6,6 +6,8 @@ Nothing that `Others` returns depends on the rows of the fold that it lacks.
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from ..._core.rows import Rows
 from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
 from ..._solving import Design, PackedDesign, Quadratic, is_thin, prepare
+from .distances import Absence
 from .folds import Division, FoldedTable, Frame
 
 # Between these numbers of columns, a table is narrow if its rows outweigh the axes' cubic cost,
@@ -22,6 +25,8 @@ ALWAYS_NARROW, EVER_NARROW = 256, 512
 FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
 # Each group's squared error takes a matrix, and together they may be this share of the table.
 QUADRATICS_SHARE = 0.5
+
+AbsenceByRule: TypeAlias = Callable[[str], Absence]
 
 
 def is_wide(n_rows: int, n_columns: int) -> bool:
@@ -33,16 +38,16 @@ def is_wide(n_rows: int, n_columns: int) -> bool:
 
 
 class Others:
-    """The rows that one fold's anchors are fitted on, and the sizes of that fold's groups."""
+    """The rows that one fold's anchors are fitted on, and the weights of that fold's groups."""
 
     def __init__(
-        self, table: FoldedTable, absent_fold: int | None, samples: Samples, absent_sizes: Indices
+        self, table: FoldedTable, absent_fold: int | None, samples: Samples, absence: AbsenceByRule
     ) -> None:
         """`absent_fold` is None where the table holds none of the absent groups' rows."""
         self._table, self._absent_fold = table, absent_fold
-        self.samples, self.absent_sizes = samples, absent_sizes
+        self.samples, self.absence = samples, absence
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
-        self.n_table_rows = self.n_rows + int(absent_sizes.sum())
+        self.n_table_rows = round(self.n_rows / (1 - absence("size").total))
         self.is_wide = is_wide(self.n_rows, samples.n_features)
         n_terms = len(table.folds) * (samples.n_features + 2)
         self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
@@ -51,14 +56,14 @@ class Others:
 
     @classmethod
     def of(cls, table: FoldedTable, absent_fold: int) -> Others:
-        whole, is_absent = table.samples, table.folds == absent_fold
-        return cls(table, absent_fold, whole.keep_groups(~is_absent), whole.sizes[is_absent])
+        samples = table.samples.keep_groups(table.folds != absent_fold)
+        return cls(table, absent_fold, samples, functools.partial(table.absence, absent_fold))
 
     def only(self, samples: Samples) -> Others:
         """Some of these rows, on which no work is shared."""
         folds = np.zeros(len(samples.sizes), dtype=np.intp)
         table = FoldedTable(samples, folds, self._table.loss, self.n_threads)
-        return Others(table, None, samples, self.absent_sizes)
+        return Others(table, None, samples, self.absence)
 
     @functools.cached_property
     def summary(self) -> Summary:

@@ -21,6 +21,8 @@ from .wide_basis import WideBasis
 
 BLOCK_ROWS = 8192  # the arrays for so many then stay in cache
 ANCHORS_SAMPLED_ROWS = 512
+# A larger group's bound turns on rarer rows, so its sample grows with it.
+FEWEST_SAMPLED, ROWS_PER_SAMPLED = 256, 16
 
 
 class Projected(NamedTuple):
@@ -58,7 +60,7 @@ class Placed:
         self.bands, self.constant = self.basis.bands, self.basis.constant
         self.n_anchor_rows, self._anchor_rows = len(anchors.rows.order), anchors.rows
         self.is_wide, target = isinstance(self.basis, WideBasis), self.basis.target
-        self.anchors, self.template = anchors.fitted, template
+        self.anchors, self.spread, self.template = anchors.fitted, anchors.spread, template
         rows, self.sizes = members.rows, members.sizes
         self._rows, self._matrix = rows, encoding.table.samples.features.values
 
@@ -100,10 +102,11 @@ class Placed:
         return self._read(self._anchor_rows.features.values, np.ascontiguousarray(rows))
 
     def sample(self, most: int) -> Projected:
-        """`most` rows of each group, evenly spread, or all the rows of a smaller one."""
+        """All the rows of a group of up to `most`, and at most so many of another, well spread."""
         if self.sizes.max() <= most:
             return self._whole
-        counts = np.minimum(self.sizes, most)
+        counts = np.clip(self.sizes // ROWS_PER_SAMPLED, min(FEWEST_SAMPLED, most), most)
+        counts = np.where(self.sizes <= most, self.sizes, counts)
         groups = np.arange(len(counts)).repeat(counts)
         ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
         starts = self.sizes.cumsum() - self.sizes

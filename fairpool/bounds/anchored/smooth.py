@@ -52,38 +52,34 @@ class Shapes:
     def __init__(self, placed: Placed) -> None:
         bands, self.sizes = placed.bands, placed.sizes
         self.rates = candidates.rates_for(self.sizes)
-        self.n_curved_axes = int(bands.counts @ (bands.curvatures > 0))
         self.spare_costs = candidates.spare_costs(
             placed.spare_distance, placed.shares_of_spare_rows
         )
-        variances = candidates.posterior_variances(bands.curvatures, self.spare_costs.shape[1])
-        self.grid, self.variances = variances[0], variances.reshape(-1, variances.shape[-1])
+        self.grid = candidates.Grid.of(bands, placed.spread, self.spare_costs.shape[1])
 
         centres, shares, distances = mixture(placed)
         squares = bands.squares(np.subtract(placed.model, centres, out=centres))
-        listed = self.grid.reshape(-1, variances.shape[-1])[:, :-1]
-        divergences = priors.divergences(listed, bands, squares, shares, distances)
-        self.divergences = divergences.reshape(self.grid.shape[:-1])
+        listed = self.grid.variances[0, ..., :-1].reshape(-1, len(bands.counts))
+        self.divergences = priors.divergences(listed, bands, squares, shares, distances)
 
 
-def list_candidates(plans: Sequence[Plan], shapes: Shapes) -> tuple[Candidates, Scout]:
-    majorants = [majorant for plan in plans for majorant in plan.majorants]
+def list_candidates(plans: tuple[Plan, ...], shapes: Shapes) -> tuple[Candidates, Scout]:
+    majorants = [majorant for plan in plans for majorant, _ in plan.majorants]
     ceilings = np.array([[[majorant.ceiling]] for majorant in majorants])
-    costs = [candidates.shape_costs(plan, shapes.n_curved_axes, shapes.grid) for plan in plans]
+    costs = shapes.grid.costs(plans)
     usual_rates = tuple(plan.usual_rate for plan in plans for _ in plan.majorants)
     listed = Candidates(
         majorants,
-        shapes.variances,
+        shapes.grid.variances,
         shapes.sizes,
         shapes.rates,
         slope_of(shapes.rates, ceilings),
-        shape_costs=shapes.divergences + np.concatenate(costs),
+        shape_costs=shapes.divergences + costs,
         spare_costs=shapes.spare_costs,
         rate_costs=candidates.rate_costs(usual_rates, shapes.rates),
     )
-    edges = np.array([0, *itertools.accumulate(map(len, costs))])
-    usual_shapes = np.array([own[0].argmin() for own in costs])
-    return listed, Scout(listed, edges, usual_shapes)
+    edges = np.array([0, *itertools.accumulate(len(plan.majorants) for plan in plans)])
+    return listed, Scout(listed, edges, costs.argmin(axis=1))
 
 
 def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: Team) -> Floats:
@@ -99,7 +95,7 @@ def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: 
             len(placed.sizes),
         )
 
-    listed, scout = list_candidates(plans, Shapes(placed))
+    listed, scout = list_candidates(tuple(plans), Shapes(placed))
     picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), team)
 
     # The sample holds all of a small group's rows, so its sums are complete.
