@@ -1,9 +1,12 @@
 """The coordinates that an active-set solver may move, with a Cholesky factor kept up to date."""
+import numpy as np
+
 cimport cython
 from libc.math cimport fabs, sqrt
 from libc.string cimport memmove
 
 cimport fairpool._core.tuning as tuning
+from .rows cimport chosen_kernels
 from .vectors cimport clear, dot, rotate
 
 cdef enum:
@@ -173,3 +176,17 @@ cdef class Face:
                     rest -= self.factor[i * stride + j] * solved[j]
                 solved[i] = out[self.members[i]] = rest * self.inverse_pivots[i]
             end = top
+
+
+def solve_definite(const double[:, ::1] matrix, const double[::1] vector):
+    """The solution of `matrix @ x = vector`, by Cholesky's method."""
+    cdef Face face = Face(vector.shape[0], 1, Team(1))
+    solution = np.empty(vector.shape[0])
+    cdef double[::1] out = solution
+    face.kernels = chosen_kernels()
+    with nogil:
+        face.reset(&matrix[0, 0], NULL, True)
+        face.track(0, &vector[0])
+        face.unwhiten(face.whitened[0], &out[0])
+    face.team.raise_if_interrupted()
+    return solution

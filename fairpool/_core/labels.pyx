@@ -1,12 +1,22 @@
 """Numbering the distinct items of an array in one pass, where sorting would cost a whole fit."""
 import numpy as np
 
+from cpython.object cimport PyObject
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 cdef enum:
     # Counting a row waits for the last row of its code, so several stretches go side by side.
     STRETCHES = 4
+    RECENT_OBJECTS = 1024
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_CheckExact(PyObject *)
+    bint PyUnicode_IS_ASCII(PyObject *)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject *)
+    void *PyUnicode_DATA(PyObject *)
+    Py_ssize_t hash_text "PyObject_Hash"(PyObject *)   # which cannot fail on text
 
 
 cdef inline uint64_t digest(const unsigned char *item, Py_ssize_t size) noexcept nogil:
@@ -72,27 +82,45 @@ def number_bytes(const unsigned char[:, ::1] items):
 def number_objects(column):
     """The same for an array of Python objects, which compare by equality.
 
-    Columns tend to repeat the very same few objects, so recent addresses skip the lookup.
+    Columns tend to repeat a few texts, or the very same few objects, so those skip the lookup.
     """
     # Cython has no read-only view of objects, but their addresses can be read as integers.
     cdef const size_t[::1] addresses = np.frombuffer(column.tobytes(), dtype=np.uintp)
     cdef int32_t[::1] codes = np.empty(len(column), dtype=np.int32)
-    cdef size_t recent[256]
-    cdef Py_ssize_t recent_codes[256]
+    cdef PyObject *recent[RECENT_OBJECTS]
+    cdef Py_ssize_t recent_codes[RECENT_OBJECTS]
+    cdef PyObject *item
     cdef Py_ssize_t row, slot
     cdef dict known = {}
     cdef list firsts = []
     memset(recent, 0, sizeof(recent))
     for row in range(codes.shape[0]):
-        slot = (addresses[row] * 0x9E3779B97F4A7C15ULL) >> 56
-        if recent[slot] != addresses[row]:
-            code = known.get(<object><void *>addresses[row])
+        item = <PyObject *>addresses[row]
+        slot = (quick_key(item) * 0x9E3779B97F4A7C15ULL >> 32) % RECENT_OBJECTS
+        if not is_plainly_equal(recent[slot], item):
+            code = known.get(<object>item)
             if code is None:
                 code = known[column[row]] = len(firsts)
                 firsts.append(row)
-            recent[slot], recent_codes[slot] = addresses[row], code
+            recent[slot], recent_codes[slot] = item, code
         codes[row] = recent_codes[slot]
     return np.asarray(codes), np.array(firsts, dtype=np.intp)
+
+
+cdef inline bint is_ascii_text(PyObject *item) noexcept:
+    return PyUnicode_CheckExact(item) and PyUnicode_IS_ASCII(item)
+
+
+cdef inline uint64_t quick_key(PyObject *item) noexcept:
+    return <uint64_t>hash_text(item) if is_ascii_text(item) else <size_t>item
+
+
+cdef inline bint is_plainly_equal(PyObject *known, PyObject *item) noexcept:
+    if known == item:
+        return True
+    return (known != NULL and is_ascii_text(known) and is_ascii_text(item)
+            and PyUnicode_GET_LENGTH(known) == PyUnicode_GET_LENGTH(item)
+            and not memcmp(PyUnicode_DATA(known), PyUnicode_DATA(item), PyUnicode_GET_LENGTH(item)))
 
 
 def recode(int32_t[::1] codes, const Py_ssize_t[::1] new_codes):
@@ -140,3 +168,25 @@ def sort_rows(const int32_t[::1] codes, Py_ssize_t n_codes):
     for row in range(STRETCHES * length, codes.shape[0]):
         append(&order[0], &places[codes[row], STRETCHES - 1], row)
     return np.asarray(order), sizes
+
+
+def take_runs(const Py_ssize_t[::1] rows, const Py_ssize_t[::1] sizes,
+              const Py_ssize_t[::1] chosen):
+    """`rows` come in runs of these `sizes`. Return the chosen runs' sizes and rows, in turn."""
+    cdef Py_ssize_t[::1] starts = np.empty(sizes.shape[0], dtype=np.intp)
+    taken_sizes = np.empty(chosen.shape[0], dtype=np.intp)
+    cdef Py_ssize_t[::1] lengths = taken_sizes
+    cdef Py_ssize_t k, start = 0, count = 0
+    for k in range(sizes.shape[0]):
+        starts[k], start = start, start + sizes[k]
+    for k in range(chosen.shape[0]):
+        lengths[k] = sizes[chosen[k]]
+        count += lengths[k]
+    taken_rows = np.empty(count, dtype=np.intp)
+    cdef Py_ssize_t[::1] out = taken_rows
+    start = 0
+    for k in range(chosen.shape[0]):
+        if lengths[k]:
+            memcpy(&out[start], &rows[starts[chosen[k]]], lengths[k] * sizeof(Py_ssize_t))
+        start += lengths[k]
+    return taken_sizes, taken_rows

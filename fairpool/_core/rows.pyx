@@ -11,6 +11,7 @@ cimport cython
 from cython.parallel cimport prange, threadid
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport getenv
 from libc.string cimport memcpy
 
 cimport fairpool._core.tuning as tuning
@@ -31,7 +32,10 @@ KERNEL_NAMES = tuple([kernel_sets[k].name.decode() for k in range(supported_kern
 
 
 cdef const Kernels *chosen_kernels() except NULL:
-    name = os.environ.get("FAIRPOOL_KERNELS") or KERNEL_NAMES[0]
+    cdef const char *chosen = getenv("FAIRPOOL_KERNELS")
+    if chosen == NULL or not chosen[0]:
+        return kernel_sets[0]
+    name = os.fsdecode(<bytes>chosen)
     if name not in KERNEL_NAMES:
         raise ValueError(
             f"FAIRPOOL_KERNELS is {name!r}, which this processor does not run. "

@@ -43,6 +43,25 @@ def band_squares(const double[:, :] vectors, const Py_ssize_t[::1] counts):
     return squares
 
 
+def squared_distances(const double[::1] model, const double[:, ::1] centres,
+                      const Py_ssize_t[::1] sources, const double[::1] ridges,
+                      const double[::1] curvatures, const Py_ssize_t[::1] counts):
+    """In each band, from the model to each of `centres[sources]`, shrunk as by its ridge."""
+    squares = np.empty((sources.shape[0], counts.shape[0]))
+    cdef double[:, ::1] out = squares
+    cdef Py_ssize_t k, band, axis, stop
+    cdef double total, factor
+    for k in range(sources.shape[0]):
+        stop = 0
+        for band in range(counts.shape[0]):
+            factor = curvatures[band] / (curvatures[band] + ridges[k]) if ridges[k] else 1
+            total, stop = 0, stop + counts[band]
+            for axis in range(stop - counts[band], stop):
+                total += (model[axis] - factor * centres[sources[k], axis]) ** 2
+            out[k, band] = total
+    return squares
+
+
 def list_shapes(const double[::1] curvatures, const double[::1] spares,
                 const double[::1] null_factors, const double[::1] noises, const double[::1] caps):
     """The variances `1/(curvature/noise + 1/cap)`, on a grid, for each band and the spare axes.

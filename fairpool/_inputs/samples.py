@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
-from .._core.labels import sort_rows
+from .._core.labels import sort_rows, take_runs
 from .._matrices import product
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
@@ -54,15 +54,11 @@ class Samples:
     def keep_rows(self, kept: Flags) -> Samples:
         """`kept` has an entry for each of `order`. Groups left empty disappear."""
         sizes = np.add.reduceat(kept.astype(np.intp), self.starts)
-        return dataclasses.replace(
-            self, groups=self.groups[sizes > 0], sizes=sizes[sizes > 0], order=self.order[kept]
-        )
+        return self._on(self.groups[sizes > 0], sizes[sizes > 0], self.order[kept])
 
     def keep_groups(self, kept: Flags) -> Samples:
-        order = self.order[kept.repeat(self.sizes)]
-        return dataclasses.replace(
-            self, groups=self.groups[kept], sizes=self.sizes[kept], order=order
-        )
+        sizes, order = take_runs(self.order, self.sizes, kept.nonzero()[0])
+        return self._on(self.groups[kept], sizes, order)
 
     def beside(self, features: Features, targets: Floats) -> Samples:
         """The same rows in use, in a table that has these as well, after its own."""
@@ -71,9 +67,11 @@ class Samples:
 
     def only(self, group: int) -> Samples:
         part = slice(group, group + 1)
-        return dataclasses.replace(
-            self, groups=self.groups[part], sizes=self.sizes[part], order=self.rows_of(group)
-        )
+        return self._on(self.groups[part], self.sizes[part], self.rows_of(group))
+
+    def _on(self, groups: Labels, sizes: Indices, order: Indices) -> Samples:
+        table = self.features, self.targets, self.classes
+        return Samples(*table, groups, self.group_names, sizes, order)
 
 
 def as_samples(

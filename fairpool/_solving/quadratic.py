@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from .._arrays import Floats
+from .._core.face import solve_definite
 
 # Of the Hessian's diagonal. Equal columns can then be solved for, where rounding hides the ridge.
 DAMPING = 1e-13
@@ -17,8 +16,7 @@ class Quadratic(NamedTuple):
     slope: Floats  # at 0
 
     def minimum(self, ridge: Floats) -> Floats:
-        """With `ridge·coef²/2` added. No entry of `ridge` is 0, and BLAS is held to one thread."""
-        units = 1 / np.sqrt(self.hessian.diagonal() + ridge)
-        scaled = self.hessian * units * units[:, None]
-        scaled.flat[:: len(units) + 1] = 1 + DAMPING
-        return np.asarray(-units * np.linalg.solve(scaled, units * self.slope))
+        """With `ridge·coef²/2` added. No entry of `ridge` is 0."""
+        matrix = self.hessian.copy()
+        matrix.flat[:: len(ridge) + 1] = (self.hessian.diagonal() + ridge) * (1 + DAMPING)
+        return solve_definite(matrix, -self.slope)

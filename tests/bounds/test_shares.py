@@ -138,7 +138,7 @@ def test_a_wide_tables_priors_divide_one_recipes_share():
     lasso = Recipe("size", "lasso", 0.5, "none", "free")
     placed = placed_for(X, y, groups, "logistic", 1, [lasso, None])
     assert [anchor.recipe for anchor in placed.anchors] == [lasso]
-    assert smooth.mixture(placed)[1].sum() == pytest.approx(menu.FOR_SMOOTH.share_of(lasso, 1))
+    assert smooth.mixture(placed).shares.sum() == pytest.approx(menu.FOR_SMOOTH.share_of(lasso, 1))
 
 
 def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
@@ -147,7 +147,7 @@ def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
     placed = placed_for(X, y, groups, "logistic", 1, [None])
     halves = tuple(each.share_of(menu.USUAL, 1) / 2 for each in (menu.FOR_RATES, menu.FOR_SMOOTH))
     assert [(each.rate_share, each.smooth_share) for each in placed.anchors] == [halves] * 2
-    assert smooth.mixture(placed)[1].sum() == pytest.approx(2 * halves[1])
+    assert smooth.mixture(placed).shares.sum() == pytest.approx(2 * halves[1])
 
 
 @pytest.mark.parametrize("plan", PLANS)

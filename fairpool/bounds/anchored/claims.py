@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.labels import take_runs
 from ..._inputs.numeric import Features
 from ..._inputs.samples import Samples
 from ..._recipe import Recipe
@@ -27,10 +28,8 @@ class Members(NamedTuple):
         return cls(np.arange(len(samples.sizes)), samples.sizes, samples.order)
 
     def take(self, positions: Indices | list[int]) -> Members:
-        sizes = self.sizes[positions]
-        shifts = (self.sizes.cumsum()[positions] - sizes.cumsum()).repeat(sizes)
-        rows = self.rows[np.arange(len(shifts)) + shifts]
-        return Members(self.groups[positions], sizes, rows)
+        chosen = np.asarray(positions)
+        return Members(self.groups[chosen], *take_runs(self.rows, self.sizes, chosen))
 
 
 class Claim(NamedTuple):

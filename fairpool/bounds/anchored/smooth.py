@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._arrays import Floats, Indices
 from ..._core.scouting import Scout
+from ..._core.shapes import squared_distances
 from ..._core.team import Team
 from ..._core.terms import ROWS_PER_PANEL, Candidates, GroupedRows
 from ...metrics.majorants import Plan
@@ -26,24 +28,25 @@ WIDE_SHRINKAGES = (1, 10, 100, 1e3, 1e4), (0.1,) * 5
 WIDE_REACH = 1 / 16
 
 
-def mixture(placed: Placed) -> tuple[Floats, Floats, Floats]:
-    """The priors' centres, their shares, and their usual distances from a model."""
-    curvatures, centres, shares = placed.bands.curvatures, [], []
-    distances: list[float] = []
+class Mixture(NamedTuple):
+    """For each of the priors' centres."""
+
+    anchors: Indices
+    ridges: Floats  # by which the anchor is shrunk
+    shares: Floats
+    usual_distances: Floats  # from a model
+
+
+def mixture(placed: Placed) -> Mixture:
     ridges, parts = WIDE_SHRINKAGES if placed.is_wide else SHRINKAGES
+    shrunk = [(0, 1 - sum(parts)), *zip(ridges, parts, strict=True)]
     unit = placed.basis.target.usual_noise * (WIDE_REACH if placed.is_wide else 1)
-    for anchor in placed.anchors:
-        own_centres, own_parts = anchor.centre[None], [1.0]
-        if anchor.recipe == USUAL or placed.is_wide:
-            factors = curvatures / (curvatures + np.array(ridges)[:, None] / placed.n_anchor_rows)
-            own_centres = np.concatenate(
-                [own_centres, placed.bands.per_axis(factors) * own_centres]
-            )
-            own_parts = [1 - sum(parts), *parts]
-        centres.append(own_centres)
-        shares += [part * anchor.smooth_share for part in own_parts]
-        distances += [unit * anchor.usual_distance] * len(own_parts)
-    return np.concatenate(centres), np.array(shares), np.array(distances)
+    listed = [
+        (k, ridge / placed.n_anchor_rows, part * anchor.smooth_share, unit * anchor.usual_distance)
+        for k, anchor in enumerate(placed.anchors)
+        for ridge, part in (shrunk if anchor.recipe == USUAL or placed.is_wide else [(0, 1)])
+    ]
+    return Mixture(*map(np.array, zip(*listed, strict=True)))
 
 
 class Shapes:
@@ -57,8 +60,8 @@ class Shapes:
         )
         self.grid = candidates.Grid.of(bands, placed.spread, self.spare_costs.shape[1])
 
-        centres, shares, distances = mixture(placed)
-        squares = bands.squares(np.subtract(placed.model, centres, out=centres))
+        anchors, ridges, shares, distances = mixture(placed)
+        squares = squared_distances(placed.model, placed.centres, anchors, ridges, *bands)
         listed = self.grid.variances[0, ..., :-1].reshape(-1, len(bands.counts))
         self.divergences = priors.divergences(listed, bands, squares, shares, distances)
 

@@ -1,0 +1,3 @@
+from .._arrays import Floats
+
+def solve_definite(matrix: Floats, vector: Floats) -> Floats: ...
