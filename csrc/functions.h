@@ -67,7 +67,7 @@ INLINE normal_law normal(vec x) {
     const vec t = cut_above(magnitude(x), FAR_TAIL);
     const bits near = (bits)(t < FAR_TAIL);
     vec density = {0}, tail = {0};
-    if (add_lanes(keep(near, splat(1))) > 0) { /* most rows are far from any corner */
+    if (any_lane(near)) { /* most rows are far from any corner */
         density = keep(near, exponential(-t * t / 2) * (1 / sqrt(2 * M_PI)));
         tail = density * polynomial(series, sizeof series / sizeof *series, (t - 4) / (t + 4));
     }

@@ -37,27 +37,24 @@ INLINE vec smoothing_error(double fourth, double second, vec noise) {
     return fourth / 8 * part * part + second / 2 * (noise - part);
 }
 
-/* At least the mean of w or w² under the noise, where w = s²(1 - s) and s = logistic(-margin).
+/* At least the root mean square of w under the noise, where w = s²(1 - s) and s = logistic(-margin).
  * ln w is concave, so any tangent bounds it. The best lies towards the top of the bump. */
-INLINE vec bump_mean(int power, vec margin, vec noise) {
-    const vec lean = (double)power * noise;
+INLINE vec bump_size(vec margin, vec noise) {
+    const vec lean = 2 * noise;
     const vec shift = lean * (2 - 3 * logistic(-margin)) / (1 + 0.4 * lean);
     const vec touch = clip(margin - shift, -60, 60);
     const vec odds = exponential(touch), wrong = 1 / (1 + odds), slope = 2 - 3 * wrong;
     const vec growth = exponential(cut_above(slope * (slope * lean / 2 + touch - margin), 300));
-    const vec root = cut_above(wrong * wrong * wrong * odds * growth, 1);
-    return power == 1 ? root : root * root;
+    return cut_above(wrong * wrong * wrong * odds * growth, 1);
 }
 
 /* For the Brier score or its complement, whose derivatives are at most these multiples of w. */
 INLINE moments around_brier(vec floor, double fourth, double second, noisy_row row) {
-    const vec margin = row.target * row.score, noise = row.noise;
+    const vec noise = row.noise, bump = bump_size(row.target * row.score, noise);
     const vec offset = smoothing_error(0.2782, 0.1541, noise);
-    const vec drift = smoothing_error(fourth, second, noise) * bump_mean(1, margin, noise);
-    const vec factor = 2 + 11.0 / 16 * undone(noise);
-    const vec slope_squared =
-        cut_above(factor * factor * bump_mean(2, margin, noise), 0.3462 * 0.3462);
-    return (moments){floor, floor + offset + smaller(drift, offset), noise * slope_squared};
+    const vec drift = smoothing_error(fourth, second, noise) * bump;
+    const vec slope = cut_above((2 + 11.0 / 16 * undone(noise)) * bump, 0.3462);
+    return (moments){floor, floor + offset + smaller(drift, offset), noise * slope * slope};
 }
 
 INLINE vec brier_score(noisy_row row) {
@@ -111,7 +108,7 @@ INLINE moments squared_error_complement(noisy_row row) {
 
 /* E max(centre + spread·ξ, 0). */
 INLINE vec ramp_mean(vec centre, vec spread) {
-    const normal_law law = normal(centre / spread);
+    const normal_law law = normal(centre * (1 / spread)); /* calls share the division */
     return centre * law.cdf + spread * law.density;
 }
 

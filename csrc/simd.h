@@ -111,6 +111,16 @@ INLINE vec larger(vec a, vec b) { return choose((bits)(a > b), a, b); }
 #endif
 #endif
 
+INLINE int any_lane(bits mask) {
+#if VECTOR_BYTES == 64
+    return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;
+#else
+    word any = 0;
+    UNROLL for (int lane = 0; lane < LANES; lane++) any |= mask[lane];
+    return any != 0;
+#endif
+}
+
 /* Declare `half`, a vector of so many bytes, as the sum of the two halves of `whole`. */
 #define FOLD(whole, half, bytes)                               \
     real __attribute__((vector_size(bytes))) half, half##s[2]; \

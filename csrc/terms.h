@@ -19,7 +19,7 @@ typedef enum { FP_EACH_FORMULA(FP_FORMULA_CODE) } fp_formula;
 #define FP_FORMULA_NAMES FP_EACH_FORMULA(FP_FORMULA_NAME)
 
 #define FP_PANEL_ROWS 1056 /* at most; no power of 2, which would put all bands in one cache set */
-#define FP_WINDOW 4 /* rates whose terms are summed together */
+#define FP_WINDOW 3 /* rates whose terms are summed together */
 
 typedef struct {
     fp_formula formula;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from typing import Any
 
@@ -10,7 +11,7 @@ from ._inputs.labels import group_index
 from ._inputs.limits import MAX_CLASS_FEATURES, require_at_most
 from ._inputs.settings import Seed, as_choice, as_probability
 from ._inputs.tables import require_numbers
-from ._runtime import Progress, progress_bar
+from ._runtime import Progress, progress_bar, serial_blas
 from .auditing.cells import prove
 from .auditing.choosing import certified_metric
 from .auditing.gathering import Part, gather
@@ -91,8 +92,10 @@ def certify(
             "method='anchored'."
         )
     question, rows = Question.checked(threshold, positive, target_range, n_threads), (X, y, groups)
-    subject = Subject.checked(model, read_linear(model), rows, question)
-    with progress_bar(progress, 1, "certify") as advance:
+    # The model's calls and the anchors each hold BLAS, which costs less inside one hold.
+    hold = serial_blas if method == "anchored" else contextlib.nullcontext()
+    with hold, progress_bar(progress, 1, "certify") as advance:
+        subject = Subject.checked(model, read_linear(model), rows, question)
         if method == "anchored":
             found = _anchored(subject, rows, question, metric, delta, advance)
         else:

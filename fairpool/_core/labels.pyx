@@ -147,6 +147,15 @@ def count_codes(const int32_t[::1] codes, Py_ssize_t n_codes):
     return np.asarray(count_by_stretch(codes, n_codes)).sum(axis=1)
 
 
+def sum_by_code(const int32_t[::1] codes, const double[:] values, Py_ssize_t n_codes):
+    """The sum of each code's values. Unlike `np.bincount`, it is quick on runs of one code."""
+    cdef double[:, ::1] sums = np.zeros((n_codes, STRETCHES))
+    cdef Py_ssize_t row
+    for row in range(codes.shape[0]):
+        sums[codes[row], row % STRETCHES] += values[row]
+    return np.asarray(sums).sum(axis=1)
+
+
 cdef inline void append(Py_ssize_t *order, Py_ssize_t *place, Py_ssize_t row) noexcept nogil:
     place[0] += 1
     order[place[0] - 1] = row

@@ -5,6 +5,7 @@ from .team import Team
 
 FORMULAS: tuple[str, ...]
 ROWS_PER_PANEL: int
+RATES_PER_PICK: int
 
 _Majorant = tuple[str, float, float]
 
@@ -40,7 +41,9 @@ class Candidates:
         sums: Floats,
         team: Team,
     ) -> None: ...
-    def solve(self, picks: Indices, counts: Indices, sums: Floats, alphas: Floats) -> Floats: ...
+    def solve(
+        self, picks: Indices, counts: Indices, sums: Floats, alphas: Floats, team: Team
+    ) -> Floats: ...
 
 def one_row(
     majorant: _Majorant, score: float, target: float, noise: float, rates: Floats, slopes: Floats

@@ -16,7 +16,7 @@ from .team cimport Team
 from .vectors cimport add_scaled, copy
 
 FORMULAS = tuple(FORMULA_NAMES.decode().split())
-ROWS_PER_PANEL = PANEL_ROWS
+ROWS_PER_PANEL, RATES_PER_PICK = PANEL_ROWS, WINDOW
 
 
 # One panel's worth of a group's rows.
@@ -51,8 +51,8 @@ cdef class GroupedRows:
 cdef class Candidates:
     """Every candidate for some ends of metrics, on each of some groups.
 
-    `variances` is a grid of shapes, whose first dimension is the spare axes' variance. `rates` has a
-    row for each group, and `slopes` such a table for each majorant.
+    `variances` is a grid of shapes, whose first dimension is the spare axes' variance. `rates` has
+    a row for each group, and `slopes` such a table for each majorant.
 
     A candidate's `KL + ln(1/share)` is the sum of three costs. `shape_costs` is by majorant and the
     grid's other dimensions, `spare_costs` by group and the first, and `rate_costs` as `slopes` is.
@@ -115,28 +115,34 @@ cdef class Candidates:
             add_scaled(&sums[pieces[k].group, 0, 0, 0], 1, parts + k * length, length)
 
     def solve(self, const Py_ssize_t[:, :, :, ::1] picks, const Py_ssize_t[:, ::1] counts,
-              const double[:, :, :, ::1] sums, const double[:, :] alphas):
+              const double[:, :, :, ::1] sums, const double[:, :] alphas, Team team):
         """Where each end's and group's inequality meets `1/alphas`, given all its rows' `sums`."""
-        means = np.empty((counts.shape[1], counts.shape[0]))
+        cdef Py_ssize_t group, end, k, count, n_groups = counts.shape[0], n_ends = counts.shape[1]
+        cdef int threads = team.size_for(n_groups * n_ends * tuning.OPERATIONS_PER_ROOT)
+        means = np.empty((n_ends, n_groups))
         cdef double[:, ::1] found = means
-        cdef double[::1] slopes = np.empty(picks.shape[2] * WINDOW), exponents = slopes.copy()
-        cdef Py_ssize_t group, end, k, count
+        cdef Py_ssize_t length = picks.shape[2] * WINDOW
+        cdef double *room = self.arena.doubles(2 * threads * length)
+        cdef double *slopes
+        cdef double *exponents
         cdef double size, budget
-        for group in range(counts.shape[0]):
-            for end in range(counts.shape[1]):
+        for group in prange(n_groups, nogil=True, num_threads=threads, schedule="static"):
+            slopes = room + 2 * threadid() * length
+            exponents = slopes + length
+            for end in range(n_ends):
                 size, count = self.sizes[group], counts[group, end] * WINDOW
                 list_bets(self, group, <const Pick *>&picks[group, end, 0, 0], counts[group, end],
-                          &slopes[0], &exponents[0])
-                add_scaled(&exponents[0], 1, &sums[group, end, 0, 0], count)
+                          slopes, exponents)
+                add_scaled(exponents, 1, &sums[group, end, 0, 0], count)
                 budget = -log(alphas[end, group])
                 for k in range(count):
                     exponents[k] = (exponents[k] + budget) / size
-                found[end, group] = self.kernels.solve_bets(&slopes[0], &exponents[0], count, size)
+                found[end, group] = self.kernels.solve_bets(slopes, exponents, count, size)
         return means
 
 
 cdef void list_bets(Candidates candidates, Py_ssize_t group, const Pick *picks, Py_ssize_t count,
-                    double *slopes, double *costs) noexcept:
+                    double *slopes, double *costs) noexcept nogil:
     """At each rate of each pick. The cost is infinite where a share would be spent twice."""
     cdef Py_ssize_t k, j, per_spare = candidates.shape_costs.shape[1]
     cdef Pick pick
@@ -152,7 +158,7 @@ cdef void list_bets(Candidates candidates, Py_ssize_t group, const Pick *picks, 
         slopes, costs = slopes + WINDOW, costs + WINDOW
 
 
-cdef bint is_repeat(const Pick *picks, Py_ssize_t position) noexcept:
+cdef bint is_repeat(const Pick *picks, Py_ssize_t position) noexcept nogil:
     cdef Py_ssize_t k
     for k in range(position):
         if overlap(picks[k], picks[position]):

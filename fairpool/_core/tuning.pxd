@@ -262,7 +262,9 @@ cdef extern from * nogil:
     const double OPERATIONS_PER_THREAD "2e5"
     # A row's terms under one of the anchored bound's picks take about as long as this many.
     const double OPERATIONS_PER_PICK "50.0"
-    # They are all in vectors, so at the slow rate below they count as this many.
+    # Solving one cell's inequality takes about as long as this many.
+    const double OPERATIONS_PER_ROOT "5e3"
+    # A pick's are all in vectors, so at the slow rate below they count as this many.
     const double SLOW_OPERATIONS_PER_PICK "5.0"
     # Threads are waiting for each other if they take this much longer than work at this slow rate.
     const double STARVED_SECONDS "2e-3"

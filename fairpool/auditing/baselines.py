@@ -11,6 +11,7 @@ import dataclasses
 import numpy as np
 
 from .._arrays import Floats
+from .._core.labels import sum_by_code
 from .._inputs.columns import blocks
 from ..bounds.certificate import Certificate
 from ..bounds.scored import ScoredRows
@@ -46,13 +47,11 @@ def _of_base_rates(rows: ScoredRows, metric: Bounded, limits: Limits) -> Floats:
 
 def _of_mean_targets(rows: ScoredRows, metric: Bounded, limits: Limits) -> Floats:
     """A mean lies in the targets' range, so no cap applies."""
-    sizes, totals, losses = np.zeros((3, rows.n_groups))
+    sizes, (totals, losses) = np.maximum(rows.sizes, 1), np.zeros((2, rows.n_groups))
     parts = [(rows.codes[block], rows.outcomes[block]) for block in blocks(len(rows.codes))]
     for codes, targets in parts:
-        sizes += np.bincount(codes, minlength=rows.n_groups)
-        totals += np.bincount(codes, targets, rows.n_groups)
-    sizes = np.maximum(sizes, 1)
+        totals += sum_by_code(codes, targets, rows.n_groups)
     means = totals / sizes
     for codes, targets in parts:
-        losses += np.bincount(codes, metric.of_rows(means[codes], targets), rows.n_groups)
+        losses += sum_by_code(codes, metric.of_rows(means.take(codes), targets), rows.n_groups)
     return np.asarray(losses / sizes)

@@ -9,7 +9,6 @@ from .._arrays import Floats
 from .._inputs.given import Triple
 from .._inputs.labels import class_signs
 from .._inputs.samples import Samples, as_samples
-from .._runtime import serial_blas
 from ..predictors.base import LinearModel
 from ..predictors.confirmation import confirm
 from ..predictors.outputs import Outputs, outputs_of
@@ -34,8 +33,7 @@ class Subject(NamedTuple):
             samples = dataclasses.replace(samples, targets=targets, classes=linear.classes)
         outputs = outputs_of(model, rows[0], samples.features)
         has_threshold = question.threshold is not None
-        with serial_blas:  # one hold for all of the model's calls
-            confirmed = confirm(linear, outputs, samples.features, samples.targets, has_threshold)
+        confirmed = confirm(linear, outputs, samples.features, samples.targets, has_threshold)
         return cls(linear, samples, outputs, *confirmed)
 
     def require_anchors(self) -> None:

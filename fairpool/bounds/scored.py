@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Indices
-from .._core.labels import count_codes, sort_rows
+from .._core.labels import count_codes, sort_rows, sum_by_code
 from ..metrics.base import Limits, Metric, Predictions
 from ..metrics.rates import Rate
 
@@ -78,8 +78,8 @@ class ScoredRows:
         sizes, totals, capped = np.zeros(self.n_groups, np.intp), np.zeros(self.n_groups), False
         for codes, values in self.values(metric):
             within = np.clip(values, *limits)
-            sizes += np.bincount(codes, minlength=self.n_groups)
-            totals += np.bincount(codes, within, self.n_groups)
+            sizes += count_codes(codes, self.n_groups)
+            totals += sum_by_code(codes, within, self.n_groups)
             capped = capped or not np.array_equal(within, values)
         return Tally(sizes, totals, capped)
 

@@ -8,7 +8,7 @@ from support import LOSSES, declared, make_rows
 
 import fairpool as fp
 from fairpool._core.team import Team
-from fairpool._core.terms import one_row
+from fairpool._core.terms import RATES_PER_PICK, one_row
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import (
     AnchoredBound,
@@ -41,7 +41,7 @@ def upper_ends(plan, placed):
 
 
 def scout_that_picks(picks, n_groups):
-    """Each is a majorant, a shape and the first of four rates."""
+    """Each is a majorant, a shape and the first of its rates."""
 
     class Scout:
         def __init__(self, listed, *_):
@@ -49,7 +49,7 @@ def scout_that_picks(picks, n_groups):
 
         def shortlist(self, sample, team):
             table, counts = np.array([[picks]] * n_groups), np.full((n_groups, 1), len(picks))
-            sums = np.zeros((n_groups, 1, len(picks), 4))
+            sums = np.zeros((n_groups, 1, len(picks), RATES_PER_PICK))
             self.listed.add_terms(sample, table, counts, sums, team)
             return table, counts, sums
 
@@ -73,7 +73,7 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
     for group, (size, found) in enumerate(zip(placed.sizes, upper_ends(plan, placed), strict=True)):
         slopes, totals, own = [], [], rows.groups == group
         for kind, shape, first in picks:
-            majorant, window = plan.majorants[kind][0], slice(first, first + 4)
+            majorant, window = plan.majorants[kind][0], slice(first, first + RATES_PER_PICK)
             rates = shapes.rates[group, window]
             slopes.append((1 - np.exp(-rates)) / majorant.ceiling)
             noises = variances[shape] @ np.vstack([rows.squares, rows.spare_squares])[:, own]

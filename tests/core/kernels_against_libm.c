@@ -139,7 +139,7 @@ static void check_terms(const fp_kernels *kernels) {
     static double squares[FP_PANEL_ROWS];
     static fp_panel panel = {.squares = squares, .n_rows = ROWS, .n_bands = 1};
     static fp_moments found;
-    const double ceiling = 1.04, variance = 0.04, rates[FP_WINDOW] = {0.01, 0.5, 2, 7};
+    const double ceiling = 1.04, variance = 0.04, rates[FP_WINDOW] = {0.01, 1, 7};
     for (int r = 0; r < ROWS; r++) {
         panel.scores[r] = 4 * drand48() - 2;
         squares[r] = pow(drand48(), 4);

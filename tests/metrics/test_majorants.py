@@ -6,7 +6,7 @@ from scipy.integrate import quad
 from scipy.special import expit
 from scipy.stats import norm
 
-from fairpool._core.terms import FORMULAS, one_row
+from fairpool._core.terms import FORMULAS, RATES_PER_PICK, one_row
 from fairpool.bounds.anchored.excess import MAX_RATE
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Majorised, Smooth
@@ -32,8 +32,10 @@ def listed(name, classifies):
 def check(majorant, scores, target, v, metric, F, weights=WEIGHTS, error=1e-12):
     """`F` holds the majorant at each score and node; `error` is that of the quadrature."""
     slopes = -np.expm1(-RATES) / majorant.ceiling
-    found = [one_row(majorant, score, target, v, RATES, slopes) for score in scores]
-    (floor, mean, variance), terms = map(np.transpose, zip(*found, strict=True))
+    terms = np.empty((len(RATES), len(scores)))
+    for window in (slice(RATES_PER_PICK), slice(-RATES_PER_PICK, None)):
+        found = [one_row(majorant, z, target, v, RATES[window], slopes[window]) for z in scores]
+        (floor, mean, variance), terms[window] = map(np.transpose, zip(*found, strict=True))
     exact = (F * weights).sum(axis=1)
     assert F.min() >= -1e-15
     assert F.max() <= majorant.ceiling + 1e-15

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.labels import sort_rows, take_runs
 from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows, summarise_columns
 from ..._inputs.numeric import Features, Layout, summarise
@@ -40,12 +41,11 @@ def assign_folds(sizes: Indices, most: int) -> Indices:
     """
     if len(sizes) <= most:
         return np.arange(len(sizes))
-    folds, loads = np.empty(len(sizes), dtype=np.intp), [0] * most
+    folds, loads, listed = [0] * len(sizes), [0] * most, sizes.tolist()
     for group in np.argsort(-sizes, kind="stable").tolist():
-        lightest = loads.index(min(loads))
-        folds[group] = lightest
-        loads[lightest] += int(sizes[group])
-    return folds
+        folds[group] = lightest = loads.index(min(loads))
+        loads[lightest] += listed[group]
+    return np.array(folds)
 
 
 class Frame(NamedTuple):
@@ -90,15 +90,19 @@ class FoldedTable:
         table, n_folds = self.samples, int(self.folds.max()) + 1
         if n_folds == len(self.folds):
             return self._by_group
-        folds = np.arange(n_folds)
-        return _Parts(_regrouped(table, np.repeat(self.folds, table.sizes))[0], folds)
+        folds, sizes = np.arange(n_folds), np.bincount(self.folds, table.sizes).astype(np.intp)
+        _, order = take_runs(table.order, table.sizes, np.argsort(self.folds, kind="stable"))
+        return _Parts(dataclasses.replace(table, groups=folds, sizes=sizes, order=order), folds)
 
     @functools.cached_property
     def _by_class(self) -> _Parts:
         table = self.samples
         keys = 2 * np.repeat(self.folds, table.sizes) + (table.targets[table.order] > 0)
-        parts, shown = _regrouped(table, keys)
-        return _Parts(dataclasses.replace(parts, groups=2.0 * (shown % 2) - 1), shown // 2)
+        order, sizes = sort_rows(keys.astype(np.int32), 2 * MAX_FOLDS)
+        (shown,) = sizes.nonzero()
+        classes, order = 2.0 * (shown % 2) - 1, table.order[order]
+        parts = dataclasses.replace(table, groups=classes, sizes=sizes[shown], order=order)
+        return _Parts(parts, shown // 2)
 
     @functools.cached_property
     def summaries_without(self) -> tuple[Floats, Floats, Floats]:
@@ -159,11 +163,3 @@ def _kept(store: dict[object, Reading], key: object, read: Callable[[], Reading]
         del store[next(iter(store))]
     store[key] = store.pop(key) if key in store else read()
     return store[key]
-
-
-def _regrouped(table: Samples, keys: Indices) -> tuple[Samples, Indices]:
-    """The rows in use, grouped by a small number for each, and the numbers that occur."""
-    sizes = np.bincount(keys)
-    shown, positions = np.flatnonzero(sizes), np.argsort(keys.astype(np.uint8), kind="stable")
-    order = table.order[positions]
-    return dataclasses.replace(table, groups=shown, sizes=sizes[shown], order=order), shown

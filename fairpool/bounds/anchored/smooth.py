@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ..._core.scouting import Scout
 from ..._core.shapes import squared_distances
 from ..._core.team import Team
 from ..._core.terms import ROWS_PER_PANEL, Candidates, GroupedRows
-from ...metrics.majorants import Plan
+from ...metrics.majorants import Majorant, Plan
 from ..betting import ROUNDING, slope_of
 from . import candidates, priors
 from .menu import USUAL
@@ -66,23 +66,39 @@ class Shapes:
         self.divergences = priors.divergences(listed, bands, squares, shares, distances)
 
 
-def list_candidates(plans: tuple[Plan, ...], shapes: Shapes) -> tuple[Candidates, Scout]:
+class _Listing(NamedTuple):
+    """Some plans' majorants, one plan after another."""
+
+    majorants: list[Majorant]
+    ceilings: Floats
+    usual_rates: tuple[float, ...]
+    edges: Indices  # where each plan's start, and last where they end
+
+
+@functools.lru_cache(maxsize=64)
+def _listing(plans: tuple[Plan, ...]) -> _Listing:
     majorants = [majorant for plan in plans for majorant, _ in plan.majorants]
-    ceilings = np.array([[[majorant.ceiling]] for majorant in majorants])
-    costs = shapes.grid.costs(plans)
-    usual_rates = tuple(plan.usual_rate for plan in plans for _ in plan.majorants)
-    listed = Candidates(
+    return _Listing(
         majorants,
+        np.array([[[majorant.ceiling]] for majorant in majorants]),
+        tuple(plan.usual_rate for plan in plans for _ in plan.majorants),
+        np.cumsum([0, *(len(plan.majorants) for plan in plans)]),
+    )
+
+
+def list_candidates(plans: tuple[Plan, ...], shapes: Shapes) -> tuple[Candidates, Scout]:
+    listing, costs = _listing(plans), shapes.grid.costs(plans)
+    listed = Candidates(
+        listing.majorants,
         shapes.grid.variances,
         shapes.sizes,
         shapes.rates,
-        slope_of(shapes.rates, ceilings),
+        slope_of(shapes.rates, listing.ceilings),
         shape_costs=shapes.divergences + costs,
         spare_costs=shapes.spare_costs,
-        rate_costs=candidates.rate_costs(usual_rates, shapes.rates),
+        rate_costs=candidates.rate_costs(listing.usual_rates, shapes.rates),
     )
-    edges = np.array([0, *itertools.accumulate(len(plan.majorants) for plan in plans)])
-    return listed, Scout(listed, edges, costs.argmin(axis=1))
+    return listed, Scout(listed, listing.edges, costs.argmin(axis=1))
 
 
 def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: Team) -> Floats:
@@ -106,4 +122,4 @@ def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: 
         sums[is_large], unsummed = 0, counts * is_large[:, None]
         for rows in placed.blocks():
             listed.add_terms(grouped(rows), picks, unsummed, sums, team)
-    return listed.solve(picks, counts, sums, alphas) + ROUNDING
+    return listed.solve(picks, counts, sums, alphas, team) + ROUNDING
