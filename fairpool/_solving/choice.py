@@ -29,7 +29,8 @@ FEWEST_WIDE_FEATURES = 256
 PASSES_FOR_A_BALL = 64
 # A packed fit holds so many matrices like its Hessian. Any machine can spare so many numbers.
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
-# Where it takes more than those, a stream gets this many times the passes first, to save memory.
+# Where it takes more than those, and than twice the rows, a stream is allowed this many times the
+# passes, to save memory.
 PATIENCE_TO_SAVE_MEMORY = 3
 # It may take twice the memory of the rows and those numbers, or these 2 GiB if it is no slower than
 # the longest stream. That lets it cope with 5,000 strongly correlated features in a dense table.
@@ -62,7 +63,7 @@ def prepare(
     spare = MOST_SPARE_NUMBERS if passes <= MAX_PASSES else SPARE_NUMBERS
     if packed_numbers > 2 * entries + spare:
         return streamed
-    if packed_numbers > SPARE_NUMBERS:
+    if packed_numbers > max(2 * entries, SPARE_NUMBERS):
         passes *= PATIENCE_TO_SAVE_MEMORY
     return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
 
@@ -83,7 +84,7 @@ def _entries_and_tile_width(samples: Samples) -> tuple[int, int]:
 class _StreamedFirst(NamedTuple):
     """Correlated columns slow a stream down, and no count foretells that.
 
-    So it gets the passes that a packed fit would cost, and that fit then takes over.
+    So it goes on only while it seems to need fewer passes than a packed fit would cost.
     """
 
     streamed: StreamedDesign

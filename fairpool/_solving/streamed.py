@@ -22,6 +22,9 @@ from .base import Penalty, Solution
 from .working_sets import is_worth_copying, run_on_working_sets
 
 MAX_PASSES = 10_000  # half a minute, for a few million entries
+# A search that has a rival is judged after each stage, by the gains that rounding does not hide.
+# Shorter stages take a pause for a crawl. It may seem near its end for so many times the rival's cost.
+STAGES_PER_RIVAL, SHORTEST_STAGE, LEAST_VISIBLE_GAIN, MOST_RIVALS = 6, 8, 1e-13, 2
 VECTORS_HELD = 50  # by a fit, each with a number for every feature
 
 # Without a ball, the gap assumes that no direction is flatter than this, as a share of what its
@@ -78,8 +81,10 @@ class StreamedDesign:
         start: Floats,
         p: float = 1.0,
         rough: bool = False,
-        max_passes: int = MAX_PASSES,
+        rival_passes: int | None = None,
     ) -> Solution:
+        """Given what another solver would cost, it stops once that seems the quicker way."""
+        max_passes = MAX_PASSES if rival_passes is None else min(rival_passes, MAX_PASSES)
         terms = core.Penalty(
             self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
         )
@@ -87,10 +92,12 @@ class StreamedDesign:
         for flattest in _assumed_curvatures(penalty, rough, self.largest):
             search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
             search.start_at(point)
-            if penalty.lasso is None and penalty.radius == math.inf:
+            if penalty.lasso is not None or penalty.radius < math.inf:
+                run_on_working_sets(search, max_passes)
+            elif rival_passes is None:
                 search.run(max_passes)
             else:
-                run_on_working_sets(search, max_passes)
+                _run_while_promising(search, max_passes, tolerance * flattest)
             if search.status != Status.STALLED:
                 break
             point = search.coef
@@ -121,6 +128,22 @@ class StreamedDesign:
         full = np.zeros(self.n_parameters)
         full[self.is_streamed] = values
         return full
+
+
+def _run_while_promising(search: Search, rival_passes: int, last_gain: float) -> None:
+    """Stop if, at their present rate, the gains would take over `rival_passes` to fall that low."""
+    previous, stage = math.inf, max(SHORTEST_STAGE, rival_passes // STAGES_PER_RIVAL)
+    while search.passes < MOST_RIVALS * rival_passes:
+        before = search.value
+        search.run(stage)
+        gain = before - search.value
+        if search.status != Status.OUT_OF_PASSES:
+            return
+        if LEAST_VISIBLE_GAIN * before < min(gain, previous):
+            fall = math.log(previous / gain) * rival_passes / stage
+            if fall < math.log(gain / max(last_gain, 1e-300)):
+                return
+        previous = gain
 
 
 def _assumed_curvatures(penalty: Penalty, rough: bool, largest: Floats) -> tuple[float, ...]:
