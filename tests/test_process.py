@@ -185,7 +185,7 @@ scattered = *rows(6000, 250)[:2], np.arange(6000).astype(str)  # each group has 
 resource.setrlimit(resource.RLIMIT_AS, (1024 * status("VmSize") + 60 * 2**20, -1))
 for data in (tall, scattered):
     try:
-        fp.fit(*data, loss="logistic", radius=1)
+        fp.fit(*data, loss="logistic", radius=1, malfare=fp.PowerMean(2))
     except MemoryError as error:
         print(error)
 assert fitted(50_000, 15).objective == before

@@ -120,3 +120,16 @@ def test_regression_has_no_probabilities():
     X, y, groups = make_rows("squared")
     with pytest.raises(ValueError, match="no probabilities"):
         fp.fit(X, y, groups, loss="squared").predict_proba(X)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("weights", ["tempered", "equal", "size"])
+def test_tiny_groups_that_merge_give_the_fit_of_their_listed_weights(loss, weights):
+    rows, settings = make_rows(loss, (1, 2, 3, 7, 40) * 30), {"loss": loss, "tol": 1e-12}
+    merged = fp.fit(*rows, malfare=fp.PowerMean(1, weights), **settings)
+    listed = merged.malfare.group_weights(merged.groups, merged.sizes)
+    by_label = dict(zip(merged.groups.tolist(), listed, strict=True))
+    apart = fp.fit(*rows, malfare=fp.PowerMean(1, by_label), **settings)
+    np.testing.assert_allclose(merged.risks, apart.risks, atol=1e-5)
+    assert merged.objective == pytest.approx(apart.objective, abs=1e-11)
+    assert merged.objective == pytest.approx(listed @ merged.risks, abs=1e-13)

@@ -60,6 +60,12 @@ class Samples:
         sizes, order = take_runs(self.order, self.sizes, kept.nonzero()[0])
         return self._on(self.groups[kept], sizes, order)
 
+    def merged(self, keys: Indices) -> Samples:
+        """Groups with one key become one, labelled by it."""
+        labels, parts = np.unique(keys, return_inverse=True)
+        _, order = take_runs(self.order, self.sizes, np.argsort(parts, kind="stable"))
+        return self._on(labels, np.bincount(parts, self.sizes).astype(np.intp), order)
+
     def beside(self, features: Features, targets: Floats) -> Samples:
         """The same rows in use, in a table that has these as well, after its own."""
         joined = self.features.followed_by(features)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats
+from .._core.rows import ROWS_PER_TILE
 from .._inputs.categories import Level
 from .._inputs.indicators import one_hot
 from .._inputs.numeric import Layout
@@ -72,8 +73,8 @@ class Trainer(NamedTuple):
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
         offsets = centring_offsets(summary) if free_intercept else np.zeros(d)
-        design = prepare(samples, summary, self.loss, self.fit_intercept, n_threads, offsets)
-        weights = self.malfare.group_weights(samples.groups, samples.sizes)
+        parts, weights = self._weighted_parts(samples)
+        design = prepare(parts, summary, self.loss, self.fit_intercept, n_threads, offsets)
         at_zero, constant, at_constant = self._baselines(design, weights)
         start = np.zeros(d + self.fit_intercept)
         start[d:] = constant
@@ -92,12 +93,16 @@ class Trainer(NamedTuple):
         coef, gap = minimum.coef[:d], max(minimum.value - minimum.lower_bound, 0.0)
         # The solver also calls it converged when only rounding is left, which may exceed `tol`.
         shortfall = Status(minimum.status) or Status.STALLED
+        intercept, risks = float(minimum.coef[d:].sum() - (offsets * coef).sum()), minimum.risks
+        if parts is not samples:
+            scores = samples.scores(coef, intercept)
+            risks = samples.group_means(self.loss.metric.of_scores(scores, samples.targets))
         model = Model(
             coef=coef,
-            intercept=float(minimum.coef[d:].sum() - (offsets * coef).sum()),
+            intercept=intercept,
             groups=samples.groups,
             sizes=samples.sizes,
-            risks=minimum.risks,
+            risks=risks,
             objective=minimum.value,
             gap=gap,
             loss=self.loss.name,
@@ -112,6 +117,15 @@ class Trainer(NamedTuple):
             penalty=minimum.penalty,
         )
         return model, allowed_gap
+
+    def _weighted_parts(self, samples: Samples) -> tuple[Samples, Floats]:
+        """The groups, unless they are too small to fill a tile and a plain sum lets them merge."""
+        weights = self.malfare.group_weights(samples.groups, samples.sizes)
+        is_sum_by_size = self.malfare.p == 1 and isinstance(self.malfare.weights, str)
+        if not is_sum_by_size or len(samples.order) >= ROWS_PER_TILE * len(weights):
+            return samples, weights
+        parts = samples.merged(samples.sizes)
+        return parts, np.bincount(parts.groups.searchsorted(samples.sizes), weights)
 
     def _baselines(self, design: Design, weights: Floats) -> tuple[float, float, float]:
         """The malfare of the zero model, a near-best constant score, and the malfare of that."""

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from ..._arrays import Floats, Indices
-from ..._core.labels import sort_rows, take_runs
+from ..._core.labels import sort_rows
 from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows, summarise_columns
 from ..._inputs.numeric import Features, Layout, summarise
@@ -28,8 +29,8 @@ from .distances import Absence
 MAX_FOLDS = 8
 KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
 
-# The parts of the rows that a fit weighs: whole folds, groups, or each fold's two classes.
-Division: TypeAlias = Literal["folds", "groups", "classes"]
+# The parts of the rows that a fit weighs: each fold's groups of one size, or its two classes.
+Division: TypeAlias = Literal["sizes", "classes"]
 Reading = TypeVar("Reading")
 
 
@@ -65,15 +66,14 @@ class Frame(NamedTuple):
 
 
 class _Parts(NamedTuple):
-    samples: Samples  # with the parts for groups; a class's part is labelled by its target
-    folds: Indices  # of each part
+    samples: Samples  # with the parts for groups, labelled by their groups' size or by their target
+    folds: Indices  # of each part, in rising order
 
 
 class FoldedTable:
     def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
         """`folds` has each group's."""
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
-        self._by_group = _Parts(table, folds)
         self._packings: dict[object, Rows] = {}
         self._squared_risks: dict[object, SquaredRisks] = {}
         self._recoded: tuple[object, FoldedTable] | None = None
@@ -86,13 +86,12 @@ class FoldedTable:
         return self._absences[rule][fold]
 
     @functools.cached_property
-    def _by_fold(self) -> _Parts:
-        table, n_folds = self.samples, int(self.folds.max()) + 1
-        if n_folds == len(self.folds):
-            return self._by_group
-        folds, sizes = np.arange(n_folds), np.bincount(self.folds, table.sizes).astype(np.intp)
-        _, order = take_runs(table.order, table.sizes, np.argsort(self.folds, kind="stable"))
-        return _Parts(dataclasses.replace(table, groups=folds, sizes=sizes, order=order), folds)
+    def _by_size(self) -> _Parts:
+        """Every rule weighs such groups alike, and very many small ones would pack badly."""
+        table, span = self.samples, len(self.samples.order) + 1
+        merged = table.merged(self.folds * span + table.sizes)
+        folds, sizes = np.divmod(merged.groups, span)
+        return _Parts(dataclasses.replace(merged, groups=sizes), folds)
 
     @functools.cached_property
     def _by_class(self) -> _Parts:
@@ -107,10 +106,11 @@ class FoldedTable:
     @functools.cached_property
     def summaries_without(self) -> tuple[Floats, Floats, Floats]:
         """The columns' lows, highs and totals, with a row for each fold that is left out."""
-        rows = self._by_fold.samples
+        parts, folds = self._by_size
+        edges = np.bincount(folds, parts.sizes).cumsum().astype(int).tolist()
         summaries = [
-            summarise_columns(rows.features.values, rows.rows_of(fold), self.n_threads)
-            for fold in range(len(rows.sizes))
+            summarise_columns(parts.features.values, parts.order[first:stop], self.n_threads)
+            for first, stop in itertools.pairwise([0, *edges])
         ]
         lows, highs, totals = np.array(summaries).swapaxes(0, 1)
         is_absent = np.eye(len(summaries), dtype=bool)[..., None]
@@ -132,13 +132,11 @@ class FoldedTable:
         return self._recoded[1]
 
     def parts(self, division: Division) -> _Parts:
-        if division == "classes":
-            return self._by_class
-        return self._by_fold if division == "folds" else self._by_group
+        return self._by_class if division == "classes" else self._by_size
 
     def squared_risks(self, frame: Frame) -> SquaredRisks:
-        """Always with an intercept."""
-        rows, (offsets, target_offset, _) = self.samples, frame
+        """Of the parts by size, and always with an intercept."""
+        rows, (offsets, target_offset, _) = self._by_size.samples, frame
 
         def sum_up() -> SquaredRisks:
             X, targets = rows.features.values, rows.targets - target_offset

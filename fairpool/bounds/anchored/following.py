@@ -62,7 +62,7 @@ class Follower:
         thinning = 1 + self.n_rows // CURVATURE_ROWS
         if others.is_streamed:  # so only the rows that are read get packed
             others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
-            division, weights, thinning = "folds", np.ones(1), 1
+            weights, thinning = normalised(others.parts(division)[1]), 1
         design = PackedDesign(others.packed(division, self.frame), others.n_threads)
         return design.hessian(weights, self.frame.parameters(at), thinning)
 
@@ -121,15 +121,16 @@ class Follower:
 
     def _weighed(self, recipe: Recipe) -> _Weighed:
         n_rows = float(self.others.n_table_rows)
-        if recipe.weighting == "size":
-            division: Division = "groups" if self.others.has_quadratics else "folds"
-            return _Weighed(division, self.others.parts(division)[1] / self.n_rows, n_rows)
         if recipe.weighting in RULES:
-            rule, sizes = str(recipe.weighting), self.others.samples.sizes
-            present, tempered = (normalised(RULES[each](sizes)) for each in (rule, "tempered"))
+            rule, (sizes, rows) = str(recipe.weighting), self.others.parts("sizes")
+            if rule == "size":
+                return _Weighed("sizes", rows / self.n_rows, n_rows)
+            present, tempered = (
+                normalised(RULES[each](sizes) * rows / sizes) for each in (rule, "tempered")
+            )
             # An absent group is most like the others in the mean that best weighs their noise.
             absent = self.others.absence(rule).total
-            return _Weighed("groups", (1 - absent) * present + absent * tempered, n_rows)
+            return _Weighed("sizes", (1 - absent) * present + absent * tempered, n_rows)
 
         classes, sizes = self.others.parts("classes")
         if isinstance(recipe.weighting, str):

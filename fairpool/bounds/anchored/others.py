@@ -23,7 +23,7 @@ from .folds import Division, FoldedTable, Frame
 # and if a packed copy stays modest even where the table itself is sparse.
 ALWAYS_NARROW, EVER_NARROW = 256, 512
 FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
-# Each group's squared error takes a matrix, and together they may be this share of the table.
+# Each part's squared error takes a matrix, and together they may be this share of the table.
 QUADRATICS_SHARE = 0.5
 
 AbsenceByRule: TypeAlias = Callable[[str], Absence]
@@ -49,7 +49,7 @@ class Others:
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
         self.n_table_rows = round(self.n_rows / (1 - absence("size").total))
         self.is_wide = is_wide(self.n_rows, samples.n_features)
-        n_terms = len(table.folds) * (samples.n_features + 2)
+        n_terms = len(table.parts("sizes").folds) * (samples.n_features + 2)
         self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
             n_terms <= QUADRATICS_SHARE * len(table.samples.order)
         )
@@ -89,9 +89,10 @@ class Others:
         return self._table.packed(division, frame).of_groups(kept)
 
     def quadratic(self, weights: Floats, frame: Frame) -> Quadratic:
-        """Of the groups' weighted squared errors. It needs `has_quadratics`, and reads no rows."""
-        of_all = np.zeros(len(self._table.folds))
-        of_all[self._table.folds != self._absent_fold] = weights
+        """Of the parts by size, so weighted. It needs `has_quadratics`, and reads no rows."""
+        folds = self._table.parts("sizes").folds
+        of_all = np.zeros(len(folds))
+        of_all[folds != self._absent_fold] = weights
         hessian, slope = self._table.squared_risks(frame).weighted(of_all)
         d = len(frame.offsets) + frame.has_intercept
         return Quadratic(hessian[:d, :d], slope[:d])
