@@ -1,5 +1,6 @@
 /* Products with a block of the caller's rows, read where they lie. Dense rows must be contiguous.
  * Compiled once per instruction set. */
+#include "entries.h"
 #include "losses.h"
 #include "tiles.h"
 
@@ -8,21 +9,12 @@
 /* The next rows of a dense block, from `first` on. Past its end the last one repeats. */
 INLINE void find_rows(fp_layout layout, const fp_table *table, const ptrdiff_t *rows, int first,
                       int count, const char **found) {
-    const ptrdiff_t bytes = table->row_stride * (layout == FP_FLOATS ? 4 : 8);
+    const ptrdiff_t bytes = table->row_stride * entry_size(layout);
     EACH_ROW(r) found[r] = (const char *)table->data + rows[at_most(first + r, count - 1)] * bytes;
 }
 
 INLINE const void *entry_at(fp_layout layout, const char *row, int column) {
-    return row + column * (layout == FP_FLOATS ? sizeof(float) : sizeof(double));
-}
-
-INLINE vec load_entries(fp_layout layout, const char *row, int column, int lanes) {
-    const void *from = entry_at(layout, row, column);
-    if (layout == FP_DOUBLES) return load_part(from, lanes);
-    if (lanes == LANES) return load_floats(from);
-    vec value = {0};
-    for (int lane = 0; lane < lanes; lane++) value[lane] = ((const float *)from)[lane];
-    return value;
+    return row + column * entry_size(layout);
 }
 
 /* Run the statement for each vector of columns, with `lanes` a constant in all but the last. */
@@ -37,7 +29,7 @@ INLINE vec load_entries(fp_layout layout, const char *row, int column, int lanes
 INLINE void score_strip(fp_layout layout, const char **rows, int k, int lanes, const double *coef,
                         vec *sums) {
     const vec factors = load_part(coef + k, lanes);
-    EACH_ROW(r) sums[r] += factors * load_entries(layout, rows[r], k, lanes);
+    EACH_ROW(r) sums[r] += factors * load_entries(layout, entry_at(layout, rows[r], k), lanes);
 }
 
 INLINE void score_dense(fp_layout layout, const fp_table *table, fp_block block,
@@ -56,7 +48,7 @@ INLINE void add_strip(fp_layout layout, const char **rows, const char **ahead, i
                       const vec *weights, double *sums, double *squares) {
     vec sum = load_part(sums + k, lanes), square = {0};
     EACH_ROW(r) {
-        const vec entries = load_entries(layout, rows[r], k, lanes);
+        const vec entries = load_entries(layout, entry_at(layout, rows[r], k), lanes);
         __builtin_prefetch(entry_at(layout, ahead[r], k), 0, 2);
         sum += weights[r] * entries;
         square += weights[r] * entries * entries;

@@ -38,7 +38,7 @@ INLINE void append_column(fp_layout layout, filling *to, int k, const tile_vecto
         store_column(floats, &to->tile, floats ? entries : values, to->tile.height);
     to->squares[k] += add_lanes(square);
     to->tile.columns[to->tile.width] = k;
-    to->tile.width += add_lanes(keep(nonzero, splat(1.0))) > 0;
+    to->tile.width += any_lane(nonzero);
 }
 
 /* Meanwhile fetch the rows `ahead` a little at a time: the processor cannot foresee them. */

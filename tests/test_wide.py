@@ -17,6 +17,7 @@ import fairpool as fp
 from fairpool._core.rows import KERNEL_NAMES
 from fairpool._inputs.samples import as_samples
 from fairpool._solving import Penalty, choice, prepare, working_sets
+from fairpool._solving import streamed as streams
 from fairpool.losses import as_loss
 
 pytestmark = small_minimax
@@ -149,10 +150,9 @@ def test_working_sets_find_the_optimum_of_all_the_columns(form, p):
     assert -whole.gap <= model.objective - whole.objective <= model.gap
 
 
-@pytest.mark.parametrize("d", [30, 2000])
-def test_the_curvatures_are_the_hessians_diagonal(d):
-    X, y, groups = bags_of_words("logistic", 500, d)
-    at = np.random.default_rng(0).normal(size=d + 1) / 4
+def test_the_curvatures_are_the_hessians_diagonal():
+    X, y, groups = bags_of_words("logistic", 500, 2000)
+    at = np.random.default_rng(0).normal(size=2001) / 4
     with_ones = np.column_stack([X.toarray(), np.ones(500)])
     chances = expit(with_ones @ at)
     design, weights = design_of(X, y, groups, "logistic")
@@ -321,3 +321,17 @@ def test_a_sparse_table_is_never_made_dense():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * (X.data.nbytes + X.indices.nbytes)
+
+
+@pytest.mark.parametrize("is_correlated", [False, True])
+def test_a_crawling_stream_gives_way_before_it_has_cost_a_packed_fit(monkeypatch, is_correlated):
+    rng, runs, run = np.random.default_rng(0), [], streams._run_while_promising
+    X = rng.normal(size=(4000, 600))
+    X = X.cumsum(axis=1) if is_correlated else X
+    y = X @ rng.normal(size=600) + rng.normal(size=4000)
+    monkeypatch.setattr(streams, "_run_while_promising", lambda *a: runs.append(a) or run(*a))
+    model = fp.fit(X, y, np.arange(4000) % 2, loss="squared")
+    ((search, rival_passes, _),) = runs
+    assert model.status == fp.Status.CONVERGED
+    assert (search.status == fp.Status.CONVERGED) != is_correlated
+    assert search.passes < rival_passes

@@ -128,23 +128,26 @@ cdef struct Piece:
 cdef class SquaredRisks:
     """Each group's mean squared error, as a quadratic in the coefficients of `X - offsets` and 1.
 
-    The first `sizes[0]` of the rows `order` are a group, and so on.
+    The first `sizes[0]` of the rows `order` are a group, and so on. The quadratics' origin is the
+    model whose score is `constant`.
     """
     cdef Arena arena
     cdef Py_ssize_t n_features, n_pieces
     cdef Piece *pieces
-    cdef double[:, ::1] terms   # of each piece: its Hessian's upper triangle, then its slope at 0
+    cdef double[:, ::1] terms   # of each piece: its Hessian's upper triangle, slope and value
 
     def __init__(self, X, const double[::1] targets, const ptrdiff_t[::1] order,
-                 const Py_ssize_t[::1] sizes, const double[::1] offsets, n_threads):
+                 const Py_ssize_t[::1] sizes, const double[::1] offsets, double constant,
+                 n_threads):
         cdef Py_ssize_t k, d = X.shape[1] + 1
         cdef Team team = Team(n_threads)
         cdef int threads = team.size_for(<double>order.shape[0] * d * (d + tuning.PACKING_COST))
         cdef Packer packer = Packer(X, offsets, threads)
-        cdef const double *origin = packer.arena.doubles(d)
+        cdef double *origin = packer.arena.doubles(d)
+        origin[d - 1] = constant
         self.arena, self.n_features = Arena(), d
         self.cut_up(sizes, order.shape[0], tuning.PIECE_ROWS + tuning.PIECE_ROWS_PER_FEATURE * d)
-        self.terms = np.zeros((self.n_pieces, d * (d + 1)))
+        self.terms = np.zeros((self.n_pieces, d * (d + 1) + 1))
         for k in prange(self.n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
             if not team.interrupted():
                 add_piece(packer, threadid(), self.pieces[k], &order[0], &targets[0], origin,
@@ -164,20 +167,20 @@ cdef class SquaredRisks:
         return 0
 
     def weighted(self, const double[::1] weights):
-        """Their weighted sum's Hessian, and its slope at 0. A group of weight 0 is never read."""
-        cdef Py_ssize_t i, j, d = self.n_features
-        found = np.zeros((d + 1, d))
+        """Their weighted sum's Hessian, slope and value. A group of weight 0 is never read."""
+        cdef Py_ssize_t i, j, d = self.n_features, length = self.terms.shape[1]
+        found = np.zeros((d + 2, d))
         cdef double[:, ::1] total = found
         cdef const Kernels *kernels = chosen_kernels()
         cdef double weight
         for i in range(self.n_pieces):
             weight = weights[self.pieces[i].group]
             if weight:
-                kernels.combine(&total[0, 0], 1, &weight, &self.terms[i, 0], 0, 1, d * (d + 1))
+                kernels.combine(&total[0, 0], 1, &weight, &self.terms[i, 0], 0, 1, length)
         for i in range(d):
             for j in range(i):
                 total[i, j] = total[j, i]
-        return found[:d], found[d]
+        return found[:d], found[d], total[d + 1, 0]
 
 
 cdef void add_piece(Packer packer, int thread, Piece piece, const ptrdiff_t *order,
@@ -188,5 +191,5 @@ cdef void add_piece(Packer packer, int thread, Piece piece, const ptrdiff_t *ord
         bench = packer.pack(thread, order + piece.first, piece.stop - piece.first, targets)
         packer.kernels.add_hessian(SQUARED, bench.span, origin, piece.share, bench.scratch, terms)
         packer.kernels.sum_losses(SQUARED, bench.span, &origin, 1, True, bench.scratch, bench.sums)
-        add_scaled(terms + d * d, piece.share, bench.sums, d)
+        add_scaled(terms + d * d, piece.share, bench.sums, d + 1)
         piece.first += BATCH_ROWS

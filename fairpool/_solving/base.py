@@ -51,8 +51,5 @@ class Design(Protocol):
         A `rough` fit may stop as soon as it seems that close, which is much sooner when wide.
         """
 
-    def curvatures(self, weights: Floats, at: Floats) -> Floats:
-        """The diagonal of the Hessian of the weighted risks, at these parameters."""
-
     def target_moments(self) -> Floats:
         """The mean and the variance of each group's targets."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
-from .._core.rows import ROWS_PER_TILE, Rows
+from .._core.rows import ROWS_PER_TILE
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._problem import pack
 from ..losses import Loss
 from ..status import Status
 from .base import Design, Penalty, Solution
+from .condensed import CondensedDesign, is_worth_condensing
 from .packed import PackedDesign
 from .streamed import MAX_PASSES, StreamedDesign
 
@@ -46,16 +47,28 @@ def prepare(
     offsets: Floats | None = None,
     target_offset: float = 0.0,
 ) -> Design:
-    """The rows in use, less the offsets: a `PackedDesign`, unless they are wide or very sparse.
+    """The rows in use, less the offsets: for Newton's method, unless wide or very sparse.
 
     `summary` is of those rows. Offsets leave a wide sparse matrix sparse.
     """
     if offsets is None:
         offsets = np.zeros(samples.n_features)
-    packing = functools.partial(pack, samples, loss, intercept, n_threads, offsets, target_offset)
     n, d = len(samples.order), samples.n_features
+
+    def packed() -> Design:
+        rows = pack(samples, loss, intercept, n_threads, offsets, target_offset)
+        return PackedDesign(rows, n_threads)
+
+    def for_newton() -> Design:
+        if not loss.classifies and is_worth_condensing(samples):
+            with contextlib.suppress(np.linalg.LinAlgError):  # rounding outweighed its damping
+                return CondensedDesign(
+                    samples, intercept, n_threads, offsets, target_offset, packed
+                )
+        return packed()
+
     if d < FEWEST_WIDE_FEATURES and not is_thin(samples, n):
-        return PackedDesign(packing(), n_threads)
+        return for_newton()
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     entries, tile_width = _entries_and_tile_width(samples)
     packed_numbers = n * tile_width + HESSIANS_HELD * d**2
@@ -65,7 +78,7 @@ def prepare(
         return streamed
     if packed_numbers > max(2 * entries, SPARE_NUMBERS):
         passes *= PATIENCE_TO_SAVE_MEMORY
-    return _StreamedFirst(streamed, min(passes, MAX_PASSES), packing)
+    return _StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton)
 
 
 def is_thin(samples: Samples, n_rows: int) -> bool:
@@ -89,7 +102,7 @@ class _StreamedFirst(NamedTuple):
 
     streamed: StreamedDesign
     passes: int
-    packing: Callable[[], Rows]
+    for_newton: Callable[[], Design]
 
     @property
     def n_parameters(self) -> int:
@@ -113,11 +126,7 @@ class _StreamedFirst(NamedTuple):
             if found.status == Status.CONVERGED:
                 return found
             start = found.coef
-        packed = PackedDesign(self.packing(), self.streamed.n_threads)
-        return packed.minimise(weights, penalty, tolerance, start, p, rough)
-
-    def curvatures(self, weights: Floats, at: Floats) -> Floats:
-        return self.streamed.curvatures(weights, at)
+        return self.for_newton().minimise(weights, penalty, tolerance, start, p, rough)
 
     def target_moments(self) -> Floats:
         return self.streamed.target_moments()

@@ -43,8 +43,5 @@ class PackedDesign(NamedTuple):
         objective = Problem(self.rows, 1.0, weights, math.inf, self.n_threads).objective()
         return weighted_hessian(objective, at, weights, self.n_threads, thinning)
 
-    def curvatures(self, weights: Floats, at: Floats) -> Floats:
-        return self.hessian(weights, at).diagonal().copy()
-
     def target_moments(self) -> Floats:
         return self.rows.target_moments()

@@ -23,7 +23,7 @@ from .working_sets import is_worth_copying, run_on_working_sets
 
 MAX_PASSES = 10_000  # half a minute, for a few million entries
 # A search that has a rival is judged after each stage, by the gains that rounding does not hide.
-# Shorter stages take a pause for a crawl. It may seem near its end for so many times the rival's cost.
+# Shorter stages mistake a pause for a crawl. It gets at most so many times the rival's cost.
 STAGES_PER_RIVAL, SHORTEST_STAGE, LEAST_VISIBLE_GAIN, MOST_RIVALS = 6, 8, 1e-13, 2
 VECTORS_HELD = 50  # by a fit, each with a number for every feature
 

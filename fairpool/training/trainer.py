@@ -125,7 +125,8 @@ class Trainer(NamedTuple):
         if not is_sum_by_size or len(samples.order) >= ROWS_PER_TILE * len(weights):
             return samples, weights
         parts = samples.merged(samples.sizes)
-        return parts, np.bincount(parts.groups.searchsorted(samples.sizes), weights)
+        places = parts.groups.searchsorted(samples.sizes)
+        return parts, np.bincount(places, weights).astype(float)
 
     def _baselines(self, design: Design, weights: Floats) -> tuple[float, float, float]:
         """The malfare of the zero model, a near-best constant score, and the malfare of that."""

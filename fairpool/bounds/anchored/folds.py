@@ -139,8 +139,8 @@ class FoldedTable:
         rows, (offsets, target_offset, _) = self._by_size.samples, frame
 
         def sum_up() -> SquaredRisks:
-            X, targets = rows.features.values, rows.targets - target_offset
-            return SquaredRisks(X, targets, rows.order, rows.sizes, offsets, self.n_threads)
+            table = rows.features.values, rows.targets, rows.order, rows.sizes
+            return SquaredRisks(*table, offsets, target_offset, self.n_threads)
 
         return _kept(self._squared_risks, (offsets.tobytes(), target_offset), sum_up)
 

@@ -93,7 +93,7 @@ class Others:
         folds = self._table.parts("sizes").folds
         of_all = np.zeros(len(folds))
         of_all[folds != self._absent_fold] = weights
-        hessian, slope = self._table.squared_risks(frame).weighted(of_all)
+        hessian, slope, _ = self._table.squared_risks(frame).weighted(of_all)
         d = len(frame.offsets) + frame.has_intercept
         return Quadratic(hessian[:d, :d], slope[:d])
 
