@@ -79,3 +79,11 @@ def test_any_form_and_any_number_of_threads_give_the_same_bits(packings):
     assert not packings
     for model in rest:
         np.testing.assert_array_equal(model.parameters, first.parameters)
+
+
+def test_one_groups_wild_target_does_not_loosen_the_tolerance(packings):
+    X, y, groups = make_rows("squared", (3000, 900))
+    y[np.argmax(groups == 0)] = 1e10
+    options = {"loss": "squared", "malfare": fp.PowerMean(1, {0: 1e-18, 1: 1}), "radius": 3}
+    with pytest.warns(fp.ConvergenceWarning):
+        assert fp.fit(X, y, groups, **options).status == fp.Status.STALLED

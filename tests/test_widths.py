@@ -114,6 +114,7 @@ def test_rates_from_training_rows_beside_a_hold_out():
 
 
 @needs_tables
+@pytest.mark.filterwarnings("ignore:lbfgs failed to converge")  # as it would for a user
 @pytest.mark.filterwarnings("ignore::fairpool.ConvergenceWarning")  # Adult's rare levels separate
 @pytest.mark.parametrize(
     "settings",

@@ -13,7 +13,7 @@ class SquaredRisks:
         order: Indices,
         sizes: Indices,
         offsets: Floats,
-        constant: float,
+        constants: Floats,
         n_threads: int | None,
     ) -> None: ...
     def weighted(self, weights: Floats) -> tuple[Floats, Floats, float]: ...

@@ -128,8 +128,8 @@ cdef struct Piece:
 cdef class SquaredRisks:
     """Each group's mean squared error, as a quadratic in the coefficients of `X - offsets` and 1.
 
-    The first `sizes[0]` of the rows `order` are a group, and so on. The quadratics' origin is the
-    model whose score is `constant`.
+    The first `sizes[0]` of the rows `order` are a group, and so on. A group's origin is the
+    model whose score is its entry of `constants`.
     """
     cdef Arena arena
     cdef Py_ssize_t n_features, n_pieces
@@ -137,21 +137,22 @@ cdef class SquaredRisks:
     cdef double[:, ::1] terms   # of each piece: its Hessian's upper triangle, slope and value
 
     def __init__(self, X, const double[::1] targets, const ptrdiff_t[::1] order,
-                 const Py_ssize_t[::1] sizes, const double[::1] offsets, double constant,
-                 n_threads):
+                 const Py_ssize_t[::1] sizes, const double[::1] offsets,
+                 const double[::1] constants, n_threads):
         cdef Py_ssize_t k, d = X.shape[1] + 1
         cdef Team team = Team(n_threads)
         cdef int threads = team.size_for(<double>order.shape[0] * d * (d + tuning.PACKING_COST))
         cdef Packer packer = Packer(X, offsets, threads)
-        cdef double *origin = packer.arena.doubles(d)
-        origin[d - 1] = constant
+        cdef double *origins = packer.arena.doubles(sizes.shape[0] * d)
+        for k in range(sizes.shape[0]):
+            origins[k * d + d - 1] = constants[k]
         self.arena, self.n_features = Arena(), d
         self.cut_up(sizes, order.shape[0], tuning.PIECE_ROWS + tuning.PIECE_ROWS_PER_FEATURE * d)
         self.terms = np.zeros((self.n_pieces, d * (d + 1) + 1))
         for k in prange(self.n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
             if not team.interrupted():
-                add_piece(packer, threadid(), self.pieces[k], &order[0], &targets[0], origin,
-                          &self.terms[k, 0])
+                add_piece(packer, threadid(), self.pieces[k], &order[0], &targets[0],
+                          origins + self.pieces[k].group * d, &self.terms[k, 0])
         team.raise_if_interrupted()
 
     cdef int cut_up(self, const Py_ssize_t[::1] sizes, Py_ssize_t n_rows,

@@ -1,4 +1,4 @@
-"""Which solver a table gets. The rule reads only shapes and counts, and never a clock."""
+"""Which solver a table gets. That depends on its own rows alone, and never on a clock."""
 
 from __future__ import annotations
 

@@ -19,14 +19,13 @@ from .._runtime import serial_blas
 from ..losses import SQUARED
 from .base import Design, Penalty, Solution
 from .packed import PackedDesign
+from .quadratic import DAMPING
 
 # A smaller table's packed copy stays in the cache, and with more made-up rows for each real one,
 # their factors cost more than that copy. `python bench/speed.py fits` has cases on either side.
 FEWEST_ENTRIES, ROWS_PER_MADE_UP_ROW = 2**19, 16
-# Of the moments' diagonal. It is added, so that equal columns can be factorised.
-DAMPING = 1e-13
-# An allowance for that and for the sums' rounding: a share of a residual's square, had none of its
-# terms cancelled. It is so much, and as much again for each so many rows.
+# An allowance for the damping and the sums' rounding: a share of a residual's square, had none of
+# its terms cancelled. It is so much, and as much again for each so many rows.
 ROUNDING, ROWS_PER_ROUNDING = 1e-12, 1e7
 RISK_DIGITS = 1e-8  # the relative error allowed in a group's risk
 # Without a ball, each column must keep this share of its curvature beside the earlier ones.
@@ -49,17 +48,22 @@ class CondensedDesign:
         real: Callable[[], Design],
     ) -> None:
         """`real` prepares the real rows."""
-        centre = float(samples.targets[samples.order[0]])  # in case all the targets are large
-        roots = _roots_of_moments(samples, offsets, centre, n_threads)
-        roots[..., -1] += (centre - target_offset) * roots[..., -2]
+        centres = samples.targets[
+            samples.order[samples.starts]
+        ]  # in case all of a group's are large
+        roots = _roots_of_moments(samples, offsets, centres, n_threads)
         self.n_parameters, self._real = samples.n_features + intercept, real
-        features, ones, targets = roots[..., : self.n_parameters], roots[..., -2], roots[..., -1]
+        features, ones, rests = roots[..., : self.n_parameters], roots[..., -2], roots[..., -1]
+        means, shifts = np.mean(ones * rests, axis=1), centres - target_offset
+        variances = np.mean((rests - means[:, None] * ones) ** 2, axis=1)
+        self._moments, targets = (
+            np.array([shifts + means, variances]),
+            rests + shifts[:, None] * ones,
+        )
 
-        means = np.mean(ones * targets, axis=1)
-        self._moments = np.array([means, np.mean((targets - means[:, None] * ones) ** 2, axis=1)])
         self._magnitudes = np.sqrt(np.mean(features**2, axis=1).max(axis=0))
         self._target_magnitude = math.sqrt(np.mean(targets**2, axis=1).max())
-        self._target_magnitude += 2 * abs(centre - target_offset)
+        self._target_magnitude += 2 * np.abs(shifts).max()
         self._rounding_share = ROUNDING * (1 + len(samples.order) / ROWS_PER_ROUNDING)
         sizes = np.full(len(roots), roots.shape[1])
         rows = repack(features.reshape(sizes.sum(), -1), targets.ravel(), sizes, SQUARED.name)
@@ -100,11 +104,11 @@ class CondensedDesign:
 
 
 def _roots_of_moments(
-    samples: Samples, offsets: Floats, centre: float, n_threads: int | None
+    samples: Samples, offsets: Floats, centres: Floats, n_threads: int | None
 ) -> Floats:
-    """For each group, a square of rows with its moments of the features, 1 and the target."""
+    """For each group, rows with its moments of the features, 1 and the target less its centre."""
     table = samples.features.values, samples.targets, samples.order, samples.sizes
-    risks, n_groups = SquaredRisks(*table, offsets, centre, n_threads), len(samples.sizes)
+    risks, n_groups = SquaredRisks(*table, offsets, centres, n_threads), len(samples.sizes)
     moments = np.empty((n_groups, samples.n_features + 2, samples.n_features + 2))
     for group, own in enumerate(moments):
         hessian, slope, own[-1, -1] = risks.weighted(1.0 * (np.arange(n_groups) == group))

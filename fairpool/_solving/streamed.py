@@ -130,8 +130,8 @@ class StreamedDesign:
         return full
 
 
-def _run_while_promising(search: Search, rival_passes: int, last_gain: float) -> None:
-    """Stop if, at their present rate, the gains would take over `rival_passes` to fall that low."""
+def _run_while_promising(search: Search, rival_passes: int, final_gain: float) -> None:
+    """Stop if, at their present rate, the gains would not fall that low in `rival_passes`."""
     previous, stage = math.inf, max(SHORTEST_STAGE, rival_passes // STAGES_PER_RIVAL)
     while search.passes < MOST_RIVALS * rival_passes:
         before = search.value
@@ -140,8 +140,8 @@ def _run_while_promising(search: Search, rival_passes: int, last_gain: float) ->
         if search.status != Status.OUT_OF_PASSES:
             return
         if LEAST_VISIBLE_GAIN * before < min(gain, previous):
-            fall = math.log(previous / gain) * rival_passes / stage
-            if fall < math.log(gain / max(last_gain, 1e-300)):
+            foretold = gain * min(gain / previous, 1) ** (rival_passes / stage)
+            if foretold > final_gain:
                 return
         previous = gain
 

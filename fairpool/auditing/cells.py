@@ -13,7 +13,7 @@ from ..bounds import anchored, budget, held_out, wording
 from ..bounds.certificate import Certificate
 from ..bounds.intervals import Intervals
 from ..bounds.scored import ScoredRows, Tally
-from ..metrics.base import Bounded, Limits
+from ..metrics.base import Bounded, Limits, Smooth
 from .evidence import Evidence, Trained
 
 
@@ -93,6 +93,7 @@ def _claim(trained: Trained, groups: Indices, cells: list[_Cells]) -> anchored.C
         alphas,
         trained.recipe,
         trained.cut,
+        is_smooth=all(isinstance(each.metric, Smooth) for each in cells),
         row_scores=trained.scores,
     )
 

@@ -53,7 +53,8 @@ def gather(
             trained = _joined(question, trained, subject, test, held_out, classes)
         if classes is not None:
             margins, rows = trained.scores - trained.cut, trained.rows
-            confirm_decisions(subject.outputs.name, margins, rows.predictions, rows.codes)
+            name = subject.outputs.name
+            confirm_decisions(name, margins, rows.predictions, rows.outcomes, rows.codes)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     sizes = np.sum([part.given.groups.sizes() for part in parts], axis=0)

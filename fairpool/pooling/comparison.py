@@ -13,6 +13,7 @@ from .._runtime import Progress, progress_bar
 from .._score import LinearScore
 from ..bounds import anchored, budget
 from ..malfare import PowerMean
+from ..metrics.base import Smooth
 from ..predictors.recipes import read_recipe
 from ..training.trainer import DEFAULT_MALFARE, DEFAULT_TOL, Trainer
 from .contest import Contest
@@ -89,7 +90,8 @@ def _upper_ends(contest: Contest, final: FinalModels, delta: float, progress: Pr
 
     def claim(members: anchored.Members, score: LinearScore) -> anchored.Claim:
         alphas = {contest.metric: np.full(len(members.groups), alpha)}
-        return anchored.Claim(members, score, alphas, recipe, upper_only=True)
+        is_smooth = isinstance(contest.metric, Smooth)
+        return anchored.Claim(members, score, alphas, recipe, upper_only=True, is_smooth=is_smooth)
 
     everyone = anchored.Members.of(samples)
     claims = [claim(everyone, final.pooled._score)]

@@ -15,8 +15,11 @@ from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
 
-# Of a group's small margins: well above float32 rounding, and far below any posterior's noise.
+# Of a group's small margins: well above float32 rounding.
 TIE, SMALL_QUANTILE = 0.02, 0.02
+# A bound may tell even such rows from the boundary. So a group may have one, and this share of the
+# deviation of its rarest pair of decision and outcome: under a tenth of any rate's margin.
+STRAY_DEVIATIONS = 0.25
 # Of the table's large margins: float64 rounding, as where a scorecard's points sum to the cut.
 EXACT_TIE, LARGE_QUANTILE = 1e-14, 0.9
 
@@ -89,8 +92,8 @@ def confirm(
     return Confirmed(scores, is_logistic)
 
 
-def _ties(sizes: Floats, differs: Flags, groups: Indices) -> Flags:
-    """The rows decided otherwise whose margins are negligible beside those decided rightly.
+def _ties(sizes: Floats, differs: Flags, groups: Indices, kinds: Indices) -> Flags:
+    """The rows decided otherwise whose margins are negligible, and so is their number.
 
     A rate's bound may magnify the score at will, and may give up a group's largest margins to do
     so. Only that group's small ones are a safe measure.
@@ -99,21 +102,25 @@ def _ties(sizes: Floats, differs: Flags, groups: Indices) -> Flags:
     is_clear = ~is_tie & ~differs
     for group in np.unique(groups[differs & ~is_tie]):
         own = groups == group
+        rarest = np.bincount(kinds[own], minlength=4).min()
+        if np.count_nonzero(own & differs & ~is_tie) > 1 + STRAY_DEVIATIONS * rarest**0.5:
+            continue
         small = np.quantile(sizes[own & is_clear], SMALL_QUANTILE) if is_clear[own].any() else 0
         is_tie[own] |= sizes[own] <= TIE * small
     return is_tie
 
 
 def confirm_decisions(
-    name: str, margins: Floats, predictions: Predictions, groups: Indices
+    name: str, margins: Floats, predictions: Predictions, outcomes: Flags, groups: Indices
 ) -> None:
     """Refuse audited decisions that are not the signs of `margins`, which the bound is about."""
     agrees = np.asarray(predictions.decisions == (margins > 0))
     if not agrees.all():
-        agrees |= _ties(np.abs(margins), ~agrees, groups)
+        agrees |= _ties(np.abs(margins), ~agrees, groups, 2 * (margins > 0) + outcomes)
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The decisions of this {name} are not those of its linear score at that threshold, "
             f"first in row {agrees.argmin()}. Its decision_function may be another function of the "
-            "score, or its probabilities may be rounded too coarsely, as float32 can round them."
+            "score, or its probabilities may be rounded too coarsely, as float32 can round them. "
+            "If X is float32, pass it as float64."
         )

@@ -20,7 +20,6 @@ from fairpool.bounds.anchored import (
     smooth,
 )
 from fairpool.metrics import probabilities, regression
-from fairpool.metrics.rates import ERROR
 
 METRICS = {"logistic": probabilities.BRIER, "squared": regression.SQUARED_ERROR}
 ALPHA = 0.01
@@ -137,22 +136,25 @@ def test_a_fold_taken_in_batches_gives_the_same_ends(monkeypatch):
     np.testing.assert_allclose([halved.lower, halved.upper], [whole.lower, whole.upper], atol=1e-12)
 
 
-def test_many_small_groups_share_few_folds_at_little_cost(monkeypatch):
-    rows = make_rows("squared", (100,) * 200)
-    model, settings = fp.fit(*rows, loss="squared"), {"target_range": (-8, 8)}
+@pytest.fixture
+def fold_counts(monkeypatch):
     counts, assign = [], bound.assign_folds
     monkeypatch.setattr(bound, "assign_folds", lambda *a: counts.append(a[1]) or assign(*a))
+    return counts
+
+
+def test_many_small_groups_share_few_folds_at_little_cost(monkeypatch, fold_counts):
+    rows = make_rows("squared", (100,) * 200)
+    model, settings = fp.fit(*rows, loss="squared"), {"target_range": (-8, 8)}
     shared = fp.certify(model, *rows, **settings)
     monkeypatch.setattr(bound, "folds_for_slight_spreads", lambda *_: 8)
     apart = fp.certify(model, *rows, **settings)
-    assert counts[0] < counts[1] == 8
+    assert fold_counts[0] < fold_counts[1] == 8
     assert np.all(shared.upper - shared.lower <= 1.02 * (apart.upper - apart.lower))
 
 
-def test_a_rate_keeps_every_fold():
-    samples = as_samples(*make_rows(sizes=(100,) * 200), classify=True, n_threads=1)
-    claims = [
-        Claim(Members.of(samples), None, {each: None}) for each in (METRICS["logistic"], ERROR)
-    ]
-    folded = AnchoredBound(samples, None, 1).folded
-    assert folded(claims[:1]).folds.max() < folded(claims).folds.max() == 7
+def test_a_rate_keeps_every_fold(fold_counts):
+    rows = make_rows(sizes=(100,) * 200)
+    for metrics in (["brier"], ["brier", "error"]):
+        fp.audit(fp.fit(*rows, loss="logistic"), train=rows, metrics=metrics)
+    assert fold_counts[0] < fold_counts[1] == 8

@@ -39,13 +39,14 @@ def test_squared_risks(kernels, sizes):
     Z, per_row = np.c_[X - offsets, np.ones(n)][order], np.repeat(weights / sizes, sizes)
     X[order[-1]] = np.nan  # in the group of weight 0
 
-    risks = SquaredRisks(X, y + 3, order, np.array(sizes), offsets, 3, 1)
+    threes = np.full(len(sizes), 3.0)
+    risks = SquaredRisks(X, y + 3, order, np.array(sizes), offsets, threes, 1)
     hessian, slope, value = risks.weighted(weights)
     assert value == pytest.approx(per_row @ y[order] ** 2, abs=1e-13)
     np.testing.assert_allclose(hessian, 2 * (Z.T * per_row) @ Z, atol=1e-13)
     np.testing.assert_allclose(slope, -2 * (per_row * y[order]) @ Z, atol=1e-13)
     for form in FORMS:
-        risks = SquaredRisks(form(X), y + 3, order, np.array(sizes), offsets, 3, 3)
+        risks = SquaredRisks(form(X), y + 3, order, np.array(sizes), offsets, threes, 3)
         np.testing.assert_equal(risks.weighted(weights), (hessian, slope, value))
 
 

@@ -65,7 +65,7 @@ class AnchoredBound:
 
         With them come the claim's position, and the positions of those groups among its own.
         """
-        table = self.folded(claims)
+        table = self.folded(all(claim.is_smooth for claim in claims))
         parts: dict[int, dict[int, Indices]] = collections.defaultdict(dict)
         for k, claim in enumerate(claims):
             own_folds = table.folds[claim.members.groups]
@@ -83,16 +83,11 @@ class AnchoredBound:
                     yield k, some, Placed(self.training, members, claim.score, own, scores)
             del own, encoding
 
-    def folded(self, claims: Sequence[Claim] = ()) -> FoldedTable:
-        """A smooth metric loses little to a further anchor, so its groups may share folds."""
+    def folded(self, is_smooth: bool = False) -> FoldedTable:
+        """A smooth metric loses little to a more distant anchor, so its groups may share folds."""
         table, count = self.training, MAX_FOLDS
-        metrics = [metric for claim in claims for metric in claim.alphas]
         # How many columns a category takes depends on the rows.
-        if (
-            metrics
-            and all(isinstance(m, Smooth) for m in metrics)
-            and not table.features.categories
-        ):
+        if is_smooth and not table.features.categories:
             count = min(count, folds_for_slight_spreads(table.sizes, table.n_features + 1))
         loss = Target.of(self.target_range).loss
         return FoldedTable(table, assign_folds(table.sizes, count), loss, self.n_threads)

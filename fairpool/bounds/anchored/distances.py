@@ -42,9 +42,10 @@ class Absence(NamedTuple):
 
 def folds_for_slight_spreads(sizes: Indices, dimension: int) -> int:
     """About how many it takes, with one for the largest group, even if the groups differ widely."""
-    is_largest, spread = np.arange(len(sizes)) == sizes.argmax(), 0.0
+    two_folds, spread = np.zeros(len(sizes), dtype=np.intp), 0.0
+    two_folds[sizes.argmax()] = 1
     for rule in ("size", DEFAULT_WEIGHTS):
-        rest, _ = Absence.of_each_fold(rule, sizes, is_largest)
+        rest = Absence.of_each_fold(rule, sizes, two_folds)[0]
         spread = max(
             spread, dimension * rest.distance(dimension, int(sizes.sum()), LARGE_DIFFERENCE) ** 2
         )

@@ -140,7 +140,8 @@ class FoldedTable:
 
         def sum_up() -> SquaredRisks:
             table = rows.features.values, rows.targets, rows.order, rows.sizes
-            return SquaredRisks(*table, offsets, target_offset, self.n_threads)
+            middles = np.full(len(rows.sizes), target_offset)
+            return SquaredRisks(*table, offsets, middles, self.n_threads)
 
         return _kept(self._squared_risks, (offsets.tobytes(), target_offset), sum_up)
 

@@ -148,6 +148,6 @@ def _shareable_offsets(others: Others) -> Floats:
     offsets = centring_offsets(summary)
     if not offsets.any():
         return offsets
-    spread = summary.high - summary.low
-    grid = np.ldexp(1.0, np.frexp(spread)[1])
-    return np.where(spread > 0, np.round(offsets / np.maximum(grid, 1e-200)) * grid, offsets)
+    span = summary.high - summary.low
+    grid = np.ldexp(1.0, np.frexp(span)[1])
+    return np.where(span > 0, np.round(offsets / np.maximum(grid, 1e-200)) * grid, offsets)
