@@ -149,7 +149,10 @@ def run(quick: bool) -> Iterator[dict]:
         *map(poster_workload, (10_000, 100_000)),
         *real_workloads("adult", "law_gpa"),
         simulated_workload("squared", 10_000, 2),
+        simulated_workload("squared", 10_000, 20),
+        simulated_workload("squared", 1_000_000, 10),
         simulated_workload("squared", 100_000, 50),
+        simulated_workload("squared", 30_000, 150),
         simulated_workload("logistic", 1_000_000, 50),
         simulated_workload("logistic", 50_000, 200, one_hot=True),
         simulated_workload("logistic", 20_000, 20, g=200),
@@ -164,7 +167,7 @@ def run(quick: bool) -> Iterator[dict]:
 
 
 def run_wide(quick: bool) -> Iterator[dict]:
-    dense, weighted_words, embeddings, words = wide.CASES
+    dense, weighted_words, embeddings, words, correlated = wide.CASES
     if quick:  # a ball would wait for skglm to compile
         small = words._replace(n_rows=500, n_features=700)
         yield measure_wide(small, small.table(), None)
@@ -174,6 +177,7 @@ def run_wide(quick: bool) -> Iterator[dict]:
         (weighted_words, (None, 500)),
         (dense, (None, 10)),
         (embeddings, (None,)),
+        (correlated, (None,)),
     ]:
         table = case.table()
         yield from (measure_wide(case, table, radius) for radius in radii)

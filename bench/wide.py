@@ -16,6 +16,7 @@ from unittest import mock
 
 import numpy as np
 from scipy import sparse
+from scipy.signal import lfilter
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -56,6 +57,11 @@ def embeddings(rng: np.random.Generator, n: int, d: int) -> np.ndarray:
     return normalize(rng.standard_normal((n, d), np.float32) @ axes.astype(np.float32))
 
 
+def spectra(rng: np.random.Generator, n: int, d: int) -> np.ndarray:
+    """Each column is nearly its neighbour, which slows every method without a Hessian."""
+    return lfilter([0.14], [1, -0.99], rng.normal(size=(n, d)), axis=1)
+
+
 class Case(NamedTuple):
     name: str
     features: Callable[[np.random.Generator, int, int], Any]
@@ -85,6 +91,7 @@ CASES = [
     Case("sparse", weighted_words, 10_000, 5000, {}, ("lbfgs", "liblinear", "newton-cg")),
     Case("float32", embeddings, 100_000, 768, {}, ("lbfgs", "newton-cg")),
     Case("sparse lasso", words, 60_000, 40_000, {"C": 0.1, "l1_ratio": 1}, ("liblinear",)),
+    Case("correlated", spectra, 20_000, 600, {}, ("lbfgs", "newton-cg", "newton-cholesky")),
 ]
 
 

@@ -24,7 +24,9 @@ def test_the_basis_keeps_the_scores(loss):
     coef = np.array([0.3, 1e-3, 0.5, 200])
     scores = coordinates(found.basis, X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)
-    np.testing.assert_allclose(found.basis.axes.T @ found.basis.axes, np.eye(5), atol=1e-14)
+    np.testing.assert_allclose(
+        found.basis.axes.of_rows @ found.basis.axes.of_models.T, np.eye(5), atol=1e-14
+    )
 
 
 def test_divergences_against_the_gaussian_formula():

@@ -4,4 +4,4 @@ import numpy as np
 
 
 def coordinates(basis, X):
-    return np.c_[(X - basis.centre) / basis.scale, np.ones(len(X))] @ basis.axes
+    return np.c_[(X - basis.centre) / basis.scale, np.ones(len(X))] @ basis.axes.of_rows

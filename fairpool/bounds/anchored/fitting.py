@@ -21,8 +21,9 @@ from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from ...malfare import DEFAULT_WEIGHTS
+from .axes import Axes
 from .bands import Bands
-from .basis import Basis, principal_axes
+from .basis import Basis
 from .following import Follower
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
 from .others import Others
@@ -111,9 +112,10 @@ def _narrow_anchors(
     tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
     usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
-    values, axes = principal_axes(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
-    basis = Basis(*scaling, axes, Bands.of(values / target.doubling), target)
-    spread = len(values) * others.absence(DEFAULT_WEIGHTS).distance(len(values), tame.n_rows) ** 2
+    axes = Axes.of(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
+    basis = Basis(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
+    n_axes = len(axes.curvatures)
+    spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2
     if tame is others:
         return Anchors(basis, tame_rows, _follow(follower, usual, recipes, basis, 1), spread)
 
@@ -141,7 +143,7 @@ def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis)
     if (pull := follower.pull(recipe, usual.score)) is None:
         return False
     target, bands = basis.target, basis.bands
-    slopes = pull / basis.scale @ basis.axes[:-1] / (target.doubling * target.width)
+    slopes = pull / basis.scale @ basis.axes.of_rows[:-1] / (target.doubling * target.width)
     squared = bands.squares(slopes) @ (1 / (bands.curvatures + LEAST_CURVATURE / follower.n_rows))
     return bool(squared <= (NEAR * target.usual_noise * usual.usual_distance) ** 2)
 

@@ -17,8 +17,9 @@ from ..._core.scales import SMALLEST_SCALE
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, dense_rows, row_blocks
 from ..._score import LinearScore
+from .axes import NULL_EIGENVALUE
 from .bands import Bands
-from .basis import NULL_EIGENVALUE, Reader
+from .basis import Reader
 from .outliers import tamed
 from .target import Target
 

@@ -1,0 +1,90 @@
+"""Axes along which the anchors' rows are uncorrelated, when weighted by the loss's curvature."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Floats
+from .scalers import Scaling
+
+NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
+# If each column keeps this share of its curvature beside the later ones, Cholesky's axes give
+# about the widths that eigenvectors do. From so many columns on, they take far less time.
+LEAST_OWN_SHARE, FEWEST_COLUMNS = 0.3, 32
+
+
+class Axes(NamedTuple):
+    """A row `z` and a model `w` have the coordinates `z @ of_rows` and `w @ of_models`.
+
+    Their product is `z @ w` for every row that can occur. The curvatures rise from axis to axis.
+    """
+
+    curvatures: Floats
+    of_rows: Floats
+    of_models: Floats
+
+    @classmethod
+    def of(
+        cls, hessian: Floats, scaling: Scaling, offsets: Floats, blocks: Sequence[slice]
+    ) -> Axes:
+        """In standardised features, from a Hessian in `X - offsets` and 1, which it overwrites.
+
+        The columns of each of `blocks` sum to 1 in any row, so one direction a block needs no axis.
+        """
+        drift = scaling.centre - offsets
+        for _ in range(2):  # the columns, then the rows
+            hessian[:, :-1] = (hessian[:, :-1] - hessian[:, -1:] * drift) / scaling.scale
+            hessian = hessian.T
+        if blocks:
+            span = _span_of_rows(scaling, blocks)
+            curvatures, axes = _eigenvectors(span.T @ hessian @ span)
+            return cls(curvatures, *[span @ axes] * 2)
+        if len(hessian) >= FEWEST_COLUMNS and (triangular := _cholesky_axes(hessian)):
+            return triangular
+        curvatures, axes = _eigenvectors(hessian)
+        return cls(curvatures, axes, axes)
+
+
+def _eigenvectors(hessian: Floats) -> tuple[Floats, Floats]:
+    curvatures, axes = np.linalg.eigh(hessian)
+    curvatures[curvatures <= NULL_EIGENVALUE * curvatures[-1]] = 0
+    return curvatures, axes
+
+
+def _cholesky_axes(hessian: Floats) -> Axes | None:
+    """Each is what a column has beside the later ones. None if that is little for any.
+
+    The intercept is the last. No penalty holds it, so it must stay out of the others' coordinates.
+    """
+    backwards = hessian[::-1, ::-1]
+    with contextlib.suppress(np.linalg.LinAlgError):  # some column has nothing
+        root = np.linalg.cholesky(backwards)
+        curvatures = root.diagonal() ** 2
+        floors = LEAST_OWN_SHARE * backwards.diagonal() + NULL_EIGENVALUE * curvatures.max()
+        if np.all(curvatures > floors):
+            lower, order = root / root.diagonal(), np.argsort(curvatures, kind="stable")
+            of_rows = _inverse_of_lower(lower).T
+            return Axes(curvatures[order], of_rows[::-1, order], lower[::-1, order])
+    return None
+
+
+def _inverse_of_lower(lower: Floats) -> Floats:
+    """By halves. NumPy's general inverse would take several times as long."""
+    if len(lower) <= FEWEST_COLUMNS:
+        return np.linalg.inv(lower)
+    inverse, k = np.zeros(lower.shape), len(lower) // 2
+    inverse[:k, :k], inverse[k:, k:] = map(_inverse_of_lower, (lower[:k, :k], lower[k:, k:]))
+    inverse[k:, :k] = -inverse[k:, k:] @ lower[k:, :k] @ inverse[:k, :k]
+    return inverse
+
+
+def _span_of_rows(scaling: Scaling, blocks: Sequence[slice]) -> Floats:
+    """Orthonormal columns, at right angles to the directions that change no row's score."""
+    idle = np.zeros((len(scaling.scale) + 1, len(blocks)))
+    for k, block in enumerate(blocks):
+        idle[block, k] = scaling.scale[block]
+    return np.asarray(np.linalg.qr(idle, mode="complete")[0][:, len(blocks) :])

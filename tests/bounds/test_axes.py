@@ -1,0 +1,32 @@
+"""Either kind of axes keeps every score, and leaves the anchors' rows uncorrelated."""
+
+import numpy as np
+import pytest
+
+from fairpool.bounds.anchored.axes import Axes
+from fairpool.bounds.anchored.scalers import Scaling
+
+COLUMNS = {
+    "independent": lambda Z: Z,
+    "one factor": lambda Z: Z + Z[:, :1] / 2,
+    "a walk": lambda Z: Z.cumsum(axis=1),
+    "a twin": lambda Z: np.c_[Z[:, 1:], Z[:, 2]],
+    "an empty one": lambda Z: Z * (np.arange(Z.shape[1]) != 3),
+}
+
+
+@pytest.mark.parametrize("d", [5, 40, 101])
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_scores_and_curvatures(kind, d):
+    rng = np.random.default_rng(d)
+    X = 2 * COLUMNS[kind](rng.normal(size=(2000, d))) + 1
+    X[:, 0] += rng.normal(size=2000) * 20  # or the factor would leave it nothing of its own
+    raw, Z = np.c_[X, np.ones(2000)], np.c_[(X - 1) / 2, np.ones(2000)]
+    axes = Axes.of(raw.T @ raw / 2000, Scaling(np.ones(d), np.full(d, 2.0)), np.zeros(d), [])
+
+    rows = Z @ axes.of_rows
+    np.testing.assert_allclose(axes.of_rows @ axes.of_models.T, np.eye(d + 1), atol=1e-13)
+    np.testing.assert_allclose(rows.T @ rows / 2000, np.diag(axes.curvatures), atol=1e-10)
+    assert np.all(np.diff(axes.curvatures) >= 0)
+    is_triangular = axes.of_rows is not axes.of_models
+    assert is_triangular == (d > 5 and kind in ("independent", "one factor"))
