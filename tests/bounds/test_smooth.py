@@ -147,7 +147,7 @@ def test_many_small_groups_share_few_folds_at_little_cost(monkeypatch, fold_coun
     rows = make_rows("squared", (100,) * 200)
     model, settings = fp.fit(*rows, loss="squared"), {"target_range": (-8, 8)}
     shared = fp.certify(model, *rows, **settings)
-    monkeypatch.setattr(bound, "folds_for_slight_spreads", lambda *_: 8)
+    monkeypatch.setattr(bound, "fold_loads", lambda sizes, _: sizes)
     apart = fp.certify(model, *rows, **settings)
     assert fold_counts[0] < fold_counts[1] == 8
     assert np.all(shared.upper - shared.lower <= 1.02 * (apart.upper - apart.lower))

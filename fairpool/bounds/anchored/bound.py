@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
@@ -19,7 +20,7 @@ from ...metrics.rates import DecisionRate
 from . import menu
 from .boundary import Boundary
 from .claims import Claim
-from .distances import folds_for_slight_spreads
+from .distances import fold_loads
 from .encoding import Encoding
 from .fitting import Anchors, fit_anchors
 from .folds import MAX_FOLDS, FoldedTable, assign_folds
@@ -85,12 +86,13 @@ class AnchoredBound:
 
     def folded(self, is_smooth: bool = False) -> FoldedTable:
         """A smooth metric loses little to a more distant anchor, so its groups may share folds."""
-        table, count = self.training, MAX_FOLDS
+        table, loss = self.training, Target.of(self.target_range).loss
         # How many columns a category takes depends on the rows.
         if is_smooth and not table.features.categories:
-            count = min(count, folds_for_slight_spreads(table.sizes, table.n_features + 1))
-        loss = Target.of(self.target_range).loss
-        return FoldedTable(table, assign_folds(table.sizes, count), loss, self.n_threads)
+            loads = fold_loads(table.sizes, table.n_features + 1)
+            if (count := max(math.ceil(loads.sum()), 2)) < MAX_FOLDS:
+                return FoldedTable(table, assign_folds(loads, count), loss, self.n_threads)
+        return FoldedTable(table, assign_folds(table.sizes, MAX_FOLDS), loss, self.n_threads)
 
     def anchors_without(
         self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Indices
+from ..._arrays import Floats, Indices
 from ...malfare import DEFAULT_WEIGHTS, RULES, normalised
 
 # The squared distance between two groups' true models, if their log odds differ by about 0.3, or 1.
@@ -33,20 +33,16 @@ class Absence(NamedTuple):
         terms = weights, weights**2, weights**2 / sizes
         return list(map(cls, *(np.bincount(folds, each).tolist() for each in terms)))
 
-    def distance(
-        self, dimension: float, n_other_rows: int, difference: float = USUAL_DIFFERENCE
-    ) -> float:
-        own = dimension * self.squares_per_row + difference * self.squares
+    def distance(self, dimension: float, n_other_rows: int) -> float:
+        own = dimension * self.squares_per_row + USUAL_DIFFERENCE * self.squares
         return math.sqrt(own + self.total**2 * dimension / n_other_rows)
 
 
-def folds_for_slight_spreads(sizes: Indices, dimension: int) -> int:
-    """About how many it takes, with one for the largest group, even if the groups differ widely."""
-    two_folds, spread = np.zeros(len(sizes), dtype=np.intp), 0.0
-    two_folds[sizes.argmax()] = 1
-    for rule in ("size", DEFAULT_WEIGHTS):
-        rest = Absence.of_each_fold(rule, sizes, two_folds)[0]
-        spread = max(
-            spread, dimension * rest.distance(dimension, int(sizes.sum()), LARGE_DIFFERENCE) ** 2
-        )
-    return 1 + math.ceil(spread / SLIGHT_SPREAD)
+def fold_loads(sizes: Indices, dimension: int) -> Floats:
+    """The part of a fold that each group takes up, if no fold's spread is to be more than slight.
+
+    That is for a pooled fit and for `fit`'s default, and even if the groups differ widely.
+    """
+    weights = np.maximum(*(normalised(RULES[rule](sizes)) for rule in ("size", DEFAULT_WEIGHTS)))
+    spreads = dimension * weights**2 * (dimension / sizes + LARGE_DIFFERENCE)
+    return np.asarray(np.minimum(spreads / SLIGHT_SPREAD, 1))

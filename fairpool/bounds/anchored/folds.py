@@ -34,18 +34,18 @@ Division: TypeAlias = Literal["sizes", "classes"]
 Reading = TypeVar("Reading")
 
 
-def assign_folds(sizes: Indices, most: int) -> Indices:
+def assign_folds(loads: Floats | Indices, most: int) -> Indices:
     """Groups in one fold share the anchors fitted on the other folds.
 
-    Up to `most` groups have a fold each. More are dealt out by size, which keeps the work linear
-    in the number of groups.
+    Up to `most` groups have a fold each. More are dealt out so as to even the folds' loads, which
+    keeps the work linear in the number of groups.
     """
-    if len(sizes) <= most:
-        return np.arange(len(sizes))
-    folds, loads, listed = [0] * len(sizes), [0] * most, sizes.tolist()
-    for group in np.argsort(-sizes, kind="stable").tolist():
-        folds[group] = lightest = loads.index(min(loads))
-        loads[lightest] += listed[group]
+    if len(loads) <= most:
+        return np.arange(len(loads))
+    folds, totals, listed = [0] * len(loads), [0] * most, loads.tolist()
+    for group in np.argsort(-loads, kind="stable").tolist():
+        folds[group] = lightest = totals.index(min(totals))
+        totals[lightest] += listed[group]
     return np.array(folds)
 
 
