@@ -20,7 +20,7 @@ from ..bounds.scored import ScoredRows
 from ..metrics.base import Predictions
 from ..predictors import decisions
 from ..predictors.classes import Classes, classes_of
-from ..predictors.confirmation import confirm, confirm_decisions
+from ..predictors.confirmation import Decided, confirm, confirm_decisions
 from ..predictors.outputs import Outputs
 from ..predictors.recipes import read_recipe
 from .evidence import Evidence, Trained
@@ -52,9 +52,7 @@ def gather(
         if test is not None and held_out is not None and held_out.outcomes is not None:
             trained = _joined(question, trained, subject, test, held_out, classes)
         if classes is not None:
-            margins, rows = trained.scores - trained.cut, trained.rows
-            name = subject.outputs.name
-            confirm_decisions(name, margins, rows.predictions, rows.outcomes, rows.codes)
+            _confirm_decisions(subject.outputs.name, trained)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))
     sizes = np.sum([part.given.groups.sizes() for part in parts], axis=0)
@@ -69,6 +67,13 @@ def gather(
         trained=trained,
         reserved=np.zeros(len(sizes), bool) if train is None else train.given.groups.sizes() > 0,
     )
+
+
+def _confirm_decisions(name: str, trained: Trained) -> None:
+    rows = trained.rows
+    assert rows.predictions.decisions is not None
+    decided = Decided(trained.scores, rows.predictions.decisions, rows.outcomes, rows.codes)
+    confirm_decisions(name, trained.score, trained.cut, trained.bound.training.features, decided)
 
 
 def _with_groups(part: Part, groups: Coded) -> Part:

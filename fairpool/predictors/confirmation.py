@@ -10,7 +10,6 @@ from .._arrays import Flags, Floats, Indices, logistic
 from .._inputs.numeric import Features
 from .._matrices import mapped, row_blocks
 from .._score import LinearScore
-from ..metrics.base import Predictions
 from .base import LinearModel
 from .outputs import Outputs
 from .refusal import NeedsHeldOutRowsError
@@ -20,13 +19,22 @@ TIE, SMALL_QUANTILE = 0.02, 0.02
 # A bound may tell even such rows from the boundary. So a group may have one, and this share of the
 # deviation of its rarest pair of decision and outcome: under a tenth of any rate's margin.
 STRAY_DEVIATIONS = 0.25
-# Of the table's large margins: float64 rounding, as where a scorecard's points sum to the cut.
-EXACT_TIE, LARGE_QUANTILE = 1e-14, 0.9
+# Of a row's own reach: float64 rounding, as where a scorecard's points sum to the cut.
+EXACT_TIE = 1e-14
 
 
 class Confirmed(NamedTuple):
     scores: Floats  # of each row
     is_logistic: bool  # whether the model also gives probabilities, the logistic function of those
+
+
+class Decided(NamedTuple):
+    """For each row."""
+
+    scores: Floats
+    decisions: Flags
+    outcomes: Flags
+    groups: Indices
 
 
 def _reach(score: LinearScore, features: Features, rows: Indices) -> Floats:
@@ -92,31 +100,33 @@ def confirm(
     return Confirmed(scores, is_logistic)
 
 
-def _ties(sizes: Floats, differs: Flags, groups: Indices, kinds: Indices) -> Flags:
-    """The rows decided otherwise whose margins are negligible, and so is their number.
+def _are_strays(sizes: Floats, differs: Flags, kinds: Indices) -> bool:
+    """Whether a group's rows that are decided otherwise are few, and their margins negligible.
 
     A rate's bound may magnify the score at will, and may give up a group's largest margins to do
     so. Only that group's small ones are a safe measure.
     """
-    is_tie = sizes <= EXACT_TIE * np.quantile(sizes, LARGE_QUANTILE)
-    is_clear = ~is_tie & ~differs
-    for group in np.unique(groups[differs & ~is_tie]):
-        own = groups == group
-        rarest = np.bincount(kinds[own], minlength=4).min()
-        if np.count_nonzero(own & differs & ~is_tie) > 1 + STRAY_DEVIATIONS * rarest**0.5:
-            continue
-        small = np.quantile(sizes[own & is_clear], SMALL_QUANTILE) if is_clear[own].any() else 0
-        is_tie[own] |= sizes[own] <= TIE * small
-    return is_tie
+    most = 1 + STRAY_DEVIATIONS * np.bincount(kinds, minlength=4).min() ** 0.5
+    if differs.all() or np.count_nonzero(differs) > most:
+        return False
+    return bool(sizes[differs].max() <= TIE * np.quantile(sizes[~differs], SMALL_QUANTILE))
 
 
 def confirm_decisions(
-    name: str, margins: Floats, predictions: Predictions, outcomes: Flags, groups: Indices
+    name: str, score: LinearScore, cut: float, features: Features, rows: Decided
 ) -> None:
-    """Refuse audited decisions that are not the signs of `margins`, which the bound is about."""
-    agrees = np.asarray(predictions.decisions == (margins > 0))
-    if not agrees.all():
-        agrees |= _ties(np.abs(margins), ~agrees, groups, 2 * (margins > 0) + outcomes)
+    """Refuse audited decisions that are not those of `score` at `cut`, which the bound is about."""
+    margins = rows.scores - cut
+    agrees = np.asarray(rows.decisions == (margins > 0))
+    if len(doubtful := np.flatnonzero(~agrees)):
+        sizes, kinds = np.abs(margins), 2 * (margins > 0) + rows.outcomes
+        reach = _reach(score, features, doubtful) + abs(cut)
+        agrees[doubtful] = sizes[doubtful] <= EXACT_TIE * reach
+        for group in np.unique(rows.groups[~agrees]):
+            own = rows.groups == group
+            if not _are_strays(sizes[own], ~agrees[own], kinds[own]):
+                break
+            agrees[own] = True
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The decisions of this {name} are not those of its linear score at that threshold, "

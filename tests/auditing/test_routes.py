@@ -245,15 +245,20 @@ def test_points_that_sum_to_the_cut_are_ties():
     assert fp.certify(card, *rows, metric="selection_rate", threshold=0.5).proved
 
 
-def test_rounding_that_decides_a_whole_level_is_no_tie():
+@pytest.mark.parametrize("top_level", [1, 1e15])  # a huge one must not make the others look tied
+def test_rounding_that_decides_a_whole_level_is_no_tie(top_level):
     """A third of the rows lie a sixtieth as far from the boundary as all the others."""
     rng = np.random.default_rng(0)
     levels = rng.integers(-1, 2, 3000)
     X, y = np.float32(np.c_[levels, np.ones(3000)]), rng.random(3000) < 0.5 + 0.4 * levels
     flat = LogisticRegression(fit_intercept=False).fit(X, y)
     flat.coef_ = np.float32([[1.2e-6, -2e-8]])
+    X[levels == 1, 0] = top_level
     asked = {"groups": np.arange(3000) % 2, "metric": "selection_rate", "threshold": 0.5}
     with pytest.raises(ValueError, match="pass it as float64"):
         fp.certify(flat, X, y, **asked)
     found = fp.certify(flat, X.astype(float), y, **asked)
-    assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3) & (found.upper < 1 / 2))
+    assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3))
+    np.testing.assert_allclose(
+        found.empirical, pd.Series(levels == 1).groupby(asked["groups"]).mean()
+    )

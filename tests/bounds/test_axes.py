@@ -10,6 +10,7 @@ COLUMNS = {
     "independent": lambda Z: Z,
     "one factor": lambda Z: Z + Z[:, :1] / 2,
     "a walk": lambda Z: Z.cumsum(axis=1),
+    "a chain": lambda Z: Z + 1.2 * np.c_[Z[:, 1:], 0 * Z[:, 0]],
     "a twin": lambda Z: np.c_[Z[:, 1:], Z[:, 2]],
     "an empty one": lambda Z: Z * (np.arange(Z.shape[1]) != 3),
 }

@@ -15,6 +15,7 @@ NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along 
 # If each column keeps this share of its curvature beside the later ones, Cholesky's axes give
 # about the widths that eigenvectors do. From so many columns on, they take far less time.
 LEAST_OWN_SHARE, FEWEST_COLUMNS = 0.3, 32
+LARGEST_FACTOR = 100  # of a column in an axis; larger ones would cost the coordinates their digits
 
 
 class Axes(NamedTuple):
@@ -68,7 +69,8 @@ def _cholesky_axes(hessian: Floats) -> Axes | None:
         if np.all(curvatures > floors):
             lower, order = root / root.diagonal(), np.argsort(curvatures, kind="stable")
             of_rows = _inverse_of_lower(lower).T
-            return Axes(curvatures[order], of_rows[::-1, order], lower[::-1, order])
+            if np.abs(of_rows).max() <= LARGEST_FACTOR:
+                return Axes(curvatures[order], of_rows[::-1, order], lower[::-1, order])
     return None
 
 
