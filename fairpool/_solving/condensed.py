@@ -48,18 +48,15 @@ class CondensedDesign:
         real: Callable[[], Design],
     ) -> None:
         """`real` prepares the real rows."""
-        centres = samples.targets[
-            samples.order[samples.starts]
-        ]  # in case all of a group's are large
+        # A group's own first target, in case all of its targets are large.
+        centres = samples.targets[samples.order[samples.starts]]
         roots = _roots_of_moments(samples, offsets, centres, n_threads)
         self.n_parameters, self._real = samples.n_features + intercept, real
         features, ones, rests = roots[..., : self.n_parameters], roots[..., -2], roots[..., -1]
         means, shifts = np.mean(ones * rests, axis=1), centres - target_offset
         variances = np.mean((rests - means[:, None] * ones) ** 2, axis=1)
-        self._moments, targets = (
-            np.array([shifts + means, variances]),
-            rests + shifts[:, None] * ones,
-        )
+        self._moments = np.array([shifts + means, variances])
+        targets = rests + shifts[:, None] * ones
 
         self._magnitudes = np.sqrt(np.mean(features**2, axis=1).max(axis=0))
         self._target_magnitude = math.sqrt(np.mean(targets**2, axis=1).max())

@@ -84,7 +84,7 @@ class StreamedDesign:
         rival_passes: int | None = None,
     ) -> Solution:
         """Given what another solver would cost, it stops once that seems the quicker way."""
-        max_passes = MAX_PASSES if rival_passes is None else min(rival_passes, MAX_PASSES)
+        max_passes = MAX_PASSES if rival_passes is None else rival_passes
         terms = core.Penalty(
             self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
         )

@@ -125,6 +125,8 @@ class Trainer(NamedTuple):
         if not is_sum_by_size or len(samples.order) >= ROWS_PER_TILE * len(weights):
             return samples, weights
         parts = samples.merged(samples.sizes)
+        if len(parts.sizes) == len(weights):
+            return samples, weights
         places = parts.groups.searchsorted(samples.sizes)
         return parts, np.bincount(places, weights).astype(float)
 

@@ -259,6 +259,8 @@ def test_rounding_that_decides_a_whole_level_is_no_tie(top_level):
         fp.certify(flat, X, y, **asked)
     found = fp.certify(flat, X.astype(float), y, **asked)
     assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3))
+    if top_level == 1:
+        assert np.all(found.upper < 1 / 2)
     np.testing.assert_allclose(
         found.empirical, pd.Series(levels == 1).groupby(asked["groups"]).mean()
     )

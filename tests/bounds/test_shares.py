@@ -153,6 +153,7 @@ def test_fits_with_and_without_wild_rows_divide_a_recipes_share():
 @pytest.mark.parametrize("plan", PLANS)
 def test_the_shares_of_a_smooth_metric(plan):
     totals = [priors.SPREAD_SHARES.sum(), priors.NULL_SHARES.sum()]
+    totals.append(sum(share for _, share in plan.majorants))
     rates = candidates.rates_for(np.array([1, 30, 10**7]))
     totals += list(np.exp(-candidates.rate_costs((plan.usual_rate,), rates)[0]).sum(axis=1))
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):

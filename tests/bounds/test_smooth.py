@@ -100,7 +100,7 @@ def test_the_search_is_about_as_good_as_summing_every_shape_of_the_finest_grid(
     empirical = np.bincount(rows.groups, 1 - values if complement else values) / placed.sizes
     found, best = upper_ends(plan, placed), 1
     placed.spread = np.inf  # the finest grid
-    for first in range(10):
+    for first in range(11):
         every_shape = [(kind, shape, first) for kind in range(2) for shape in range(450)]
         monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape, len(placed.sizes)))
         best = np.minimum(best, upper_ends(plan, placed))

@@ -43,7 +43,8 @@ class Axes(NamedTuple):
         if blocks:
             span = _span_of_rows(scaling, blocks)
             curvatures, axes = _eigenvectors(span.T @ hessian @ span)
-            return cls(curvatures, *[span @ axes] * 2)
+            axes = span @ axes
+            return cls(curvatures, axes, axes)
         if len(hessian) >= FEWEST_COLUMNS and (triangular := _cholesky_axes(hessian)):
             return triangular
         curvatures, axes = _eigenvectors(hessian)

@@ -49,10 +49,6 @@ class Others:
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
         self.n_table_rows = round(self.n_rows / (1 - absence("size").total))
         self.is_wide = is_wide(self.n_rows, samples.n_features)
-        n_terms = len(table.parts("sizes").folds) * (samples.n_features + 2)
-        self.has_quadratics = not (self.is_wide or table.loss.classifies) and (
-            n_terms <= QUADRATICS_SHARE * len(table.samples.order)
-        )
 
     @classmethod
     def of(cls, table: FoldedTable, absent_fold: int) -> Others:
@@ -77,6 +73,13 @@ class Others:
     def is_streamed(self) -> bool:
         """Whether fits read the rows where they lie, in place of the folds' shared packing."""
         return self.is_wide or is_thin(self.samples, self.n_table_rows)
+
+    @functools.cached_property
+    def has_quadratics(self) -> bool:
+        if self.is_wide or self._table.loss.classifies:
+            return False
+        n_terms = len(self._table.parts("sizes").folds) * (self.samples.n_features + 2)
+        return n_terms <= QUADRATICS_SHARE * len(self._table.samples.order)
 
     def parts(self, division: Division) -> tuple[Labels, Indices]:
         """Their labels and sizes."""
