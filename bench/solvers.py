@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from unittest import mock
 
 import numpy as np
-from oracles.awkward import streaming_everything
+from oracles.awkward import plain_search, streaming_everything
 from workloads import simulated, timed
 
 import fairpool as fp
@@ -19,8 +19,8 @@ def seconds_per_pass(X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> float:
     samples = as_samples(X, y, groups, classify=False, n_threads=None)
     with streaming_everything():
         design = choice.prepare(samples, samples.summary(None), as_loss("squared"), False, None)
-    weights, at = np.ones(len(samples.sizes)), np.zeros(X.shape[1])
-    return timed(lambda: design.curvatures(weights, at), 0.1)[0] / 2  # which reads the rows twice
+    search = plain_search(design.stream, samples.sizes / len(y))
+    return timed(lambda: search.start_at(np.zeros(X.shape[1])), 0.1)[0]
 
 
 def compare(loss: str, n: int, d: int, on_ball: bool) -> dict:

@@ -6,11 +6,11 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from oracles.awkward import awkward_case, streamed_faults, streaming_everything
+from oracles.awkward import awkward_case, plain_search, streamed_faults, streaming_everything
 from oracles.convex import conic_minimiser
 from scipy import sparse
 from scipy.special import expit
-from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
 from support import LOSSES, make_case, make_rows, small_minimax
 
 import fairpool as fp
@@ -18,6 +18,7 @@ from fairpool._core.rows import KERNEL_NAMES
 from fairpool._inputs.samples import as_samples
 from fairpool._solving import Penalty, choice, prepare, working_sets
 from fairpool._solving import streamed as streams
+from fairpool._solving.sampled_bound import Sample
 from fairpool.losses import as_loss
 
 pytestmark = small_minimax
@@ -157,7 +158,42 @@ def test_the_curvatures_are_the_hessians_diagonal():
     chances = expit(with_ones @ at)
     design, weights = design_of(X, y, groups, "logistic")
     expected = chances * (1 - chances) @ with_ones**2 / 500
-    np.testing.assert_allclose(design.curvatures(weights, at), expected, rtol=1e-9)
+    search = plain_search(design.stream, weights, ridge=1e-6)
+    search.start_at(at)
+    np.testing.assert_allclose(search.curvatures(), expected + 1e-6, rtol=1e-9)
+
+
+def least_risk(X, y, groups, loss):
+    """Under the default weights, by scikit-learn."""
+    sizes = np.bincount(groups)
+    weights = (1 / (sizes + 400))[groups] / np.sum(sizes / (sizes + 400))
+    if loss == "squared":
+        errors = LinearRegression().fit(X, y, weights).predict(X) - y
+        return weights @ errors**2
+    peer = LogisticRegression(C=math.inf, solver="newton-cholesky", tol=1e-12)
+    scores = peer.fit(X, y, weights).decision_function(X)
+    return weights @ (np.logaddexp(0, scores) - y * scores)
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("kind", ["plain", "twins", "outside the sample"])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_sample_confirms_a_tall_fit_only_where_no_gain_is_left(loss, kind, monkeypatch):
+    X, y, groups = make_rows(loss, (3000, 900, 100), d=30)
+    optimum, found, bound = least_risk(X, y, groups, loss), [], Sample.lower_bound
+    if kind == "twins":
+        X[:, 0] = X[:, 1] + 1e-6 * X[:, 0]
+    if kind == "outside the sample":  # the twins differ only in rows that it lacks
+        rows = np.flatnonzero(groups == 0)[1::32]
+        X[:, 0] = np.where(np.isin(np.arange(len(X)), rows), X[:, 0], 0)
+        optimum = least_risk(X, y, groups, loss)
+        X[:, 0] = X[:, 1] + 1e-6 * X[:, 0]
+    monkeypatch.setattr(Sample, "lower_bound", lambda *a: found.append(bound(*a)) or found[-1])
+    model = fp.fit(X, y, groups, loss=loss)
+
+    assert (found[0] is not None) == (kind == "plain")
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective - model.gap - 1e-9 <= optimum <= model.objective + 1e-9
 
 
 def test_a_fit_on_some_groups_is_a_function_of_their_rows_alone():

@@ -2,8 +2,7 @@ py.install_sources(
   '__init__.py', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'face.pyi', 'labels.pyi',
   'malfare.pyi', 'minimum.pyi', 'objective.pyi', 'panels.pyi', 'penalty.pyi', 'priors.pyi',
   'region.pyi', 'risks.pyi', 'rows.pyi', 'scales.pyi', 'scouting.pyi', 'search.pyi', 'shapes.pyi',
-  'softening.pyi', 'status.pyi', 'stream.pyi', 'supremum.pyi', 'sweeps.pyi', 'team.pyi',
-  'terms.pyi',
+  'softening.pyi', 'status.pyi', 'stream.pyi', 'supremum.pyi', 'team.pyi', 'terms.pyi',
   subdir: 'fairpool/_core',
 )
 

@@ -54,7 +54,10 @@ cdef class Search:
     cdef readonly Stream stream
     cdef Softening softening
     cdef Penalty penalty
-    cdef double tolerance, flattest
+    cdef readonly double tolerance
+    cdef double flattest
+    cdef double *tilt         # the slope of a plane that is added to every risk, or NULL
+    cdef double lift          # and its height at 0
     cdef bint is_parabola     # whether the merit is one along a step
     cdef bint can_run_away    # whether nothing holds a coefficient whose rows have saturated
     cdef Team team
@@ -107,6 +110,17 @@ cdef class Search:
             self.keep(&self.current)
         self.team.raise_if_interrupted()
 
+    def start_touching(self, const double[::1] coef, double value, const double[::1] slope):
+        """Start there, and add to the risks the plane that gives their sum this value and slope."""
+        cdef Py_ssize_t d = self.stream.n_features
+        self.start_at(coef)
+        self.tilt = self.arena.doubles(d)
+        copy(self.tilt, &slope[0], d)
+        add_scaled(self.tilt, -1, self.current.slope, d)
+        self.lift = value - self.current.merit - dot(self.tilt, self.current.coef, d)
+        self.value = INFINITY
+        self.start_at(coef)
+
     def run(self, Py_ssize_t passes):
         """Go on for about this many passes at most. `status` then says why it stopped."""
         with nogil:
@@ -117,11 +131,24 @@ cdef class Search:
         """Where the search stands. While it adjusts the softening, that is seldom the best."""
         return np.array(<double[:self.stream.n_features]>self.current.coef)
 
+    def tangent(self):
+        """That point, with its merit and the risks' slope."""
+        slope = np.array(<double[:self.stream.n_features]>self.current.slope)
+        return self.latest(), self.current.merit, slope
+
+    def curvatures(self):
+        """The Hessian's diagonal as it was last measured, of which `flattest` is a share."""
+        return np.array(<double[:self.stream.n_features]>self.secants.diagonal)
+
+    @property
+    def n_threads(self):
+        return self.team.size
+
     def likely_support(self):
         """Flags for the coefficients that are not 0 there, or whose slope nearly moves them."""
-        slope = np.asarray(<double[:self.stream.n_features]>self.current.slope)
+        coef, _, slope = self.tangent()
         resistance = np.asarray(self.penalty.lasso) + self.stepper.price
-        return (self.latest() != 0) | (np.abs(slope) >= tuning.NEARLY_MOVING * resistance)
+        return (coef != 0) | (np.abs(slope) >= tuning.NEARLY_MOVING * resistance)
 
     def among(self, flags):
         """A new search on a copy of the flagged features, which shares this one's softening."""
@@ -160,10 +187,19 @@ cdef class Search:
             self.sweeper.find_risks(point.coef, NULL, point.risks, NULL)
             self.softening.find_multipliers(point.risks, point.multipliers)
             self.sweeper.find_slope(point.multipliers, point.slope)
+        if self.tilt != NULL:
+            self.add_plane(point)
         self.passes += 1
         point.penalty = self.penalty.value(point.coef)
         point.merit = self.softening.value(point.risks) + point.penalty
         point.noise = self.value_noise(point)
+
+    cdef void add_plane(self, Iterate *point) noexcept nogil:
+        cdef Py_ssize_t j, d = self.stream.n_features
+        cdef double height = self.lift + dot(self.tilt, point.coef, d)
+        for j in range(self.stream.n_groups):
+            point.risks[j] += height
+        add_scaled(point.slope, 1, self.tilt, d)
 
     cdef double value_noise(self, const Iterate *point) noexcept nogil:
         cdef double risk = norm_max(point.risks, self.stream.n_groups), reach = 0

@@ -6,6 +6,7 @@ class Stream:
     n_features: int
     n_groups: int
     n_entries: int
+    group_sizes: Indices
     def __init__(
         self,
         X: Matrix,
@@ -18,3 +19,4 @@ class Stream:
         largest: Floats,
     ) -> None: ...
     def of_features(self, flags: Flags) -> Stream: ...
+    def thinned(self, step: int) -> Stream: ...

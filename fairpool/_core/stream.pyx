@@ -44,6 +44,18 @@ cdef class Stream:
         return Stream(X, self.targets, rows, self.sizes, self.loss_name, offsets,
                       flags[width:].any(), np.asarray(self.magnitudes)[columns] - np.abs(offsets))
 
+    def thinned(self, Py_ssize_t step):
+        """Each group's first row, and then one in every `step`."""
+        sizes, offsets = self.group_sizes, np.asarray(self.offsets)
+        kept = (np.arange(self.n_rows) - np.repeat(sizes.cumsum() - sizes, sizes)) % step == 0
+        return Stream(self.matrix, np.compress(kept, self.targets), np.compress(kept, self.order),
+                      1 + (sizes - 1) // step, self.loss_name, offsets, self.has_intercept,
+                      np.asarray(self.magnitudes)[:len(offsets)] - np.abs(offsets))
+
+    @property
+    def group_sizes(self):
+        return np.asarray(self.sizes)
+
     cdef int lay_out(self) except -1:
         cdef Py_ssize_t group, size, count, row = 0
         cdef const ptrdiff_t *rows

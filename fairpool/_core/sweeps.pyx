@@ -3,8 +3,6 @@
 The rows are summed in parts that depend on the data alone, and the parts in order, so that no
 result depends on the number of threads.
 """
-import numpy as np
-
 cimport cython
 from cython.parallel cimport prange
 from libc.float cimport DBL_EPSILON
@@ -131,18 +129,3 @@ cdef class Sweeper:
         cdef Py_ssize_t columns = self.stream.source.table.columns
         copy(out, self.sums, self.stream.n_features)
         add_scaled(out, -self.sums[columns], &self.stream.offsets[0], columns)
-
-
-def curvature_moments(Stream stream, const double[::1] coef, const double[::1] multipliers,
-                      n_threads):
-    """The fields of `Moments`, for the sum of the groups' risks, each times its multiplier."""
-    cdef Team team = Team(n_threads)
-    cdef Sweeper sweeper = Sweeper(stream, team)
-    cdef double *risks = sweeper.arena.doubles(stream.n_groups)
-    cdef double[::1] means = np.empty(stream.n_features), spreads = np.empty(stream.n_features)
-    cdef Moments moments = Moments(0, &means[0], &spreads[0])
-    with nogil:
-        sweeper.find_risks(&coef[0], NULL, risks, NULL)
-        sweeper.find_moments(&multipliers[0], &moments)
-    team.raise_if_interrupted()
-    return moments.total, np.asarray(means), np.asarray(spreads)

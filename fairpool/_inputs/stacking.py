@@ -29,7 +29,8 @@ def _require_room(n_entries: int, kind: type) -> None:
 def matrix_of_array(array: Labels) -> Matrix:
     """Float32 and float64 are not copied."""
     kind = _float_type(array.dtype)
-    _require_room(array.size, kind)
+    if array.dtype != kind or not array.flags.forc:  # or else it has its room already
+        _require_room(array.size, kind)
     return np.require(array, kind, "A")
 
 

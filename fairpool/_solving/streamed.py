@@ -12,13 +12,13 @@ from .._core.search import Search
 from .._core.softening import Softening
 from .._core.status import Status
 from .._core.stream import Stream
-from .._core.sweeps import curvature_moments
 from .._inputs.limits import require_memory
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._matrices import bytes_of
 from ..losses import Loss
 from .base import Penalty, Solution
+from .sampled_bound import Sample
 from .working_sets import is_worth_copying, run_on_working_sets
 
 MAX_PASSES = 10_000  # half a minute, for a few million entries
@@ -89,7 +89,8 @@ class StreamedDesign:
             self._streamed(penalty.ridge), self._streamed(penalty.lasso), penalty.radius
         )
         softening, point = Softening(p, weights), self._streamed(start)
-        for flattest in _assumed_curvatures(penalty, rough, self.largest):
+
+        def search_from(point: Floats, flattest: float) -> Search:
             search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
             search.start_at(point)
             if penalty.lasso is not None or penalty.radius < math.inf:
@@ -98,22 +99,27 @@ class StreamedDesign:
                 search.run(max_passes)
             else:
                 _run_while_promising(search, max_passes, tolerance * flattest)
+            return search
+
+        assumed = _assumed_curvatures(penalty, rough, self.largest)
+        is_plain_sum = p == 1 and penalty.ridge is None and assumed == FLATTEST
+        if is_plain_sum and (sample := Sample.of(self.stream, weights)):
+            search = search_from(point, sample.flattest)
+            if search.status == Status.OUT_OF_PASSES:
+                return self._solution(search, 0.0)
+            if (bound := sample.lower_bound(search, FLATTEST[0])) is not None:
+                return self._solution(search, bound)
+            point = search.coef
+        for flattest in assumed:
+            search = search_from(point, flattest)
             if search.status != Status.STALLED:
                 break
             point = search.coef
-        return Solution(
-            self._in_full(search.coef),
-            search.risks,
-            search.penalty_value,
-            search.value,
-            search.lower_bound,
-            search.status,
-        )
+        return self._solution(search, search.lower_bound)
 
-    def curvatures(self, weights: Floats, at: Floats) -> Floats:
-        at = self._streamed(at)
-        total, means, spreads = curvature_moments(self.stream, at, weights, self.n_threads)
-        return self._in_full(spreads + total * means**2)
+    def _solution(self, search: Search, lower_bound: float) -> Solution:
+        coef, penalty = self._in_full(search.coef), search.penalty_value
+        return Solution(coef, search.risks, penalty, search.value, lower_bound, search.status)
 
     def target_moments(self) -> Floats:
         starts, sizes = self.samples.starts, self.samples.sizes

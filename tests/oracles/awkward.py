@@ -10,6 +10,10 @@ from unittest import mock
 import numpy as np
 
 import fairpool as fp
+from fairpool._core.penalty import Penalty
+from fairpool._core.search import Search
+from fairpool._core.softening import Softening
+from fairpool._core.stream import Stream
 from fairpool._solving import choice
 
 from .convex import Case, ConicSupremum, conic_minimiser
@@ -73,6 +77,13 @@ def streaming_everything() -> contextlib.AbstractContextManager:
     return mock.patch.multiple(
         choice, FEWEST_WIDE_FEATURES=0, SPARE_NUMBERS=-np.inf, MOST_SPARE_NUMBERS=-np.inf
     )
+
+
+def plain_search(stream: Stream, weights: np.ndarray, ridge: float = 0.0) -> Search:
+    """That solver on a weighted sum of the risks, before its first pass."""
+    zeros = np.zeros(stream.n_features)
+    penalty = Penalty(zeros + ridge, zeros, np.inf)
+    return Search(stream, Softening(1, weights), penalty, 0, 1, None)
 
 
 def fitted(case: Case, **changes: object) -> fp.Model:
