@@ -26,30 +26,35 @@ INLINE const void *entry_at(fp_layout layout, const char *row, int column) {
         if (lanes) statement;                                            \
     } while (0)
 
-INLINE void score_strip(fp_layout layout, const char **rows, int k, int lanes, const double *coef,
-                        vec *sums) {
+/* Scoring a block and adding it up each fetch half of the next, so that memory is never idle. */
+INLINE void score_strip(fp_layout layout, const char **rows, const char **ahead, int k, int lanes,
+                        const double *coef, vec *sums) {
     const vec factors = load_part(coef + k, lanes);
-    EACH_ROW(r) sums[r] += factors * load_entries(layout, entry_at(layout, rows[r], k), lanes);
+    EACH_ROW(r) {
+        if (r % 2 == 0) __builtin_prefetch(entry_at(layout, ahead[r], k), 0, 2);
+        sums[r] += factors * load_entries(layout, entry_at(layout, rows[r], k), lanes);
+    }
 }
 
 INLINE void score_dense(fp_layout layout, const fp_table *table, fp_block block,
                         const double *coef, double *scores) {
     for (int first = 0; first < block.count; first += ABREAST) {
-        const char *rows[ABREAST];
+        const char *rows[ABREAST], *ahead[ABREAST];
         vec sums[ABREAST] = {0};
         find_rows(layout, table, block.rows, first, block.count, rows);
-        EACH_STRIP(table->columns, k, lanes, score_strip(layout, rows, k, lanes, coef, sums));
+        find_rows(layout, table, block.ahead, first, block.count, ahead);
+        EACH_STRIP(table->columns, k, lanes,
+                   score_strip(layout, rows, ahead, k, lanes, coef, sums));
         EACH_ROW(r) scores[first + r] = add_lanes(sums[r]);
     }
 }
 
-/* The block is in the cache by now, so memory is free to fetch the next one. */
 INLINE void add_strip(fp_layout layout, const char **rows, const char **ahead, int k, int lanes,
                       const vec *weights, double *sums, double *squares) {
     vec sum = load_part(sums + k, lanes), square = {0};
     EACH_ROW(r) {
         const vec entries = load_entries(layout, entry_at(layout, rows[r], k), lanes);
-        __builtin_prefetch(entry_at(layout, ahead[r], k), 0, 2);
+        if (r % 2) __builtin_prefetch(entry_at(layout, ahead[r], k), 0, 2);
         sum += weights[r] * entries;
         square += weights[r] * entries * entries;
     }
