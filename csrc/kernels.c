@@ -90,29 +90,30 @@ static void add_signed_rows(fp_span span, const uint32_t *signs, ptrdiff_t strid
     for (ptrdiff_t k = 0; k < count * d; k++) sums[k] += add_lanes(running[k]);
 }
 
-INLINE void add_some_forms(int count, int first, fp_forms forms, int n_features,
-                           const fp_tile *tile, const double *values, double *out,
-                           ptrdiff_t stride) {
+/* The tile, opened, loses the columns that these forms and all later ones ignore. */
+INLINE void add_some_forms(int count, const fp_form *forms, fp_tile *tile, const double **values,
+                           double *out, ptrdiff_t stride) {
     const double *coefs[TOGETHER];
     tile_vector scores[TOGETHER];
-    EACH_OF(count, b) coefs[b] = forms.coefs + (ptrdiff_t)(first + b) * n_features;
-    compute_scores(count, tile, values, coefs, scores);
+    for (; tile->width > 0 && *tile->columns < forms->n_leading_zeros; tile->width--)
+        tile->columns++, *values += FP_TILE_ROWS;
+    EACH_OF(count, b) coefs[b] = forms[b].coefs;
+    compute_scores(count, tile, *values, coefs, scores);
     EACH_OF(count, b) {
-        double *line = out + forms.lines[first + b] * stride;
+        double *line = out + forms[b].line * stride;
         EACH_VECTOR(v) {
-            const vec factor = first + b < forms.n_squared ? scores[b][v] : splat(1);
+            const vec factor = forms[b].is_squared ? scores[b][v] : splat(1);
             store(line + v * LANES, load(line + v * LANES) + factor * scores[b][v]);
         }
     }
 }
 
-static void add_forms(fp_span span, fp_forms forms, double *scratch, double *out,
+static void add_forms(fp_span span, const fp_form *forms, int count, double *scratch, double *out,
                       ptrdiff_t stride) {
     for (int t = 0; t < span.n_tiles; t++, out += FP_TILE_ROWS) {
-        const fp_tile *tile = span.tiles + t;
-        const double *values = opened(span, tile, 1, scratch);
-        IN_BLOCKS(forms.count, b, n,
-                  add_some_forms(n, b, forms, span.n_features, tile, values, out, stride));
+        fp_tile tile = span.tiles[t];
+        const double *values = opened(span, &tile, 1, scratch);
+        IN_BLOCKS(count, b, n, add_some_forms(n, forms + b, &tile, &values, out, stride));
     }
 }
 

@@ -55,13 +55,12 @@ typedef struct {
     int count;
 } fp_block;
 
-/* Linear functions of a row, with a coefficient for each feature. Each adds its value to a line of
- * the output, and the first `n_squared` add its square instead. */
+/* A linear function of a row, which adds its value or its square to a line of the output. */
 typedef struct {
-    const double *coefs;
-    const ptrdiff_t *lines;
-    int count, n_squared;
-} fp_forms;
+    const double *coefs; /* one for each feature */
+    ptrdiff_t line;
+    int n_leading_zeros, is_squared;
+} fp_form;
 
 /* Widen `low`, `high` and `total` by the listed rows of a dense table. Each has an entry a column,
  * and room for 8 more. */
@@ -141,8 +140,10 @@ typedef struct {
     void (*add_signed_rows)(fp_span span, const uint32_t *signs, ptrdiff_t stride, int count,
                             double *scratch, double *sums);
 
-    /* Each line of `out` has room for all the span's tiles, and starts `stride` after the last. */
-    void (*add_forms)(fp_span span, fp_forms forms, double *scratch, double *out, ptrdiff_t stride);
+    /* The forms are sorted by their leading zeros. Each line of `out` has room for all the span's
+     * tiles, and starts `stride` after the last. */
+    void (*add_forms)(fp_span span, const fp_form *forms, int count, double *scratch, double *out,
+                      ptrdiff_t stride);
 
     fp_combine *combine;
     fp_add_outer_products *add_outer_products;

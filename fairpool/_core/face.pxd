@@ -4,6 +4,9 @@ from .arena cimport Arena
 from .kernels cimport Kernels
 from .team cimport Team
 
+cdef enum:
+    PANEL = 8   # rows of the factor that are worked on together: the doubles in a cache line
+
 
 @cython.final
 cdef class Face:

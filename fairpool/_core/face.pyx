@@ -9,9 +9,6 @@ cimport fairpool._core.tuning as tuning
 from .rows cimport chosen_kernels
 from .vectors cimport clear, dot, rotate
 
-cdef enum:
-    PANEL = 8   # rows of the factor that are worked on together: the doubles in a cache line
-
 
 @cython.final
 cdef class Face:
@@ -144,11 +141,12 @@ cdef class Face:
     cdef void whiten(self, const double *source, double *out) noexcept nogil:
         cdef Py_ssize_t i, j, end, top = 0, k = self.size, stride = self.stride
         cdef double rest
-        cdef bint zero = True
         for i in range(k):
             out[i] = source[self.members[i]]
-            zero &= out[i] == 0
-        while top < k and not zero:
+        while top < k and out[top] == 0:  # leading zeros stay
+            top += 1
+        top = top // PANEL * PANEL if top < k else k
+        while top < k:
             end = min(top + PANEL, k)
             for i in range(top, end):
                 rest = out[i]

@@ -58,11 +58,11 @@ cdef extern from "kernels.h" nogil:
         double *at_low
         double *at_high
 
-    ctypedef struct Forms "fp_forms":
+    ctypedef struct Form "fp_form":
         const double *coefs
-        const ptrdiff_t *lines
-        int count
-        int n_squared
+        ptrdiff_t line
+        int n_leading_zeros
+        bint is_squared
 
     const char *FORMULA_NAMES "FP_FORMULA_NAMES"
     enum:
@@ -110,7 +110,7 @@ cdef extern from "kernels.h" nogil:
         void (*add_hessian)(Loss, Span, const double *, double, double *, double *) noexcept nogil
         void (*add_signed_rows)(Span, const uint32_t *, ptrdiff_t, int, double *,
                                 double *) noexcept nogil
-        void (*add_forms)(Span, Forms, double *, double *, ptrdiff_t) noexcept nogil
+        void (*add_forms)(Span, const Form *, int, double *, double *, ptrdiff_t) noexcept nogil
         void (*combine)(double *, double, const double *, const double *, ptrdiff_t, ptrdiff_t,
                         ptrdiff_t) noexcept nogil
         void (*add_outer_products)(double *, double, const double *, const double *, ptrdiff_t,

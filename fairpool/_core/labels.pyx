@@ -2,13 +2,16 @@
 import numpy as np
 
 from cpython.object cimport PyObject
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 cdef enum:
     # Counting a row waits for the last row of its code, so several stretches go side by side.
     STRETCHES = 4
-    RECENT_OBJECTS = 1024
+    RECENT_BITS = 10
+
+cdef extern from *:
+    const uint64_t MIXER "0x9E3779B97F4A7C15ULL"   # 2⁶⁴ over the golden ratio
 
 
 cdef extern from "Python.h":
@@ -16,25 +19,38 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(PyObject *)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject *)
     void *PyUnicode_DATA(PyObject *)
-    Py_ssize_t hash_text "PyObject_Hash"(PyObject *)   # which cannot fail on text
+
+
+# Of an ASCII text, its length and up to 8 bytes at either end. Of another object, its address.
+cdef struct Glance:
+    uint64_t head
+    uint64_t tail
+    Py_ssize_t length
+
+
+cdef struct Recent:
+    Glance glance
+    PyObject *item
+    Py_ssize_t code
+
+
+cdef inline uint64_t word_at(const unsigned char *place, size_t size) noexcept nogil:
+    cdef uint64_t word = 0
+    memcpy(&word, place, size)
+    return word
 
 
 cdef inline uint64_t digest(const unsigned char *item, Py_ssize_t size) noexcept nogil:
     cdef uint64_t word, mixed = 0
-    cdef uint32_t half_word
     cdef Py_ssize_t at = 0
     while at < size:
         if at + 8 <= size:
-            memcpy(&word, item + at, 8)
-            at += 8
+            word, at = word_at(item + at, 8), at + 8
         elif at + 4 <= size:
-            memcpy(&half_word, item + at, 4)
-            word = half_word
-            at += 4
+            word, at = word_at(item + at, 4), at + 4
         else:
-            word = item[at]
-            at += 1
-        mixed = (mixed ^ (mixed >> 32) ^ word) * 0x9E3779B97F4A7C15ULL
+            word, at = item[at], at + 1
+        mixed = (mixed ^ (mixed >> 32) ^ word) * MIXER
     return mixed
 
 
@@ -87,40 +103,47 @@ def number_objects(column):
     # Cython has no read-only view of objects, but their addresses can be read as integers.
     cdef const size_t[::1] addresses = np.frombuffer(column.tobytes(), dtype=np.uintp)
     cdef int32_t[::1] codes = np.empty(len(column), dtype=np.int32)
-    cdef PyObject *recent[RECENT_OBJECTS]
-    cdef Py_ssize_t recent_codes[RECENT_OBJECTS]
+    cdef Recent recent[1 << RECENT_BITS]
+    cdef Recent *slot
     cdef PyObject *item
-    cdef Py_ssize_t row, slot
+    cdef Glance glance
+    cdef Py_ssize_t row
     cdef dict known = {}
     cdef list firsts = []
     memset(recent, 0, sizeof(recent))
     for row in range(codes.shape[0]):
         item = <PyObject *>addresses[row]
-        slot = (quick_key(item) * 0x9E3779B97F4A7C15ULL >> 32) % RECENT_OBJECTS
-        if not is_plainly_equal(recent[slot], item):
+        glance = glance_at(item)
+        slot = recent + ((glance.head * MIXER + glance.tail) * MIXER >> (64 - RECENT_BITS))
+        if not is_plainly_equal(slot, glance, item):
             code = known.get(<object>item)
             if code is None:
                 code = known[column[row]] = len(firsts)
                 firsts.append(row)
-            recent[slot], recent_codes[slot] = item, code
-        codes[row] = recent_codes[slot]
+            slot[0] = Recent(glance, item, code)
+        codes[row] = slot.code
     return np.asarray(codes), np.array(firsts, dtype=np.intp)
 
 
-cdef inline bint is_ascii_text(PyObject *item) noexcept:
-    return PyUnicode_CheckExact(item) and PyUnicode_IS_ASCII(item)
+cdef inline Glance glance_at(PyObject *item) noexcept:
+    if not (PyUnicode_CheckExact(item) and PyUnicode_IS_ASCII(item)):
+        return Glance(<size_t>item, 0, -1)
+    cdef const unsigned char *text = <const unsigned char *>PyUnicode_DATA(item)
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(item)
+    if length >= 8:
+        return Glance(word_at(text, 8), word_at(text + length - 8, 8), length)
+    if length >= 4:
+        return Glance(word_at(text, 4), word_at(text + length - 4, 4), length)
+    # The closing zero may be read, and the empty text must not look like an empty slot.
+    return Glance(text[0] | text[length // 2] << 8 | text[max(length - 1, 0)] << 16, 1, length)
 
 
-cdef inline uint64_t quick_key(PyObject *item) noexcept:
-    return <uint64_t>hash_text(item) if is_ascii_text(item) else <size_t>item
-
-
-cdef inline bint is_plainly_equal(PyObject *known, PyObject *item) noexcept:
-    if known == item:
-        return True
-    return (known != NULL and is_ascii_text(known) and is_ascii_text(item)
-            and PyUnicode_GET_LENGTH(known) == PyUnicode_GET_LENGTH(item)
-            and not memcmp(PyUnicode_DATA(known), PyUnicode_DATA(item), PyUnicode_GET_LENGTH(item)))
+cdef inline bint is_plainly_equal(const Recent *known, Glance glance, PyObject *item) noexcept:
+    if (known.glance.head != glance.head or known.glance.tail != glance.tail
+            or known.glance.length != glance.length):
+        return False
+    return glance.length <= 16 or not memcmp(PyUnicode_DATA(known.item), PyUnicode_DATA(item),
+                                             glance.length)
 
 
 def recode(int32_t[::1] codes, const Py_ssize_t[::1] new_codes):

@@ -1,5 +1,5 @@
 py.install_sources(
-  '__init__.py', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'face.pyi', 'labels.pyi',
+  '__init__.py', 'axes.pyi', 'bets.pyi', 'copies.pyi', 'entries.pyi', 'face.pyi', 'labels.pyi',
   'malfare.pyi', 'minimum.pyi', 'objective.pyi', 'panels.pyi', 'penalty.pyi', 'priors.pyi',
   'region.pyi', 'risks.pyi', 'rows.pyi', 'scales.pyi', 'scouting.pyi', 'search.pyi', 'shapes.pyi',
   'softening.pyi', 'status.pyi', 'stream.pyi', 'supremum.pyi', 'team.pyi', 'terms.pyi',
@@ -19,7 +19,7 @@ py.extension_module(
 )
 
 foreach name : [
-  'arena', 'ball', 'bets', 'copies', 'descent', 'entries', 'face', 'labels', 'local_model',
+  'arena', 'axes', 'ball', 'bets', 'copies', 'descent', 'entries', 'face', 'labels', 'local_model',
   'malfare', 'minimum', 'objective', 'panels', 'penalty', 'priors', 'quadratic', 'region', 'risks',
   'rows', 'scales', 'scouting', 'search', 'secants', 'shapes', 'softening', 'source', 'status',
   'stepper', 'stream', 'supremum', 'sweeps', 'team', 'terms',

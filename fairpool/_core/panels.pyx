@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t
 cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .kernels cimport (
-    FLOATS, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Forms, Kernels, Span, Tile
+    FLOATS, SCRATCH_PER_COLUMN, SQUARED, TILE_ROWS, Form, Kernels, Span, Tile
 )
 from .rows cimport chosen_kernels
 from .source cimport Source
@@ -88,9 +88,8 @@ def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double
     cdef Team team = Team(n_threads)
     cdef int threads = team.size_for(<double>n * forms.shape[1] * (n_forms + tuning.PACKING_COST))
     cdef Packer packer = Packer(X, centre, threads)
-    cdef Py_ssize_t *lines = packer.arena.indices(n_forms)
-    cdef Py_ssize_t n_squared = list_lines(counts, n_forms, lines), n_lines = lines[n_forms - 1] + 1
-    cdef Forms listed = Forms(&forms[0, 0], <ptrdiff_t *>lines, n_forms, n_squared)
+    cdef Form *listed = <Form *>packer.arena.take(n_forms, sizeof(Form))
+    cdef Py_ssize_t n_lines = list_forms(forms, counts, listed)
     cdef Py_ssize_t stride = (n // TILE_ROWS + 1) * TILE_ROWS
     found = np.empty((n_lines, stride))
     cdef double[:, ::1] out = found
@@ -99,21 +98,26 @@ def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double
         bench = packer.pack(threadid(), &rows[first], n - first, NULL)
         for k in range(n_lines):
             clear(&out[k, first], bench.span.n_tiles * TILE_ROWS)
-        packer.kernels.add_forms(bench.span, listed, bench.scratch, &out[0, first], stride)
+        packer.kernels.add_forms(bench.span, listed, n_forms, bench.scratch, &out[0, first], stride)
     return found[:, :n]
 
 
-cdef Py_ssize_t list_lines(const Py_ssize_t[::1] counts, Py_ssize_t n_forms,
-                           Py_ssize_t *lines) noexcept:
-    """Each form's. Return the number that are in bands."""
-    cdef Py_ssize_t band, k, n_squared = 0
-    for band in range(counts.shape[0]):
-        for k in range(counts[band]):
-            lines[n_squared + k] = band
-        n_squared += counts[band]
-    for k in range(n_squared, n_forms):
-        lines[k] = counts.shape[0] + k - n_squared
-    return n_squared
+cdef Py_ssize_t list_forms(const double[:, ::1] forms, const Py_ssize_t[::1] counts,
+                           Form *listed) noexcept:
+    """Return the number of lines. Triangular forms, once sorted, take half the work."""
+    cdef Py_ssize_t k, place, line = -1, line_end = 0
+    cdef Form form
+    for k in range(forms.shape[0]):
+        while k == line_end:
+            line += 1
+            line_end += counts[line] if line < counts.shape[0] else 1
+        form, place = Form(&forms[k, 0], line, 0, line < counts.shape[0]), k
+        while form.n_leading_zeros < forms.shape[1] and form.coefs[form.n_leading_zeros] == 0:
+            form.n_leading_zeros += 1
+        while place > 0 and listed[place - 1].n_leading_zeros > form.n_leading_zeros:
+            listed[place], place = listed[place - 1], place - 1
+        listed[place] = form
+    return line + 1
 
 
 # Some consecutive rows of one group.
@@ -147,7 +151,7 @@ cdef class SquaredRisks:
         for k in range(sizes.shape[0]):
             origins[k * d + d - 1] = constants[k]
         self.arena, self.n_features = Arena(), d
-        self.cut_up(sizes, order.shape[0], tuning.PIECE_ROWS + tuning.PIECE_ROWS_PER_FEATURE * d)
+        self.cut_up(sizes)
         self.terms = np.zeros((self.n_pieces, d * (d + 1) + 1))
         for k in prange(self.n_pieces, nogil=True, num_threads=threads, schedule="dynamic"):
             if not team.interrupted():
@@ -155,16 +159,19 @@ cdef class SquaredRisks:
                           origins + self.pieces[k].group * d, &self.terms[k, 0])
         team.raise_if_interrupted()
 
-    cdef int cut_up(self, const Py_ssize_t[::1] sizes, Py_ssize_t n_rows,
-                    Py_ssize_t longest) except -1:
-        cdef Py_ssize_t group, first, stop = 0
-        self.pieces = <Piece *>self.arena.take(sizes.shape[0] + n_rows // longest, sizeof(Piece))
+    cdef int cut_up(self, const Py_ssize_t[::1] sizes) except -1:
+        cdef Py_ssize_t group, k, count, size, first = 0
+        count = 0
         for group in range(sizes.shape[0]):
-            first, stop = stop, stop + sizes[group]
-            while first < stop:
-                self.pieces[self.n_pieces] = Piece(group, first, min(first + longest, stop),
-                                                   1.0 / sizes[group])
-                self.n_pieces, first = self.n_pieces + 1, first + longest
+            count += count_pieces(sizes[group], self.n_features)
+        self.pieces = <Piece *>self.arena.take(count, sizeof(Piece))
+        for group in range(sizes.shape[0]):
+            size, count = sizes[group], count_pieces(sizes[group], self.n_features)
+            for k in range(count):
+                self.pieces[self.n_pieces + k] = Piece(
+                    group, first + size * k // count, first + size * (k + 1) // count, 1.0 / size
+                )
+            self.n_pieces, first = self.n_pieces + count, first + size
         return 0
 
     def weighted(self, const double[::1] weights):
@@ -182,6 +189,12 @@ cdef class SquaredRisks:
             for j in range(i):
                 total[i, j] = total[j, i]
         return found[:d], found[d], total[d + 1, 0]
+
+
+cdef inline Py_ssize_t count_pieces(Py_ssize_t n_rows, Py_ssize_t d) noexcept:
+    if n_rows < tuning.HALVED_ROWS_PER_FEATURE * d + 2 * BATCH_ROWS:
+        return 1
+    return 2 + n_rows // (tuning.PIECE_ROWS + tuning.PIECE_ROWS_PER_FEATURE * d)
 
 
 cdef void add_piece(Packer packer, int thread, Piece piece, const ptrdiff_t *order,

@@ -258,6 +258,8 @@ cdef extern from * nogil:
     # it has enough rows to outweigh that many times over.
     const int PIECE_ROWS "2048"
     const int PIECE_ROWS_PER_FEATURE "32"
+    # From so many on it is at least halved, since a majority would leave the other threads idle.
+    const int HALVED_ROWS_PER_FEATURE "8"
     # Below this many multiply-adds each, waking a thread costs more than it saves.
     const double OPERATIONS_PER_THREAD "2e5"
     # A row's terms under one of the anchored bound's picks take about as long as this many.

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fairpool._core.labels import count_codes, number_bytes, sort_rows
+from fairpool._core.labels import count_codes, number_bytes, number_objects, sort_rows
 
 
 @pytest.mark.parametrize("n", [1, 3, 4, 1003])
@@ -23,3 +23,15 @@ def test_rows_keep_their_order_within_a_code(n):
     np.testing.assert_array_equal(
         [sizes, count_codes(codes, 9)], [np.bincount(codes, minlength=9)] * 2
     )
+
+
+def test_texts_that_differ_in_any_one_place_get_different_codes():
+    texts = ["", "\0", "é", "a" * 40 + "é", 0, None]
+    for length in range(1, 25):
+        texts += ["a" * length, *("a" * k + "b" + "a" * (length - k - 1) for k in range(length))]
+    picks = np.random.default_rng(0).integers(len(texts), size=20_000)
+    fresh = [(each + ".")[:-1] if isinstance(each, str) else each for each in texts]
+    column = np.array(texts + fresh, dtype=object)[picks + np.arange(20_000) % 2 * len(texts)]
+    codes, firsts = number_objects(column)
+    np.testing.assert_array_equal(firsts, np.sort(np.unique(picks, return_index=True)[1]))
+    np.testing.assert_array_equal(picks[firsts][codes], picks)

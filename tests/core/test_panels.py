@@ -19,9 +19,12 @@ def table(n, d):
 
 
 @pytest.mark.parametrize(("n", "d"), [(1, 1), (32, 3), (257, 8), (5000, 21)])
-def test_projections(kernels, n, d):
+@pytest.mark.parametrize("has_leading_zeros", [False, True])
+def test_projections(kernels, n, d, has_leading_zeros):
     rng, X, centre = table(n, d)
     rows, counts, forms = rng.integers(n, size=n), np.array([1, 5, 3]), rng.normal(size=(11, d + 1))
+    if has_leading_zeros:
+        forms *= np.arange(d + 1) >= rng.integers(d + 2, size=(11, 1))
     values = forms @ np.c_[X[rows] - centre, np.ones(n)].T
     squares = np.add.reduceat(values[:9] ** 2, [0, 1, 6])
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats
+from ..._core.axes import standardise, triangular_axes
 from .scalers import Scaling
 
 NULL_EIGENVALUE = 1e-10  # of the largest; below it, the rows do not vary along an axis
@@ -36,17 +36,17 @@ class Axes(NamedTuple):
 
         The columns of each of `blocks` sum to 1 in any row, so one direction a block needs no axis.
         """
-        drift = scaling.centre - offsets
-        for _ in range(2):  # the columns, then the rows
-            hessian[:, :-1] = (hessian[:, :-1] - hessian[:, -1:] * drift) / scaling.scale
-            hessian = hessian.T
+        standardise(hessian, scaling.centre - offsets, scaling.scale)
         if blocks:
             span = _span_of_rows(scaling, blocks)
             curvatures, axes = _eigenvectors(span.T @ hessian @ span)
             axes = span @ axes
             return cls(curvatures, axes, axes)
-        if len(hessian) >= FEWEST_COLUMNS and (triangular := _cholesky_axes(hessian)):
-            return triangular
+        # The intercept is the last column. No penalty holds it, so it must stay out of the others.
+        if len(hessian) >= FEWEST_COLUMNS and (
+            found := triangular_axes(hessian, LEAST_OWN_SHARE, NULL_EIGENVALUE, LARGEST_FACTOR)
+        ):
+            return cls(*found)
         curvatures, axes = _eigenvectors(hessian)
         return cls(curvatures, axes, axes)
 
@@ -55,34 +55,6 @@ def _eigenvectors(hessian: Floats) -> tuple[Floats, Floats]:
     curvatures, axes = np.linalg.eigh(hessian)
     curvatures[curvatures <= NULL_EIGENVALUE * curvatures[-1]] = 0
     return curvatures, axes
-
-
-def _cholesky_axes(hessian: Floats) -> Axes | None:
-    """Each is what a column has beside the later ones. None if that is little for any.
-
-    The intercept is the last. No penalty holds it, so it must stay out of the others' coordinates.
-    """
-    backwards = hessian[::-1, ::-1]
-    with contextlib.suppress(np.linalg.LinAlgError):  # some column has nothing
-        root = np.linalg.cholesky(backwards)
-        curvatures = root.diagonal() ** 2
-        floors = LEAST_OWN_SHARE * backwards.diagonal() + NULL_EIGENVALUE * curvatures.max()
-        if np.all(curvatures > floors):
-            lower, order = root / root.diagonal(), np.argsort(curvatures, kind="stable")
-            of_rows = _inverse_of_lower(lower).T
-            if np.abs(of_rows).max() <= LARGEST_FACTOR:
-                return Axes(curvatures[order], of_rows[::-1, order], lower[::-1, order])
-    return None
-
-
-def _inverse_of_lower(lower: Floats) -> Floats:
-    """By halves. NumPy's general inverse would take several times as long."""
-    if len(lower) <= FEWEST_COLUMNS:
-        return np.linalg.inv(lower)
-    inverse, k = np.zeros(lower.shape), len(lower) // 2
-    inverse[:k, :k], inverse[k:, k:] = map(_inverse_of_lower, (lower[:k, :k], lower[k:, k:]))
-    inverse[k:, :k] = -inverse[k:, k:] @ lower[k:, :k] @ inverse[:k, :k]
-    return inverse
 
 
 def _span_of_rows(scaling: Scaling, blocks: Sequence[slice]) -> Floats:

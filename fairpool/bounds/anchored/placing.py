@@ -111,7 +111,7 @@ class Placed:
         ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
         starts = self.sizes.cumsum() - self.sizes
         chosen = starts[groups] + ranks * self.sizes[groups] // counts[groups]
-        if self.is_wide and self._is_kept:  # a narrow row is as quick to project again as to copy
+        if self._is_kept:
             return Projected._make(part.take(chosen, axis=-1) for part in self._whole)
         return self._project(chosen)
 

@@ -1,0 +1,6 @@
+from .._arrays import Floats
+
+def standardise(hessian: Floats, drift: Floats, scale: Floats) -> None: ...
+def triangular_axes(
+    hessian: Floats, least_share: float, least_ratio: float, largest_factor: float
+) -> tuple[Floats, Floats, Floats] | None: ...
