@@ -48,7 +48,8 @@ def power_mean(values: Any, p: float, weights: Any = None) -> float:
 
 
 def normalised(weights: Any) -> Floats:
-    scaled: Floats = np.asarray(weights, dtype=float) / np.max(weights)
+    scaled = np.array(weights, dtype=float)
+    scaled /= scaled.max()
     return np.asarray(scaled / scaled.sum())
 
 

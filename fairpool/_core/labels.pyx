@@ -148,8 +148,10 @@ cdef inline bint is_plainly_equal(const Recent *known, Glance glance, PyObject *
 
 def recode(int32_t[::1] codes, const Py_ssize_t[::1] new_codes):
     """Replace each code by its entry of `new_codes`, in place."""
-    cdef Py_ssize_t row
-    for row in range(codes.shape[0]):
+    cdef Py_ssize_t row, n_unchanged = 0
+    while n_unchanged < new_codes.shape[0] and new_codes[n_unchanged] == n_unchanged:
+        n_unchanged += 1
+    for row in range(codes.shape[0] if n_unchanged < new_codes.shape[0] else 0):
         codes[row] = new_codes[codes[row]]
 
 
@@ -222,3 +224,15 @@ def take_runs(const Py_ssize_t[::1] rows, const Py_ssize_t[::1] sizes,
             memcpy(&out[start], &rows[starts[chosen[k]]], lengths[k] * sizeof(Py_ssize_t))
         start += lengths[k]
     return taken_sizes, taken_rows
+
+
+def spread_over_runs(const Py_ssize_t[::1] sizes, const Py_ssize_t[::1] counts):
+    """Among runs of these `sizes`, the positions of `counts` evenly spaced entries of each."""
+    cdef Py_ssize_t run, k, start = 0, taken = 0
+    positions = np.empty(np.add.reduce(counts.base), dtype=np.intp)
+    cdef Py_ssize_t[::1] out = positions
+    for run in range(sizes.shape[0]):
+        for k in range(counts[run]):
+            out[taken + k] = start + k * sizes[run] // counts[run]
+        start, taken = start + sizes[run], taken + counts[run]
+    return positions

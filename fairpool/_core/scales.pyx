@@ -104,6 +104,26 @@ cdef inline double unit(double spread, double low, double high) noexcept:
     return spread if high > low and spread > SMALLEST else 1
 
 
+def find_doubtful(const double[:, :] sample, summary, double share, double wildness):
+    """The columns in which an entry may lie `wildness` times as far from the sample's median as
+    that `share` of the sample does.
+
+    None can where such a share lies well to either side of the mean, and that takes no sorting.
+    """
+    cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
+    cdef Py_ssize_t k, row, n_below, n_above, n = sample.shape[0]
+    cdef double margin
+    cdef list doubtful = []
+    for k in range(sample.shape[1]):
+        margin, n_below, n_above = (high[k] - low[k]) / wildness, 0, 0
+        for row in range(n):
+            n_below += sample[row, k] <= mean[k] - margin
+            n_above += sample[row, k] >= mean[k] + margin
+        if min(n_below, n_above) <= share * n + 2:
+            doubtful.append(k)
+    return np.array(doubtful, np.intp)
+
+
 def middles_and_distances(const double[:, :] ordered, double quantile):
     """Each sorted column's median, and that quantile of the distances from it that are not 0.
 

@@ -167,10 +167,9 @@ def to_floats(column: Labels, what: str) -> Labels:
 
 
 def require_ordinary(column: Floats, what: str) -> None:
-    odd = ~(np.abs(column) <= MAX_MAGNITUDE)
-    if not odd.any():
+    if np.abs(column).max(initial=0) <= MAX_MAGNITUDE:
         return
-    row = int(odd.argmax())
+    row = int(np.argmin(np.abs(column) <= MAX_MAGNITUDE))
     if np.isnan(column[row]):
         raise ValueError(f"{what} has a missing value (NaN) in row {row}. Fill it or drop the row.")
     if np.isinf(column[row]):

@@ -132,11 +132,11 @@ def _checked(
     """Refuse infinities, huge numbers, and gaps where the layout allows none."""
     summary = summarise(values, np.arange(values.shape[0]), n_threads)
     features = Features(values, layout, summary, categories)
-    is_odd = summary.largest > MAX_MAGNITUDE
-    is_filled = features.has_gaps
-    if is_filled.any():
-        is_filled &= np.isin(layout.numbers, layout.may_be_missing)
-    for column in np.flatnonzero(is_odd | (features.has_gaps & ~is_filled))[:1].tolist():
+    is_odd, has_gaps = summary.largest > MAX_MAGNITUDE, features.has_gaps
+    if not (is_odd | has_gaps).any():
+        return features
+    is_filled = has_gaps & np.isin(layout.numbers, layout.may_be_missing)
+    for column in np.flatnonzero(is_odd | (has_gaps & ~is_filled))[:1].tolist():
         numbers = column_of(values, column)
         allowed = np.isnan(numbers) & is_filled[column]
         require_ordinary(np.where(allowed, 0.0, numbers), features.column_name(column))

@@ -99,11 +99,11 @@ def _claim(trained: Trained, groups: Indices, cells: list[_Cells]) -> anchored.C
 
 
 def _anchored_routes(trained: Trained, cells: list[_Cells], progress: Progress) -> list[_Route]:
-    ends = np.array([np.tile(each.limits, (len(trained.places), 1)) for each in cells], float)
+    ends = np.array([[each.limits] for each in cells], float).repeat(len(trained.places), axis=1)
     is_open = np.array([each.anchored_alphas > 0 for each in cells])
     metrics, groups = np.flatnonzero(is_open.any(axis=1)), np.flatnonzero(is_open.any(axis=0))
     claim = _claim(trained, groups, cells)
-    (ends[np.ix_(metrics, groups)],) = trained.bound.intervals([claim], progress)
+    (ends[metrics[:, None], groups],) = trained.bound.intervals([claim], progress)
     return [_anchored_route(trained, *parts) for parts in zip(cells, ends, is_open, strict=True)]
 
 
@@ -111,7 +111,7 @@ def _anchored_route(trained: Trained, cells: _Cells, ends: Floats, is_open: Flag
     sizes, totals, capped = cells.trained_tally
     tally = Tally(sizes * is_open, totals * is_open, capped)
     has_held_rows = (cells.held_tally.sizes > 0) & (len(trained.rows.codes) > trained.n_training)
-    source = np.select([~is_open, has_held_rows], ["none", "all"], "training")
+    source = np.where(is_open, np.where(has_held_rows, "all", "training"), "none")
     return _Route(tally, Intervals(tally.means, ends[:, 0], ends[:, 1], cells.limits), source)
 
 

@@ -24,11 +24,12 @@ def split_between_routes(total: float, held_out: Flags, trained: Flags) -> tuple
 
     `total`, which is under a half, is for one end of one metric in all the groups.
     """
+    if not (held_out.any() and trained.any()):
+        alone = total / max(np.count_nonzero(held_out | trained), 1)
+        return alone * held_out, alone * trained
     from scipy.special import ndtr, ndtri
 
-    alone = total / max(held_out.sum(), 1)
-    if not trained.any():
-        return alone * held_out, np.zeros(len(trained))
+    alone = total / held_out.sum()
     held_alphas = held_out * max(alone**CEDING_GROWTH, ndtr(CEDING_GROWTH * ndtri(alone)))
     weights = trained * np.where(held_out, SECOND_ROUTE_WEIGHT, 1.0)
     return held_alphas, (total - held_alphas.sum()) * weights / weights.sum()

@@ -52,3 +52,19 @@ def test_middles_and_distances(table, n_rows):
         assert middle == np.quantile(column, 0.5, method="higher")
         off = np.abs(column - middle)[column != middle]
         assert distance == (np.quantile(off, 0.9, method="lower") if len(off) > 1 else np.inf)
+
+
+@pytest.mark.parametrize("n_rows", [3, 12, 40, 300])
+def test_every_column_with_a_wild_entry_is_doubtful(n_rows):
+    rng = np.random.default_rng(n_rows)
+    X = np.round(rng.normal(size=(n_rows, 3000)) * 3) * (
+        rng.random((n_rows, 3000)) < rng.random(3000)
+    )
+    X[0] *= np.geomspace(1, 300, 3000)
+    low, high = X.min(axis=0), X.max(axis=0)
+    middle, usual = scales.middles_and_distances(np.sort(X, axis=0), 0.9)
+    wild = np.flatnonzero(np.maximum(high - middle, middle - low) > 20 * usual)
+    doubtful = scales.find_doubtful(X, (low, high, X.mean(axis=0)), 0.1, 20)
+    assert len(wild) > 0
+    assert set(wild) <= set(doubtful)
+    assert len(doubtful) < 3000 or n_rows == 3

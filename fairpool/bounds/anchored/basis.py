@@ -49,11 +49,9 @@ class Basis(NamedTuple):
         self, scores: Sequence[LinearScore], n_threads: int | None, centred: Indices | None = None
     ) -> Reader:
         """It reads the columns `centred` as if every row were at the centre there."""
-        axes = self.axes.of_rows.T
-        forms = np.empty((len(axes) + len(scores), axes.shape[1]))
-        forms[: len(axes)] = axes
-        forms[: len(axes), :-1] /= self.scale
-        forms[len(axes) :] = [self._form_of(score, 1.0) for score in scores]
+        forms = np.divide(self.axes.of_rows.T, np.concatenate([self.scale, [1.0]]), order="C")
+        if scores:
+            forms = np.vstack([forms, *(self._form_of(score, 1.0) for score in scores)])
         if centred is not None:
             forms[:, centred] = 0
         # A column near 0 keeps its zeros, which cost nothing. Centring it here loses no digit.

@@ -79,9 +79,7 @@ class AnchoredBound:
                 own, claim = (fitted.pop(0), encoding), claims[k]
                 for first in range(0, len(positions), GROUPS_AT_ONCE):
                     some = positions[first : first + GROUPS_AT_ONCE]
-                    members = claim.members.take(some)
-                    scores = claim.scores_of(self.training.features, members.rows)
-                    yield k, some, Placed(self.training, members, claim.score, own, scores)
+                    yield k, some, Placed(self.training, claim, claim.members.take(some), own)
             del own, encoding
 
     def folded(self, is_smooth: bool = False) -> FoldedTable:

@@ -48,4 +48,4 @@ class Claim(NamedTuple):
     def scores_of(self, features: Features, rows: Indices) -> Floats:
         if self.row_scores is None:
             return self.score.of_table(features, rows)
-        return self.row_scores[rows]
+        return self.row_scores.take(rows)

@@ -6,6 +6,7 @@ numbers. A model's settings say which entries to evaluate, and change no share.
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple, TypeAlias
 
@@ -123,6 +124,7 @@ def worth_fitting(stated: Recipe | None) -> list[Recipe]:
     return [USUAL, listed, _UNPENALISED._replace(weighting=listed.weighting)]
 
 
+@functools.lru_cache(maxsize=64)
 def _nearest(stated: Recipe) -> Recipe:
     weighting = stated.weighting
     if not isinstance(weighting, str):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._arrays import Floats
-from ..._core.scales import middles_and_distances
+from ..._core.scales import find_doubtful, middles_and_distances
 from ..._inputs.numeric import Summary
 from ..._inputs.samples import Samples
 from ..._matrices import columns_of, dense_rows
@@ -18,21 +18,23 @@ WILDNESS = 20  # times that quantile: 33 deviations of a normal column
 def without_wild_rows(samples: Samples, summary: Summary) -> Samples:
     """`samples` itself, unless a minority of its rows has an entry far from its column's others."""
     X, order = samples.features.values, samples.order
-    middle, usual = _middle_and_spread(dense_rows(X, order[:: 1 + len(order) // SAMPLED_ROWS]))
+    sample = dense_rows(X, order[:: 1 + len(order) // SAMPLED_ROWS])
+    if not len(columns := find_doubtful(sample, summary, 1 - USUAL_QUANTILE, WILDNESS)):
+        return samples
+    low, high = summary.low[columns], summary.high[columns]
+    middle, usual = _middle_and_spread(sample[:, columns])
     # A sample says nothing of a column that is nearly always the same. Most are indicators.
-    is_indicator = (summary.low == 0) & (summary.high == 1)
-    (unseen,) = (np.isinf(usual) & (summary.high > summary.low) & ~is_indicator).nonzero()
-    for column, values in zip(unseen, columns_of(X, unseen, order), strict=True):
-        if len(others := values[values != middle[column]]) > 1:
-            distances = np.abs(others - middle[column])
-            usual[column] = np.quantile(distances, USUAL_QUANTILE, method="lower")
+    (unseen,) = (np.isinf(usual) & ((low != 0) | (high != 1))).nonzero()
+    for k, values in zip(unseen, columns_of(X, columns[unseen], order), strict=True):
+        if len(others := values[values != middle[k]]) > 1:
+            usual[k] = np.quantile(np.abs(others - middle[k]), USUAL_QUANTILE, method="lower")
     limits = WILDNESS * usual
-    (suspects,) = (np.maximum(summary.high - middle, middle - summary.low) > limits).nonzero()
+    (suspects,) = (np.maximum(high - middle, middle - low) > limits).nonzero()
     if not len(suspects):
         return samples
     is_tame = np.ones(len(order), dtype=bool)
-    for column, values in zip(suspects, columns_of(X, suspects, order), strict=True):
-        is_tame &= np.abs(values - middle[column]) <= limits[column]
+    for k, values in zip(suspects, columns_of(X, columns[suspects], order), strict=True):
+        is_tame &= np.abs(values - middle[k]) <= limits[k]
     return samples.keep_rows(is_tame) if 0.5 < is_tame.mean() < 1 else samples
 
 

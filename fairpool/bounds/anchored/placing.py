@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Indices
+from ..._core.labels import spread_over_runs
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix
-from ..._score import LinearScore
 from .basis import Reader
-from .claims import Members
+from .claims import Claim, Members
 from .encoding import Encoding
 from .fitting import Anchors
 from .markers import Markers, Template
@@ -32,7 +32,7 @@ class Projected(NamedTuple):
     spare_squares: Floats  # on the spare axes
     scores: Floats
     targets: Floats
-    anchor_scores: Floats  # a line for each anchor
+    anchor_scores: Floats  # a line for each anchor, if a rate may be asked for
     groups: Indices  # the position of each row's group in `Placed.sizes`
 
 
@@ -46,15 +46,13 @@ class Placed:
     def __init__(
         self,
         table: Samples,
+        claim: Claim,
         members: Members,
-        score: LinearScore,
         fold: tuple[Anchors, Encoding],
-        row_scores: Floats,
         template: Template | None = None,
     ) -> None:
-        """`row_scores` are those of `members.rows`."""
-        self._table, self._members, self._score = table, members, score
-        self._row_scores = row_scores
+        """`members` are some of the claim's."""
+        self._table, self._claim, self._members = table, claim, members
         anchors, encoding = self._fold = fold
         self.basis = anchors.basis
         self.bands, self.constant = self.basis.bands, self.basis.constant
@@ -64,7 +62,7 @@ class Placed:
         rows, self.sizes = members.rows, members.sizes
         self._rows, self._matrix = rows, encoding.table.samples.features.values
 
-        encoded, spare_distance = encoding.of_model(score)
+        encoded, spare_distance = encoding.of_model(claim.score)
         self._spare = encoding.spare_squares(table.features, rows)
         if template is not None:
             encoded, further = template.of_model(encoded)
@@ -78,10 +76,11 @@ class Placed:
         self.spare_distance = spare_distance / target.width**2  # squared
 
         self._groups = np.arange(len(self.sizes)).repeat(self.sizes)
-        self._scores = target.in_units(row_scores)
-        self._targets = target.in_units(table.targets[rows])
-        spare_rows = np.bincount(self._groups[self._spare > 0], minlength=len(self.sizes))
-        self.shares_of_spare_rows = spare_rows / self.sizes
+        self._scores = target.in_units(claim.scores_of(table.features, rows))
+        self._targets = target.in_units(table.targets.take(rows))
+        self.shares_of_spare_rows = np.zeros(len(self.sizes))
+        if self._spare.any():
+            self.shares_of_spare_rows = np.bincount(self._groups, self._spare > 0) / self.sizes
 
     def by_template(self) -> list[Placed] | None:
         """Each group alone, with the template that its rows fit if any. None without markers."""
@@ -92,8 +91,7 @@ class Placed:
         for position in range(len(self.sizes)):
             group = self._members.take([position])
             template = markers.matching(self._matrix, group.rows)
-            scores = self._row_scores[self._groups == position]
-            placed.append(Placed(self._table, group, self._score, self._fold, scores, template))
+            placed.append(Placed(self._table, self._claim, group, self._fold, template))
         return placed
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
@@ -105,12 +103,8 @@ class Placed:
         """All the rows of a group of up to `most`, and at most so many of another, well spread."""
         if self.sizes.max() <= most:
             return self._whole
-        counts = np.clip(self.sizes // ROWS_PER_SAMPLED, min(FEWEST_SAMPLED, most), most)
-        counts = np.where(self.sizes <= most, self.sizes, counts)
-        groups = np.arange(len(counts)).repeat(counts)
-        ranks = np.arange(len(groups)) - (counts.cumsum() - counts)[groups]
-        starts = self.sizes.cumsum() - self.sizes
-        chosen = starts[groups] + ranks * self.sizes[groups] // counts[groups]
+        counts = np.minimum(np.maximum(self.sizes // ROWS_PER_SAMPLED, FEWEST_SAMPLED), most)
+        chosen = spread_over_runs(self.sizes, np.where(self.sizes <= most, self.sizes, counts))
         if self._is_kept:
             return Projected._make(part.take(chosen, axis=-1) for part in self._whole)
         return self._project(chosen)
@@ -141,7 +135,7 @@ class Placed:
 
     @functools.cached_property
     def _reader(self) -> Reader:
-        scores = [anchor.score for anchor in self.anchors]
+        scores = [] if self._claim.is_smooth else [anchor.score for anchor in self.anchors]
         if isinstance(self.basis, WideBasis):
             return self.basis.reader(scores)
         # At their means, the markers add least to a row's length.

@@ -31,4 +31,4 @@ class Target(NamedTuple):
 
     def in_units(self, values: Floats) -> Floats:
         """Scores or targets in units of the target's range; a classifier's stay as they are."""
-        return (values - self.middle) / self.width
+        return values if self.loss.classifies else (values - self.middle) / self.width
