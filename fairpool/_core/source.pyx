@@ -86,6 +86,15 @@ cdef class Source:
                     low[k], high[k] = min(low[k], 0.0), max(high[k], 0.0)
         return np.asarray(low), np.asarray(high), np.asarray(total)
 
+    cdef gather(self, const ptrdiff_t[::1] rows, const ptrdiff_t[::1] columns):
+        """A dense matrix's `X[np.ix_(rows, columns)]`, several times as quickly."""
+        part = np.empty((rows.shape[0], columns.shape[0]), self.held.dtype)
+        if self.table.layout == FLOATS:
+            gather_entries[float](self.held, rows, columns, part)
+        else:
+            gather_entries[double](self.held, rows, columns, part)
+        return part
+
     cdef int bound_widths(self, Tile *tiles, Py_ssize_t n_tiles, const ptrdiff_t *rows,
                           offsets) except -1:
         """Set each tile's width to the most that these rows, taken in turn, can give it."""
@@ -107,3 +116,12 @@ cdef class Source:
                         tiles[t].width += 1
             rows += tiles[t].rows
         return 0
+
+
+cdef void gather_entries(const cython.floating[:, :] X, const ptrdiff_t[::1] rows,
+                         const ptrdiff_t[::1] columns,
+                         cython.floating[:, ::1] part) noexcept nogil:
+    cdef Py_ssize_t r, k
+    for r in range(rows.shape[0]):
+        for k in range(columns.shape[0]):
+            part[r, k] = X[rows[r], columns[k]]

@@ -6,6 +6,7 @@ class Stream:
     n_features: int
     n_groups: int
     n_entries: int
+    is_dense: bool
     group_sizes: Indices
     def __init__(
         self,

@@ -39,7 +39,7 @@ cdef class Stream:
         if self.source.table.layout == SPARSE:  # whose rows would take a second copy
             X = self.matrix[:, columns]
         else:
-            X, rows = self.matrix[np.ix_(rows, columns)], np.arange(self.n_rows)
+            X, rows = self.source.gather(self.order, columns), np.arange(self.n_rows)
         offsets = np.asarray(self.offsets)[columns]
         return Stream(X, self.targets, rows, self.sizes, self.loss_name, offsets,
                       flags[width:].any(), np.asarray(self.magnitudes)[columns] - np.abs(offsets))
@@ -51,6 +51,10 @@ cdef class Stream:
         return Stream(self.matrix, np.compress(kept, self.targets), np.compress(kept, self.order),
                       1 + (sizes - 1) // step, self.loss_name, offsets, self.has_intercept,
                       np.asarray(self.magnitudes)[:len(offsets)] - np.abs(offsets))
+
+    @property
+    def is_dense(self):
+        return self.source.table.layout != SPARSE
 
     @property
     def group_sizes(self):

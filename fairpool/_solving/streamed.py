@@ -94,7 +94,7 @@ class StreamedDesign:
             search = Search(self.stream, softening, terms, tolerance, flattest, self.n_threads)
             search.start_at(point)
             if penalty.lasso is not None or penalty.radius < math.inf:
-                run_on_working_sets(search, max_passes)
+                run_on_working_sets(search, max_passes, rough)
             elif rival_passes is None:
                 search.run(max_passes)
             else:

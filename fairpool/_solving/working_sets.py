@@ -12,6 +12,9 @@ from .._core.status import Status
 # A copy costs several passes, so a search first gets this many on all the columns, which is enough
 # for most. Each copy may then do as much work.
 PASSES_PER_COPY = 20
+# A small share of a dense table's columns may be copied sooner. A sparse table's would be its
+# fullest, and a rough search is nearly over by then.
+FEWEST_PASSES, SMALL_SHARE = 8, 0.25
 # The passes over all the columns between two copies, which check the gap and find new columns.
 CHECKING_PASSES = 4
 # A copy of more than this share of the columns would save too little.
@@ -23,12 +26,15 @@ def is_worth_copying(kept: Flags) -> bool:
     return bool(np.mean(kept) <= LARGEST_SHARE and kept[:-1].any())
 
 
-def run_on_working_sets(whole: Search, max_passes: int) -> None:
+def run_on_working_sets(whole: Search, max_passes: int, rough: bool = False) -> None:
     """Only `whole` bounds the optimum. A pass over some entries counts as that share of one."""
     passes_on_copies, copies_help = 0.0, True
-    whole.run(min(PASSES_PER_COPY, max_passes))
+    first_passes = FEWEST_PASSES if whole.stream.is_dense and not rough else PASSES_PER_COPY
+    whole.run(min(first_passes, max_passes))
     while whole.status == Status.OUT_OF_PASSES and whole.passes + passes_on_copies < max_passes:
-        if copies_help and is_worth_copying(kept := whole.likely_support()):
+        kept = whole.likely_support()
+        is_time = whole.passes >= PASSES_PER_COPY or np.mean(kept) <= SMALL_SHARE
+        if copies_help and is_time and is_worth_copying(kept):
             part, coef = whole.among(kept), whole.latest()
             share = (1 + part.stream.n_entries) / (1 + whole.stream.n_entries)
             part.start_at(coef[kept])
