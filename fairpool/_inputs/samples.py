@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
@@ -48,8 +48,15 @@ class Samples:
         return summarise(self.features.values, self.order, n_threads)
 
     def scores(self, coef: Floats, intercept: float) -> Floats:
-        """For every row, in use or not."""
-        return product(self.features.values, coef) + intercept
+        """Of the rows in use, in their order."""
+        if 2 * len(self.order) < len(self.targets):
+            return product(self.features.values, coef, self.order) + intercept
+        return product(self.features.values, coef)[self.order] + intercept
+
+    def risks(self, loss: Callable[..., Floats], coef: Floats, intercept: float) -> Floats:
+        """Each group's mean of `loss(scores, targets)`."""
+        losses = loss(self.scores(coef, intercept), self.targets[self.order])
+        return np.add.reduceat(losses, self.starts) / self.sizes
 
     def keep_rows(self, kept: Flags) -> Samples:
         """`kept` has an entry for each of `order`. Groups left empty disappear."""

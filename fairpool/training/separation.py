@@ -73,7 +73,8 @@ def _joint_separators(model: Model, samples: Samples, n_threads: int | None) -> 
     reaches = np.abs(model.coef) * spans
     if not reaches.sum() > SATURATED_MARGIN:
         return None
-    margins = (samples.targets * samples.scores(model.coef, model.intercept))[samples.order]
+    signs = samples.targets[samples.order]
+    margins = signs * samples.scores(model.coef, model.intercept)
     if margins.min() > 0:
         return list(np.flatnonzero(reaches > reaches.max() / 10).tolist())
     columns = np.flatnonzero(reaches > SATURATED_MARGIN)
@@ -87,7 +88,7 @@ def _joint_separators(model: Model, samples: Samples, n_threads: int | None) -> 
         model.fit_intercept,
         n_threads,
     )
-    gains = (samples.targets * suspects.scores(direction.coef, direction.intercept))[samples.order]
+    gains = signs * suspects.scores(direction.coef, direction.intercept)
     if not (gains.max() > 1 and gains.min() > -UNCHANGED_SCORE):
         return None
     return list(columns[np.abs(direction.coef) * spans[columns] > 1e-3 * gains.max()].tolist())

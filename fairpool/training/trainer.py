@@ -95,8 +95,7 @@ class Trainer(NamedTuple):
         shortfall = Status(minimum.status) or Status.STALLED
         intercept, risks = float(minimum.coef[d:].sum() - (offsets * coef).sum()), minimum.risks
         if parts is not samples:
-            scores = samples.scores(coef, intercept)
-            risks = samples.group_means(self.loss.metric.of_scores(scores, samples.targets))
+            risks = samples.risks(self.loss.metric.of_scores, coef, intercept)
         model = Model(
             coef=coef,
             intercept=intercept,

@@ -45,11 +45,12 @@ RECIPES = {
 }
 
 
-def placed_for(X, y, groups, loss, group, recipes, seed=0):
+def placed_for(X, y, groups, loss, group, recipes, seed=0, is_smooth=False):
     """Of a random model with the first recipe, while models with the others are certified too."""
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
     score = LinearScore(np.random.default_rng(seed).normal(size=X.shape[1]), seed)
-    claims = [Claim(Members.of(samples).take([group]), score, {}, each) for each in recipes[::-1]]
+    members = Members.of(samples).take([group])
+    claims = [Claim(members, score, {}, each, is_smooth=is_smooth) for each in recipes[::-1]]
     bound = AnchoredBound(samples, declared(loss)["target_range"], None)
     return list(bound.placed(claims))[-1][-1]
 
@@ -87,6 +88,24 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
 
     np.testing.assert_equal(*map(everything_in_the_candidates, (after[0], before[0])))
     assert not np.array_equal(after[1].centres, before[1].centres)  # it does reach other groups
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_nor_do_those_of_groups_that_share_a_fold_for_a_smooth_metric(loss):
+    X, y, groups = make_rows(loss, (3000,) + (30,) * 7)
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
+    folds = AnchoredBound(samples, declared(loss)["target_range"], None).folded(True).folds
+    own = np.isin(groups, np.flatnonzero(folds == folds[1]))
+    assert own.sum() > 30
+
+    def candidates_of(seed):
+        placed = placed_for(X, y, groups, loss, 1, RECIPES[loss], seed, is_smooth=True)
+        grid, basis = smooth.Shapes(placed).grid, pickle.dumps(placed.basis)
+        return [basis, grid, grid.costs(tuple(PLANS)), smooth.mixture(placed), placed.anchors]
+
+    before = candidates_of(0)
+    X[own], y[own] = 1e4 * X[own] + 1e6, 1
+    np.testing.assert_equal(candidates_of(1), before)
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.float32, sparse.csr_array])

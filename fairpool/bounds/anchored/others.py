@@ -47,6 +47,7 @@ class Others:
         self._table, self._absent_fold = table, absent_fold
         self.samples, self.absence = samples, absence
         self.n_rows, self.n_threads = len(samples.order), table.n_threads
+        # What these rows would number with the absent groups', which are a known share of all.
         self.n_table_rows = round(self.n_rows / (1 - absence("size").total))
         self.is_wide = is_wide(self.n_rows, samples.n_features)
 

@@ -123,8 +123,7 @@ class Premises:
         self, metric: Lipschitz, rademacher: Floats, ceiling: Floats | float = math.inf
     ) -> Intervals:
         """`empirical ± (2·rademacher + 2·epsilon)`, or `± ceiling` where that is less."""
-        scores = self.samples.scores(self.model.coef, self.model.intercept)
-        empirical = self.samples.group_means(metric.of_scores(scores, self.samples.targets))
+        empirical = self.samples.risks(metric.of_scores, self.model.coef, self.model.intercept)
         epsilon = np.array([self.epsilon(metric, group) for group in range(len(empirical))])
         deviation = np.minimum(2 * rademacher + 2 * epsilon, ceiling)
         low, high, _ = self.extent(metric)
