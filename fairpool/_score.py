@@ -57,6 +57,17 @@ class LinearScore(NamedTuple):
             scores += lookup.of(category.levels)[category.codes[EVERY if rows is None else rows]]
         return scores
 
+    def reach(self, features: Features, rows: Indices) -> Floats:
+        """How large each row's score would be if none of its terms cancelled."""
+        missing = None if self.missing is None else np.abs(self.missing)
+        absolute = LinearScore(np.abs(self.coef), abs(self.intercept), (), missing)
+        reach = np.empty(len(rows))
+        for part, block in row_blocks(features.values, rows):
+            reach[part] = absolute.of(mapped(block, np.abs))
+        for lookup, category in zip(self.lookups, features.categories, strict=True):
+            reach += np.abs(lookup.of(category.levels))[category.codes[rows]]
+        return reach
+
     def less(self, amount: float) -> LinearScore:
         return self._replace(intercept=self.intercept - amount)
 

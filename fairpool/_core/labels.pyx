@@ -229,7 +229,7 @@ def take_runs(const Py_ssize_t[::1] rows, const Py_ssize_t[::1] sizes,
 def spread_over_runs(const Py_ssize_t[::1] sizes, const Py_ssize_t[::1] counts):
     """Among runs of these `sizes`, the positions of `counts` evenly spaced entries of each."""
     cdef Py_ssize_t run, k, start = 0, taken = 0
-    positions = np.empty(np.add.reduce(counts.base), dtype=np.intp)
+    positions = np.empty(np.asarray(counts).sum(), dtype=np.intp)
     cdef Py_ssize_t[::1] out = positions
     for run in range(sizes.shape[0]):
         for k in range(counts[run]):

@@ -2,6 +2,7 @@ from .._arrays import Floats, Indices
 from .._matrices import Matrix
 
 SMALLEST_SCALE: float
+LEAST_RELATIVE_SPREAD: float
 
 _Summary = tuple[Floats, Floats, Floats]
 

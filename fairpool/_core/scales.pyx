@@ -5,16 +5,18 @@ each column, and what to divide it by.
 """
 import numpy as np
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.stddef cimport ptrdiff_t
 
 from .kernels cimport SPARSE, Kernels, Spread, Table
 from .rows cimport chosen_kernels
 from .source cimport Source
 
-cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
 cdef Py_ssize_t FEWEST_TO_SCALE_BY = 8  # entries of a sample that are off their column's usual end
-SMALLEST_SCALE = SMALLEST
+cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
+# So does one that varies by this share of its size, as rounding makes a total of percentages do.
+cdef double ROUNDING = 1e-12
+SMALLEST_SCALE, LEAST_RELATIVE_SPREAD = SMALLEST, ROUNDING
 
 
 cdef double[:, ::1] tally_columns(X, listed, const double[::1] low, const double[::1] high,
@@ -101,7 +103,7 @@ def usual_scaling(X, sample, summary):
 
 
 cdef inline double unit(double spread, double low, double high) noexcept:
-    return spread if high > low and spread > SMALLEST else 1
+    return spread if high - low > ROUNDING * fabs(high) and spread > SMALLEST else 1
 
 
 def find_doubtful(const double[:, :] sample, summary, double share, double wildness):

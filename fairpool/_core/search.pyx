@@ -111,7 +111,7 @@ cdef class Search:
         self.team.raise_if_interrupted()
 
     def start_touching(self, const double[::1] coef, double value, const double[::1] slope):
-        """Start there, and add to the risks the plane that gives their sum this value and slope."""
+        """Start there, and add to the risks the plane that gives the merit this value and slope."""
         cdef Py_ssize_t d = self.stream.n_features
         self.start_at(coef)
         self.tilt = self.arena.doubles(d)

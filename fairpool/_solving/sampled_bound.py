@@ -56,9 +56,9 @@ class Sample(NamedTuple):
         return KEPT_CURVATURE * self.share
 
     def lower_bound(self, whole: Search, flattest: float) -> float | None:
-        """None unless it is within the tolerance of `whole`, for twice the work that that took.
+        """None unless it confirms `whole`, a search on a weighted sum of risks with no penalty.
 
-        `whole` minimises a weighted sum of the risks, and has no penalty.
+        It gives up once it has read twice as many rows as `whole` has.
         """
         coef, value, slope = whole.tangent()
         least = (whole.value - whole.tolerance) / self.share

@@ -106,7 +106,7 @@ class StreamedDesign:
         if is_plain_sum and (sample := Sample.of(self.stream, weights)):
             search = search_from(point, sample.flattest)
             if search.status == Status.OUT_OF_PASSES:
-                return self._solution(search, 0.0)
+                return self._solution(search, 0.0)  # its own bound assumed too much
             if (bound := sample.lower_bound(search, FLATTEST[0])) is not None:
                 return self._solution(search, bound)
             point = search.coef

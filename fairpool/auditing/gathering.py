@@ -20,9 +20,10 @@ from ..bounds.scored import ScoredRows
 from ..metrics.base import Predictions
 from ..predictors import decisions
 from ..predictors.classes import Classes, classes_of
-from ..predictors.confirmation import Decided, confirm, confirm_decisions
+from ..predictors.confirmation import confirm
 from ..predictors.outputs import Outputs
 from ..predictors.recipes import read_recipe
+from ..predictors.ties import Decided, confirm_decisions
 from .evidence import Evidence, Trained
 from .question import Question
 from .subject import Subject

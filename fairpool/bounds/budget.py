@@ -25,7 +25,7 @@ def split_between_routes(total: float, held_out: Flags, trained: Flags) -> tuple
     `total`, which is under a half, is for one end of one metric in all the groups.
     """
     if not (held_out.any() and trained.any()):
-        alone = total / max(np.count_nonzero(held_out | trained), 1)
+        alone = total / max(int(np.sum(held_out | trained)), 1)
         return alone * held_out, alone * trained
     from scipy.special import ndtr, ndtri
 

@@ -73,6 +73,9 @@ class Trainer(NamedTuple):
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
         offsets = centring_offsets(summary) if free_intercept else np.zeros(d)
+        # Once centred, such a column would have its rounding fitted. Left so, it is an intercept.
+        (blurred,) = (summary.is_blurred_constant & free_intercept).nonzero()
+        offsets[blurred] = 0
         parts, weights = self._weighted_parts(samples)
         design = prepare(parts, summary, self.loss, self.fit_intercept, n_threads, offsets)
         at_zero, constant, at_constant = self._baselines(design, weights)
@@ -94,6 +97,9 @@ class Trainer(NamedTuple):
         # The solver also calls it converged when only rounding is left, which may exceed `tol`.
         shortfall = Status(minimum.status) or Status.STALLED
         intercept, risks = float(minimum.coef[d:].sum() - (offsets * coef).sum()), minimum.risks
+        if len(blurred):
+            intercept += float(coef[blurred] @ summary.mean[blurred])
+            coef[blurred] = 0
         if parts is not samples:
             risks = samples.risks(self.loss.metric.of_scores, coef, intercept)
         model = Model(

@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.stats import binom
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import LinearSVC
-from support import TARGET_RANGE, make_rows
+from support import LOSSES, TARGET_RANGE, declared, make_rows
 
 import fairpool as fp
 from fairpool.bounds.anchored import bound
@@ -235,6 +237,40 @@ def test_large_margins_do_not_excuse_the_rounding_of_small_ones(large_margins):
     X[2, 0] = 999_999
     with pytest.raises(ValueError, match="as float32 can round them"):
         fp.certify(faint, X, y, groups, metric="error", threshold=0.5)
+
+
+def with_a_total(loss):
+    """The last column is a total of percentages, which only rounding moves off 100."""
+    X, y, groups = make_rows(loss, (3000, 1500, 500))
+    parts = np.random.default_rng(0).random((len(X), 4))
+    total = (100 * parts / parts.sum(axis=1, keepdims=True)).sum(axis=1)
+    assert 0 < np.ptp(total) < 1e-12
+    return np.c_[X, total], y, groups
+
+
+def test_a_score_whose_terms_cancel_needs_held_out_rows():
+    rows = with_a_total("logistic")
+    model = make_pipeline(MinMaxScaler(), LogisticRegression()).fit(*rows[:2])
+    with pytest.raises(ValueError, match=r"cancel.*X column 4"):
+        fp.audit(model, train=rows, metrics="selection_rate")
+    seen, unseen = ([part[half::2] for part in rows] for half in (0, 1))
+    assert fp.audit(model.fit(*seen[:2]), train=seen, test=unseen).method == "held out"
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("ridge", [0, 1])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_column_that_only_rounding_moves_counts_as_constant(loss, ridge, form):
+    X, y, groups = with_a_total(loss)
+    found = []
+    for table in map(form, (X, np.c_[X[:, :-1], np.full(len(X), 100)])):
+        model = fp.fit(table, y, groups, loss=loss, ridge=ridge)
+        certificate = fp.certify(
+            model, table, y, groups, target_range=declared(loss)["target_range"]
+        )
+        assert model.coef[-1] == 0
+        found.append([*model.parameters, *certificate.lower, *certificate.upper])
+    np.testing.assert_allclose(*found, atol=1e-4)
 
 
 def test_points_that_sum_to_the_cut_are_ties():

@@ -14,7 +14,8 @@ from ..._arrays import Floats
 from .menu import CUT_SHARES, CUTS, shifted_cuts
 from .placing import Placed
 
-SHORTEST = 1e-9  # keeps the scale of a model that is 0 finite
+# It limits how far a flat model is magnified. `ties.LARGEST_TIE` counts on that.
+SHORTEST = 1e-9
 NATS_PER_BAND = 4  # a nat of share adds about a quarter of a deviation to an exact binomial end
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, Indices
 from ..._core.entries import add_band_squares, tally_entries
-from ..._core.scales import SMALLEST_SCALE
+from ..._core.scales import LEAST_RELATIVE_SPREAD, SMALLEST_SCALE
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, dense_rows, row_blocks
 from ..._score import LinearScore
@@ -32,7 +32,6 @@ DEVIATIONS_PER_UNIT = 3.0  # so that most entries lie in [-1, 1], as a narrow ta
 # Most columns that a sparse anchor drops, the model drops too. They need less noise, and get it
 # from a unit this many times as large.
 DROPPED_UNIT = 4.0
-LEAST_RELATIVE_SPREAD = 1e-12  # of a column's centre; less is the rounding of a constant
 ROUNDING = 1e-12  # of a row's squared length
 
 
