@@ -163,6 +163,20 @@ def test_the_curvatures_are_the_hessians_diagonal():
     np.testing.assert_allclose(search.curvatures(), expected + 1e-6, rtol=1e-9)
 
 
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize("ridge", [1e-3, 1, 300])
+@pytest.mark.parametrize("n_positives", [2, 30, 400])
+def test_the_gap_of_a_ridge_covers_its_free_intercept(n_positives, ridge, monkeypatch):
+    X, _, groups = make_rows(sizes=(600, 200), d=40)
+    rows = X + np.linspace(0, 3, 40), X[:, 0] >= np.sort(X[:, 0])[-n_positives], groups
+    model = fp.fit(*rows, loss="logistic", ridge=ridge)
+    monkeypatch.setattr(choice, "FEWEST_WIDE_FEATURES", math.inf)
+    monkeypatch.setattr(choice, "SPARE_NUMBERS", math.inf)
+    exact = fp.fit(*rows, loss="logistic", ridge=ridge, tol=1e-11)
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective - model.gap - 1e-13 <= exact.objective <= model.objective + 1e-12
+
+
 def least_risk(X, y, groups, loss):
     """Under the default weights, by scikit-learn."""
     sizes = np.bincount(groups)

@@ -60,6 +60,7 @@ cdef class Search:
     cdef double lift          # and its height at 0
     cdef bint is_parabola     # whether the merit is one along a step
     cdef bint can_run_away    # whether nothing holds a coefficient whose rows have saturated
+    cdef bint settles_intercept
     cdef Team team
     cdef Sweeper sweeper
     cdef Secants secants
@@ -69,6 +70,7 @@ cdef class Search:
     cdef Iterate current, trial
     cdef double *step         # from the first to the second
     cdef double *change       # of the gradient, over that step
+    cdef double *settled_slope
     cdef double *floors       # under the columns' curvatures
     cdef Py_ssize_t moves, next_measurement
     cdef Record gap_record, merit_record
@@ -85,12 +87,14 @@ cdef class Search:
         self.can_run_away = not (
             is_quadratic(stream.loss) or penalty.has_corners or np.any(penalty.ridge)
         )
+        self.settles_intercept = flattest > 0 and stream.has_intercept and not penalty.has_corners
         self.team, self.arena = Team(n_threads), Arena()
         self.sweeper, self.secants = Sweeper(stream, self.team), Secants(stream)
         self.stepper = Stepper(penalty, self.secants)
         self.current, self.trial = self.new_iterate(), self.new_iterate()
         self.step, self.change = self.arena.doubles(d), self.arena.doubles(d)
         self.floors = self.arena.doubles(d)
+        self.settled_slope = self.arena.doubles(d * self.settles_intercept)
         self.gap_record = self.merit_record = Record(INFINITY, 0)
 
     cdef Iterate new_iterate(self) except *:
@@ -235,13 +239,28 @@ cdef class Search:
 
     cdef double bound(self, const Iterate *point, double factor, double level) noexcept nogil:
         """From the minorant that has this `level` at the point, and `factor` times its slope."""
+        cdef const double *slope = point.slope
+        if self.settles_intercept:
+            level -= factor * self.settle_intercept(point)
+            slope = self.settled_slope
         cdef double bound = level + self.penalty.least_with(
-            point.coef, point.slope, factor, self.secants.diagonal, self.flattest,
+            point.coef, slope, factor, self.secants.diagonal, self.flattest,
             factor * self.stepper.price,
         )
         if self.flattest == 0:
             bound -= 2 * point.noise + self.penalty.radius * self.slope_noise(point)
         return bound if bound > 0 else 0  # also for a NaN
+
+    cdef double settle_intercept(self, const Iterate *point) noexcept nogil:
+        """The most that moving the mean score can gain. The rest of the slope is `settled_slope`.
+
+        No penalty holds the intercept, but the mean score has all of the rows' curvature.
+        """
+        cdef Py_ssize_t d = self.stream.n_features
+        cdef double pull = point.slope[d - 1] + self.penalty.ridge[d - 1] * point.coef[d - 1]
+        copy(self.settled_slope, point.slope, d)
+        add_scaled(self.settled_slope, -pull, self.secants.moments.means, d)
+        return pull * pull / (2 * tuning.TRUSTED_CURVATURE * self.secants.moments.total)
 
     cdef void measure_curvature(self) noexcept nogil:
         """At the point last evaluated, which must be the current one."""

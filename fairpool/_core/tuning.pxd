@@ -185,6 +185,8 @@ cdef extern from * nogil:
     const Py_ssize_t MOVES_PER_MEASUREMENT "16"
     # A column's variance counts as at least this share of its mean square, which rounding hides.
     const double LEAST_SPREAD "1e-10"
+    # A gap counts on this share of the mean score's curvature, which was measured some moves ago.
+    const double TRUSTED_CURVATURE "0.01"
     # Without a penalty, a step aims to move a score by at most this much through one coefficient,
     # beyond doubling it. From 1 to 1,000, sparse tables that nearly separate fit about as quickly.
     const double LONGEST_LEAP "10.0"

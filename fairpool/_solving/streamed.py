@@ -32,7 +32,7 @@ VECTORS_HELD = 50  # by a fit, each with a number for every feature
 # The first is as between two columns that agree in seven digits, as an event's start and end times
 # may. Where rounding stalls the search short of that, the second judges the point that it reached.
 FLATTEST = 1e-14, 1e-10
-FLATTEST_IF_PENALISED = 1e-6  # a penalty settles such columns, and leaves mainly the intercept
+FLATTEST_IF_PENALISED = 1e-6  # a penalty settles such columns
 FLATTEST_IF_ROUGH = 0.1
 
 
