@@ -14,8 +14,7 @@ from .source cimport Source
 
 cdef Py_ssize_t FEWEST_TO_SCALE_BY = 8  # entries of a sample that are off their column's usual end
 cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
-# So does one that varies by this share of its size, as rounding makes a total of percentages do.
-cdef double ROUNDING = 1e-12
+cdef double ROUNDING = 1e-10  # of a column's size; a model of less variation loses its digits
 SMALLEST_SCALE, LEAST_RELATIVE_SPREAD = SMALLEST, ROUNDING
 
 
@@ -103,7 +102,19 @@ def usual_scaling(X, sample, summary):
 
 
 cdef inline double unit(double spread, double low, double high) noexcept:
-    return spread if high - low > ROUNDING * fabs(high) and spread > SMALLEST else 1
+    return spread if high > low and not is_blurred(low, high) and spread > SMALLEST else 1
+
+
+cdef inline bint is_blurred(double low, double high) noexcept:
+    """Whole numbers differ by at least 1, and are exact however large."""
+    return 0 < high - low < min(ROUNDING * fabs(high), 1.0)
+
+
+def blurred_constants(summary):
+    """The columns that vary only as rounding makes a total of percentages do."""
+    cdef const double[::1] low = summary[0], high = summary[1]
+    cdef Py_ssize_t k
+    return [k for k in range(low.shape[0]) if is_blurred(low[k], high[k])]
 
 
 def find_doubtful(const double[:, :] sample, summary, double share, double wildness):

@@ -11,7 +11,6 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
 from .._core.rows import summarise_columns
-from .._core.scales import LEAST_RELATIVE_SPREAD
 from .._matrices import Matrix, stacked
 from .categories import Category
 from .columns import Column, is_missing, library_column
@@ -34,12 +33,6 @@ class Summary(NamedTuple):
     @property
     def largest(self) -> Floats:
         return np.maximum(-self.low, self.high)
-
-    @property
-    def is_blurred_constant(self) -> Flags:
-        """Whether it varies, but only as rounding makes a total of percentages do."""
-        span = self.high - self.low
-        return np.asarray((span > 0) & (span <= LEAST_RELATIVE_SPREAD * np.abs(self.high)))
 
 
 class Layout(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Flags, Floats, logistic
+from .._core.scales import blurred_constants
 from .._inputs.numeric import Features
 from .base import LinearModel
 from .outputs import Outputs
@@ -14,6 +15,7 @@ from .refusal import NeedsHeldOutRowsError
 
 # The float64 rounding that terms which cancel may leave: in log odds, and in the targets' range.
 HARMLESS_IN_MARGIN, HARMLESS_IN_TARGET = 1e-5, 1e-4
+BLURRED_SHARE = 1e-6  # of those, for a column that the anchors take to be constant
 EPSILON = float(np.finfo(float).eps)
 OWN_SIZES = 1e3  # a wild row's terms are huge, but so is its score
 
@@ -42,6 +44,12 @@ def _refuse_cancelling_terms(
     """Rounding is then a part of the score, which is no longer linear."""
     score, most = linear.score, allowed / EPSILON
     terms = np.abs(score.coef) * np.maximum(features.summary.largest, 0)
+    for column in blurred_constants(features.summary):
+        if terms[column] > BLURRED_SHARE * most:
+            raise NeedsHeldOutRowsError(
+                f"{features.column_name(column)} is constant but for rounding, which this {name} "
+                "magnifies. Drop that column, and train again."
+            )
     fills = 0 if score.missing is None else np.nansum(np.abs(score.missing))
     if terms.sum() + fills + score.norm <= most:
         return
@@ -83,7 +91,8 @@ def confirm(
     if not agrees.all():
         raise NeedsHeldOutRowsError(
             f"The predictions of this {outputs.name} are not those of its linear score, first in "
-            f"row {agrees.argmin()}: it has a link function, a threshold or a non-linear part."
+            f"row {agrees.argmin()}: it has a link function, a threshold or a non-linear part, or "
+            "it magnifies float32 rounding, as a scaler does in a nearly constant column."
         )
     if linear.classes is None or not outputs.has_probabilities:
         return Confirmed(scores, False)

@@ -18,8 +18,8 @@ TIE, SMALL_QUANTILE = 0.02, 0.02
 STRAY_DEVIATIONS = 0.25
 # Of a row's own reach: float64 rounding, as where a scorecard's points sum to the cut.
 EXACT_TIE = 1e-14
-# A rate's bound magnifies a score by at most about 1e9, and so cannot tell this margin from 0.
-LARGEST_TIE = 1e-12
+# Dates as numbers leave up to this much. A bound might tell more than that from a margin of 0.
+LARGEST_TIE = 1e-8
 
 
 class Decided(NamedTuple):

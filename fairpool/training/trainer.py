@@ -10,6 +10,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .._core.rows import ROWS_PER_TILE
+from .._core.scales import blurred_constants
 from .._inputs.categories import Level
 from .._inputs.indicators import one_hot
 from .._inputs.numeric import Layout
@@ -74,8 +75,8 @@ class Trainer(NamedTuple):
         free_intercept = self.fit_intercept and self.radius is None
         offsets = centring_offsets(summary) if free_intercept else np.zeros(d)
         # Once centred, such a column would have its rounding fitted. Left so, it is an intercept.
-        (blurred,) = (summary.is_blurred_constant & free_intercept).nonzero()
-        offsets[blurred] = 0
+        if blurred := blurred_constants(summary) if free_intercept else []:
+            offsets[blurred] = 0
         parts, weights = self._weighted_parts(samples)
         design = prepare(parts, summary, self.loss, self.fit_intercept, n_threads, offsets)
         at_zero, constant, at_constant = self._baselines(design, weights)
@@ -97,7 +98,7 @@ class Trainer(NamedTuple):
         # The solver also calls it converged when only rounding is left, which may exceed `tol`.
         shortfall = Status(minimum.status) or Status.STALLED
         intercept, risks = float(minimum.coef[d:].sum() - (offsets * coef).sum()), minimum.risks
-        if len(blurred):
+        if blurred:
             intercept += float(coef[blurred] @ summary.mean[blurred])
             coef[blurred] = 0
         if parts is not samples:

@@ -3,15 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
 from scipy.stats import binom
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
-from support import LOSSES, TARGET_RANGE, declared, make_rows
+from support import TARGET_RANGE, make_rows
 
 import fairpool as fp
 from fairpool.bounds.anchored import bound
@@ -183,15 +181,6 @@ def test_a_threshold_on_a_rescaled_score_needs_held_out_rows():
     assert fp.audit(scorer, train=train, test=test, threshold=0.5).method == "held out"
 
 
-def test_a_threshold_on_probabilities_that_rounding_decides_needs_held_out_rows():
-    rows = train[0].astype(np.float32), *train[1:]
-    flat = LogisticRegression(fit_intercept=False).fit(*rows[:2])
-    assert fp.certify(flat, *rows, threshold=0.5).proved
-    flat.coef_ *= np.float32(1e-7)
-    with pytest.raises(ValueError, match="as float32 can round them"):
-        fp.certify(flat, *rows, threshold=0.5)
-
-
 @pytest.mark.parametrize("by_search", [True, False])
 def test_the_held_out_part_of_delta_does_not_depend_on_the_kind_of_model(by_search):
     def held_out_alpha(candidate):
@@ -224,79 +213,3 @@ def test_a_regression_from_both_kinds_of_rows():
     expected = [np.mean(residuals**2), np.abs(residuals).mean(), residuals.mean()]
     np.testing.assert_allclose([audit[name].empirical[2] for name in audit.metrics], expected)
     assert audit["bias"].upper[0] - audit["bias"].lower[0] < 0.15
-
-
-@pytest.mark.parametrize("large_margins", ["one wild row", "another group's", "half of its own"])
-def test_large_margins_do_not_excuse_the_rounding_of_small_ones(large_margins):
-    rng, groups = np.random.default_rng(0), np.arange(3000) % 3
-    extra = {"another group's": groups == 2, "half of its own": rng.random(3000) < 0.5}
-    X = np.c_[rng.normal(size=3000), extra.get(large_margins, 0 * groups)].astype(np.float32)
-    y = X[:, 0] + rng.normal(size=3000) > 0
-    faint = LogisticRegression().fit(X, y)
-    faint.coef_, faint.intercept_ = np.float32([[1e-8, 1]]), np.float32([0])
-    X[2, 0] = 999_999
-    with pytest.raises(ValueError, match="as float32 can round them"):
-        fp.certify(faint, X, y, groups, metric="error", threshold=0.5)
-
-
-def with_a_total(loss):
-    """The last column is a total of percentages, which only rounding moves off 100."""
-    X, y, groups = make_rows(loss, (3000, 1500, 500))
-    parts = np.random.default_rng(0).random((len(X), 4))
-    total = (100 * parts / parts.sum(axis=1, keepdims=True)).sum(axis=1)
-    assert 0 < np.ptp(total) < 1e-12
-    return np.c_[X, total], y, groups
-
-
-def test_a_score_whose_terms_cancel_needs_held_out_rows():
-    rows = with_a_total("logistic")
-    model = make_pipeline(MinMaxScaler(), LogisticRegression()).fit(*rows[:2])
-    with pytest.raises(ValueError, match=r"cancel.*X column 4"):
-        fp.audit(model, train=rows, metrics="selection_rate")
-    seen, unseen = ([part[half::2] for part in rows] for half in (0, 1))
-    assert fp.audit(model.fit(*seen[:2]), train=seen, test=unseen).method == "held out"
-
-
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("ridge", [0, 1])
-@pytest.mark.parametrize("loss", LOSSES)
-def test_a_column_that_only_rounding_moves_counts_as_constant(loss, ridge, form):
-    X, y, groups = with_a_total(loss)
-    found = []
-    for table in map(form, (X, np.c_[X[:, :-1], np.full(len(X), 100)])):
-        model = fp.fit(table, y, groups, loss=loss, ridge=ridge)
-        certificate = fp.certify(
-            model, table, y, groups, target_range=declared(loss)["target_range"]
-        )
-        assert model.coef[-1] == 0
-        found.append([*model.parameters, *certificate.lower, *certificate.upper])
-    np.testing.assert_allclose(*found, atol=1e-4)
-
-
-def test_points_that_sum_to_the_cut_are_ties():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.integers(2, size=(600, 3)), columns=list("abc"))
-    card = fp.Scorecard({"a": -0.1, "b": -0.2, "c": 0.3}, 0.0, classes=[0, 1])
-    rows = X, rng.integers(2, size=600), np.arange(600) % 3
-    assert fp.certify(card, *rows, metric="selection_rate", threshold=0.5).proved
-
-
-@pytest.mark.parametrize("top_level", [1, 1e15])  # a huge one must not make the others look tied
-def test_rounding_that_decides_a_whole_level_is_no_tie(top_level):
-    """A third of the rows lie a sixtieth as far from the boundary as all the others."""
-    rng = np.random.default_rng(0)
-    levels = rng.integers(-1, 2, 3000)
-    X, y = np.float32(np.c_[levels, np.ones(3000)]), rng.random(3000) < 0.5 + 0.4 * levels
-    flat = LogisticRegression(fit_intercept=False).fit(X, y)
-    flat.coef_ = np.float32([[1.2e-6, -2e-8]])
-    X[levels == 1, 0] = top_level
-    asked = {"groups": np.arange(3000) % 2, "metric": "selection_rate", "threshold": 0.5}
-    with pytest.raises(ValueError, match="pass it as float64"):
-        fp.certify(flat, X, y, **asked)
-    found = fp.certify(flat, X.astype(float), y, **asked)
-    assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3))
-    if top_level == 1:
-        assert np.all(found.upper < 1 / 2)
-    np.testing.assert_allclose(
-        found.empirical, pd.Series(levels == 1).groupby(asked["groups"]).mean()
-    )

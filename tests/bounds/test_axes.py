@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored.axes import Axes
 from fairpool.bounds.anchored.scalers import Scaling
 
@@ -31,3 +32,19 @@ def test_scores_and_curvatures(kind, d):
     assert np.all(np.diff(axes.curvatures) >= 0)
     is_triangular = axes.of_rows is not axes.of_models
     assert is_triangular == (d > 5 and kind in ("independent", "one factor"))
+
+
+def test_magnifying_twins_keeps_every_score_and_spares_a_rare_level():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 4))
+    X[:, 1], X[:, 3] = X[:, 0] + 1e-5 * X[:, 1], np.arange(2000) == 7
+    Z, weights = np.c_[X, np.ones(2000)], np.where(X[:, 3], 1e-4, 1) / 2000  # as if saturated
+    scaling = Scaling(np.zeros(4), np.ones(4))
+    samples = as_samples(X, X[:, 0], np.zeros(2000), classify=False, n_threads=1)
+    plain = Axes.of(Z.T * weights @ Z, scaling, np.zeros(4), [])
+    axes = plain.with_twins_magnified(samples, scaling)
+
+    assert [np.sum(each.curvatures < 1e-6) for each in (plain, axes)] == [2, 1]
+    assert np.argmax(np.abs(axes.of_rows[:, 0])) == 3
+    np.testing.assert_allclose(axes.of_rows @ axes.of_models.T, np.eye(5), atol=1e-13)
+    np.testing.assert_allclose(weights @ (Z @ axes.of_rows) ** 2, axes.curvatures, rtol=1e-4)

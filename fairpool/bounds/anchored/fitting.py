@@ -113,6 +113,7 @@ def _narrow_anchors(
     follower = Follower(tame, target)
     usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
     axes = Axes.of(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
+    axes = axes.with_twins_magnified(tame_rows, scaling)
     basis = Basis(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
     n_axes = len(axes.curvatures)
     spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2

@@ -14,8 +14,7 @@ from ..._arrays import Floats
 from .menu import CUT_SHARES, CUTS, shifted_cuts
 from .placing import Placed
 
-# It limits how far a flat model is magnified. `ties.LARGEST_TIE` counts on that.
-SHORTEST = 1e-9
+SHORTEST = 1e-9  # a flat model's scale stays finite, and its rounding is not magnified to matter
 NATS_PER_BAND = 4  # a nat of share adds about a quarter of a deviation to an exact binomial end
 
 
