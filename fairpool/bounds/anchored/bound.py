@@ -101,7 +101,9 @@ class AnchoredBound:
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed, team: Team) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)
-        alphas = {metric: each[positions] / self.n_layouts for metric, each in claim.alphas.items()}
+        placed, share = placed.in_suitable_units()
+        share /= self.n_layouts
+        alphas = {metric: share * each[positions] for metric, each in claim.alphas.items()}
         means = _smooth_means(placed, alphas, sides, team)
         means |= _rate_means(placed, alphas, sides, claim.cut)
         ends = np.empty((len(alphas), len(positions), 2))

@@ -17,6 +17,7 @@ from .claims import Claim, Members
 from .encoding import Encoding
 from .fitting import Anchors
 from .markers import Markers, Template
+from .units import Units
 from .wide_basis import WideBasis
 
 BLOCK_ROWS = 8192  # the arrays for so many then stay in cache
@@ -81,6 +82,15 @@ class Placed:
         self.shares_of_spare_rows = np.zeros(len(self.sizes))
         if self._spare.any():
             self.shares_of_spare_rows = np.bincount(self._groups, self._spare > 0) / self.sizes
+
+    def in_suitable_units(self) -> tuple[Placed, float]:
+        """With the units that suit these rows in columns that no anchor saw, and their share."""
+        anchors, encoding = self._fold
+        units = Units.suiting(anchors, self._table.n_features, self._matrix, self._rows)
+        if not units.powers.any():
+            return self, units.share
+        fold = units.applied_to(anchors), encoding
+        return Placed(self._table, self._claim, self._members, fold), units.share
 
     def by_template(self) -> list[Placed] | None:
         """Each group alone, with the template that its rows fit if any. None without markers."""
