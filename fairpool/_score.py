@@ -12,6 +12,9 @@ from ._inputs.categories import Level
 from ._inputs.numeric import Features
 from ._matrices import EVERY, Matrix, mapped, product, row_blocks
 
+ROUNDING = 1e-14  # of a row's reach: the most that float64 moves its score, however that is summed
+CANCELLING = 1e3  # times its margin. A wild row's reach is huge, but so is its margin.
+
 
 class Lookup(NamedTuple):
     """What one category adds to the score."""
@@ -67,6 +70,23 @@ class LinearScore(NamedTuple):
         for lookup, category in zip(self.lookups, features.categories, strict=True):
             reach += np.abs(lookup.of(category.levels))[category.codes[rows]]
         return reach
+
+    def largest_terms(self, features: Features) -> Floats:
+        """For each number, its term's largest size in any row."""
+        return np.asarray(np.abs(self.coef) * np.maximum(features.summary.largest, 0))
+
+    def cancelling_reach(
+        self, features: Features, rows: Indices, margins: Floats, harmless: float = 0.0
+    ) -> float:
+        """The largest of the rows whose terms mostly cancel, or 0 if none can pass `harmless`."""
+        fills = 0 if self.missing is None else np.nansum(np.abs(self.missing))
+        unknowns = sum(abs(lookup.unknown) for lookup in self.lookups)
+        if (most := self.largest_terms(features).sum() + fills + unknowns + self.norm) <= harmless:
+            return 0.0
+        sizes = CANCELLING * np.abs(margins)
+        (near,) = (sizes <= most).nonzero()
+        reach = self.reach(features, rows[near])
+        return float(reach.max(where=reach >= sizes[near], initial=0))
 
     def less(self, amount: float) -> LinearScore:
         return self._replace(intercept=self.intercept - amount)

@@ -17,7 +17,6 @@ from .refusal import NeedsHeldOutRowsError
 HARMLESS_IN_MARGIN, HARMLESS_IN_TARGET = 1e-5, 1e-4
 BLURRED_SHARE = 1e-6  # of those, for a column that the anchors take to be constant
 EPSILON = float(np.finfo(float).eps)
-OWN_SIZES = 1e3  # a wild row's terms are huge, but so is its score
 
 
 class Confirmed(NamedTuple):
@@ -32,7 +31,9 @@ def _is_rounding(
     # The reach takes a pass over the rows, and for most, the score itself is large enough.
     explained = errors <= np.minimum(4e-6 * np.abs(scores), harmless)
     if len(doubtful := np.flatnonzero(~explained)):
-        reach = linear.score.reach(features, doubtful)
+        # A scaler that centres gives even a row of zeros the terms of a mean row.
+        of_mean_row = np.nansum(np.abs(linear.score.coef * features.summary.mean))
+        reach = linear.score.reach(features, doubtful) + of_mean_row
         slack = np.minimum(4e-6 * reach, harmless[doubtful] + 1e-13 * np.abs(scores[doubtful]))
         explained[doubtful] = errors[doubtful] <= slack
     return explained
@@ -43,22 +44,19 @@ def _refuse_cancelling_terms(
 ) -> None:
     """Rounding is then a part of the score, which is no longer linear."""
     score, most = linear.score, allowed / EPSILON
-    terms = np.abs(score.coef) * np.maximum(features.summary.largest, 0)
+    terms = score.largest_terms(features)
     for column in blurred_constants(features.summary):
         if terms[column] > BLURRED_SHARE * most:
             raise NeedsHeldOutRowsError(
                 f"{features.column_name(column)} is constant but for rounding, which this {name} "
                 "magnifies. Drop that column, and train again."
             )
-    fills = 0 if score.missing is None else np.nansum(np.abs(score.missing))
-    if terms.sum() + fills + score.norm <= most:
-        return
-    reach = score.reach(features, np.arange(len(scores)))
-    if np.any(reach > most + OWN_SIZES * np.abs(scores - linear.cut)):
+    reach = score.cancelling_reach(features, np.arange(len(scores)), scores - linear.cut, most)
+    if reach > most:
         is_of_numbers = terms.sum() > most / 4
         cause = features.column_name(int(terms.argmax())) if is_of_numbers else "its levels"
         raise NeedsHeldOutRowsError(
-            f"The terms of this {name}'s score reach {reach.max():.0e} and cancel, so rounding "
+            f"The terms of this {name}'s score reach {reach:.0e} and cancel, so rounding "
             f"decides much of it. Look at {cause}. Drop a column that is nearly constant or "
             "repeats others, or subtract a large offset, and train again."
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices
 from .._inputs.numeric import Features
-from .._score import LinearScore
+from .._score import ROUNDING, LinearScore
 from .refusal import NeedsHeldOutRowsError
 
 # Of a group's small margins: well above float32 rounding.
@@ -16,10 +16,6 @@ TIE, SMALL_QUANTILE = 0.02, 0.02
 # A bound may tell even such rows from the boundary. So a group may have one, and this share of the
 # deviation of its rarest pair of decision and outcome: under a tenth of any rate's margin.
 STRAY_DEVIATIONS = 0.25
-# Of a row's own reach: float64 rounding, as where a scorecard's points sum to the cut.
-EXACT_TIE = 1e-14
-# Dates as numbers leave up to this much. A bound might tell more than that from a margin of 0.
-LARGEST_TIE = 1e-8
 
 
 class Decided(NamedTuple):
@@ -52,7 +48,7 @@ def confirm_decisions(
     if len(doubtful := np.flatnonzero(~agrees)):
         sizes, kinds = np.abs(margins), 2 * (margins > 0) + rows.outcomes
         reach = score.reach(features, doubtful) + abs(cut)
-        agrees[doubtful] = sizes[doubtful] <= np.minimum(EXACT_TIE * reach, LARGEST_TIE)
+        agrees[doubtful] = sizes[doubtful] <= ROUNDING * reach  # which the bound allows for
         for group in np.unique(rows.groups[~agrees]):
             own = rows.groups == group
             if not _are_strays(sizes[own], ~agrees[own], kinds[own]):

@@ -25,6 +25,7 @@ WIDE_RIDGES = np.array([10, 300])  # a wide table's model is penalised, and rare
 IGNORED = 1e9  # times its shape's largest variance: the spare axes then cost nothing
 IGNORED_SHARE = 0.8  # few groups have many rows on those axes
 LEAST_DEPTH = 1e-9  # added to distances, for their rounding and so that none is 0
+FAINTEST_NOISE = 1e4  # times the score's rounding, which a bet with less noise might see
 NEAR_SHARE = 0.1  # of the rows: those that tell how crowded the boundary is
 
 
@@ -52,8 +53,12 @@ class Boundary:
         self.pairing = pairing = Pairing.best(placed, cut, shapes[0])
         self._bands, self._variances = placed.bands, shapes * pairing.unit**2
         self._cut, self._n_groups = cut, len(placed.sizes)
+        # For each shape, the distance by which rounding may in effect move the model's intercept.
+        of_constant = np.sqrt(1 / self._variances[:, :-1] @ placed.bands.squares(placed.constant))
+        blurs = pairing.factor * placed.rounding_at(cut) * of_constant
+        self.hides_rounding = FAINTEST_NOISE * blurs[:, None] <= steps.NOISE_SCALES
         self.distance = math.sqrt(pairing.squares @ (1 / self._variances[0]))
-        self.distance += LEAST_DEPTH / pairing.unit
+        self.distance += blurs[0] + LEAST_DEPTH / pairing.unit
         # For each group, the rows in a band of radius 1, in about deviations of a rate's count.
         self.usual_bands = self._crowding(placed) * np.sqrt(placed.sizes)
 
@@ -71,13 +76,14 @@ class Boundary:
         return self._counts(self._kinds[self._depths <= radii[self._kinds // 4]])
 
     def costs(self) -> Floats:
-        """`KL + ln(1/share)`, for each shape and noise scale."""
+        """`KL + ln(1/share)`, for each shape and noise scale; infinite where rounding shows."""
         noisy = self._variances[:, None] * steps.NOISE_SCALES[:, None] ** 2
         squares, spare_square = self.pairing.squares[None, :-1], self.pairing.squares[-1]
         listed, unit = noisy[..., :-1].reshape(-1, squares.size), np.array([self.pairing.unit])
         divergence = divergences(listed, self._bands, squares, np.ones(1), unit)
         divergence = divergence.reshape(noisy.shape[:2]) + spare_square / (2 * noisy[..., -1])
-        return np.asarray(divergence - np.log(self._shape_shares)[:, None])
+        costs = divergence - np.log(self._shape_shares)[:, None]
+        return np.where(self.hides_rounding, costs, np.inf)
 
     def _counts(self, kinds: Indices) -> Indices:
         counts = np.bincount(kinds, minlength=4 * self._n_groups).reshape(-1, 2, 2)

@@ -12,6 +12,7 @@ from ..._arrays import Floats, Indices
 from ..._core.labels import spread_over_runs
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix
+from ..._score import ROUNDING
 from .basis import Reader
 from .claims import Claim, Members
 from .encoding import Encoding
@@ -103,6 +104,12 @@ class Placed:
             template = markers.matching(self._matrix, group.rows)
             placed.append(Placed(self._table, self._claim, group, self._fold, template))
         return placed
+
+    def rounding_at(self, cut: float) -> float:
+        """The most that rounding moves a classifier's margin, in a row where that could matter."""
+        score, features = self._claim.score, self._table.features
+        reach = score.cancelling_reach(features, self._rows, self._scores - cut)
+        return ROUNDING * (max(reach, abs(score.intercept)) + abs(cut))
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""

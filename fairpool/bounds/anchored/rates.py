@@ -70,7 +70,7 @@ def rates_at_most(
 
     # A bet starts from the anchor's rate, and seldom ends below it.
     anchors = binomial_at_most(counted, sizes, alpha * anchor_share)
-    if len(tried := np.flatnonzero(found > anchors)):
+    if len(tried := np.flatnonzero(found > anchors)) and boundary.hides_rounding.any():
         usual_noises = plan.usual_noise / bands[tried, None] ** NOISE_POWER
         shares = bell(steps.NOISE_SCALES, usual_noises, plan.noise_octaves)
         costs = boundary.costs() - np.log((alpha * excess_share)[tried, None] * shares)[:, None]
