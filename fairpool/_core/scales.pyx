@@ -15,7 +15,7 @@ from .source cimport Source
 cdef Py_ssize_t FEWEST_TO_SCALE_BY = 8  # entries of a sample that are off their column's usual end
 cdef double SMALLEST = 1e-20  # a column that varies less counts as constant
 cdef double ROUNDING = 1e-10  # of a column's size; a model of less variation loses its digits
-SMALLEST_SCALE, LEAST_RELATIVE_SPREAD = SMALLEST, ROUNDING
+SMALLEST_SCALE = SMALLEST
 
 
 cdef double[:, ::1] tally_columns(X, listed, const double[::1] low, const double[::1] high,
@@ -99,6 +99,16 @@ def usual_scaling(X, sample, summary):
         out[0, k] = mean[k] if high[k] > low[k] else low[k]
         out[1, k] = unit(reach, low[k], high[k])
     return scaling
+
+
+def units_of(const double[::1] spreads, const double[::1] low, const double[::1] high):
+    """Each spread, or 1 for a column that is constant, if only up to rounding."""
+    units = np.empty(spreads.shape[0])
+    cdef double[::1] out = units
+    cdef Py_ssize_t k
+    for k in range(spreads.shape[0]):
+        out[k] = unit(spreads[k], low[k], high[k])
+    return units
 
 
 cdef inline double unit(double spread, double low, double high) noexcept:

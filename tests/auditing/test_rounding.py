@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from support import LOSSES, declared, make_rows
@@ -123,7 +123,7 @@ def test_a_level_at_the_threshold_is_a_tie_beside_dates_as_numbers(first_date):
         assert np.all(found.upper >= np.mean(chances >= threshold))
 
 
-@pytest.mark.parametrize("spread", [60, 3600])
+@pytest.mark.parametrize("spread", [5, 60, 3600])
 def test_start_and_end_times_cost_at_most_twice_the_width_of_durations(spread):
     X, y, groups = make_rows(sizes=(6000, 3000, 1000))
     starts = np.round(1.7e9 + 3e7 * np.random.default_rng(1).random(len(X)))
@@ -133,3 +133,49 @@ def test_start_and_end_times_cost_at_most_twice_the_width_of_durations(spread):
         found = fp.certify(fp.fit(*rows, loss="logistic"), *rows, metric="error")
         widths.append(found.upper - found.lower)
     assert np.all(widths[1] < 2 * widths[0])
+
+
+def test_raw_powers_of_a_year_cost_at_most_twice_the_width_of_centred_ones():
+    X, _, groups = make_rows(sizes=(6000, 3000, 1000))
+    rng, widths = np.random.default_rng(1), []
+    years = rng.integers(-5, 5, len(X)).astype(float)
+    y = rng.logistic(size=len(X)) < X[:, 0] + (years / 4) ** 2 - 0.5
+    for first in (0, 2020):
+        rows = np.c_[X, (years[:, None] + first) ** [1, 2, 3]], y, groups
+        found = fp.certify(fp.fit(*rows, loss="logistic"), *rows)
+        widths.append(found.upper - found.lower)
+    assert np.all(widths[1] < 2 * widths[0])
+
+
+@pytest.mark.parametrize("n_codes", [3, 9])
+@pytest.mark.parametrize("first_code", [0, 2e13, 4e14, 4e15])
+def test_a_rate_does_not_magnify_rounding_that_is_small_only_in_log_odds(first_code, n_codes):
+    codes, groups = first_code + np.arange(n_codes)[:, None], np.repeat([0, 1], [3000, 1000])
+    card = fp.Scorecard([1e-6], intercept=-1e-6 * (first_code + n_codes // 2))
+    truth = np.mean(card.predict(codes))
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        places = rng.integers(n_codes, size=4000)
+        y = rng.logistic(size=4000) < 4 * (places + 0.5) / n_codes - 2
+        found = fp.certify(card, codes[places], y, groups, metric="selection_rate", delta=1e-3)
+        assert np.all((found.lower <= truth) & (truth <= found.upper))
+        assert first_code or np.all(found.upper - found.lower < 0.2 + 1 / n_codes)
+
+
+@pytest.mark.parametrize("code", [1e9, 1e30])
+def test_a_wild_row_does_not_count_as_rounding(code):
+    X, y, groups = make_rows(sizes=(3000, 1000, 400))
+    model, wild = LogisticRegression().fit(X, y), X.copy()
+    wild[np.argmax(groups == 2), 0] = code
+    found = [fp.certify(model, each, y, groups, metric="error") for each in (X, wild)]
+    np.testing.assert_allclose(*((each.upper - each.lower)[2] for each in found), rtol=0.1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_row_of_zeros_behind_a_scaler_has_the_rounding_of_any_other(dtype):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = rng.poisson(1, (900, 4)).astype(dtype)
+        y = X @ [3, 5, 2, 7] + (dtype is np.float32) * rng.uniform(-1, 1, 900)
+        model = make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)
+        assert fp.certify(model, X, y, np.arange(900) % 3, target_range=(-1, 150)).proved

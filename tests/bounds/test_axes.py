@@ -6,6 +6,7 @@ import pytest
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored.axes import Axes
 from fairpool.bounds.anchored.scalers import Scaling
+from fairpool.bounds.anchored.twins import with_twins_magnified
 
 COLUMNS = {
     "independent": lambda Z: Z,
@@ -42,7 +43,7 @@ def test_magnifying_twins_keeps_every_score_and_spares_a_rare_level():
     scaling = Scaling(np.zeros(4), np.ones(4))
     samples = as_samples(X, X[:, 0], np.zeros(2000), classify=False, n_threads=1)
     plain = Axes.of(Z.T * weights @ Z, scaling, np.zeros(4), [])
-    axes = plain.with_twins_magnified(samples, scaling)
+    axes = with_twins_magnified(plain, samples, scaling)
 
     assert [np.sum(each.curvatures < 1e-6) for each in (plain, axes)] == [2, 1]
     assert np.argmax(np.abs(axes.of_rows[:, 0])) == 3

@@ -9,17 +9,9 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._core.axes import standardise, triangular_axes
-from ..._inputs.samples import Samples
-from ..._matrices import dense_rows
 from .scalers import Scaling
 
 NULL_EIGENVALUE = 1e-12  # of the largest; below it, the rows do not vary along an axis
-# Below the first, an axis is a rare level's, or a difference of near twins such as start and end
-# times. A model may lie very far along the latter, which is therefore magnified to the second.
-FAINT_EIGENVALUE, ORDINARY_EIGENVALUE = 1e-6, 0.1
-# On so many rows, a twins' axis has a median square of over this share of its curvature. That is
-# about a quarter for least squares, and far less where a few rows give all the curvature.
-JUDGING_ROWS, LEAST_USUAL_SQUARE = 128, 0.05
 # If each column keeps this share of its curvature beside the later ones, Cholesky's axes give
 # about the widths that eigenvectors do. From so many columns on, they take far less time.
 LEAST_OWN_SHARE, FEWEST_COLUMNS = 0.3, 32
@@ -57,22 +49,6 @@ class Axes(NamedTuple):
             return cls(*found)
         curvatures, axes = _eigenvectors(hessian)
         return cls(curvatures, axes, axes)
-
-    def with_twins_magnified(self, samples: Samples, scaling: Scaling) -> Axes:
-        """Those faint axes along which most of these rows vary."""
-        curvatures, largest = self.curvatures, self.curvatures[-1]
-        first, stop = curvatures.searchsorted([0, FAINT_EIGENVALUE * largest], "right")
-        if first >= stop:
-            return self
-        order = samples.order[:: 1 + len(samples.order) // JUDGING_ROWS]
-        rows = (dense_rows(samples.features.values, order) - scaling.centre) / scaling.scale
-        along = rows @ self.of_rows[:-1, first:stop] + self.of_rows[-1, first:stop]
-        is_twins = np.median(along**2, axis=0) > LEAST_USUAL_SQUARE * curvatures[first:stop]
-        twins, squares = first + np.flatnonzero(is_twins), np.ones(len(curvatures))
-        squares[twins] = ORDINARY_EIGENVALUE * largest / curvatures[twins]
-        places, factors = np.argsort(curvatures * squares, kind="stable"), np.sqrt(squares)
-        parts = curvatures * squares, self.of_rows * factors, self.of_models / factors
-        return Axes(*(each[..., places] for each in parts))
 
 
 def _eigenvectors(hessian: Floats) -> tuple[Floats, Floats]:

@@ -30,6 +30,7 @@ from .others import Others
 from .outliers import without_wild_rows
 from .scalers import Scaling
 from .target import Target
+from .twins import with_twins_magnified
 from .wide_basis import WideBasis
 
 # An anchor so near the usual one, in usual distances, cannot make up for its smaller share.
@@ -113,7 +114,7 @@ def _narrow_anchors(
     follower = Follower(tame, target)
     usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
     axes = Axes.of(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
-    axes = axes.with_twins_magnified(tame_rows, scaling)
+    axes = with_twins_magnified(axes, tame_rows, scaling)
     basis = Basis(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
     n_axes = len(axes.curvatures)
     spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2

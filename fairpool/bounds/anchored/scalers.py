@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats
-from ..._core.scales import SMALLEST_SCALE, standard_scaling, usual_scaling
+from ..._core.scales import standard_scaling, units_of, usual_scaling
 from ..._recipe import Scaler
 from .others import Others
 
@@ -31,7 +31,7 @@ class Scaling(NamedTuple):
         if scaler == "none":
             return cls(np.zeros(len(low)), np.ones(len(low)))
         if scaler == "range":
-            return cls(low, np.where(high - low > SMALLEST_SCALE, high - low, 1.0))
+            return cls(low, units_of(high - low, low, high))
         X, sample = others.samples.features.values, others.samples.order[::step]
         found = standard_scaling(X, sample, summary, others.n_rows, scaler == "numbers")
         return cls(found[0], found[1])

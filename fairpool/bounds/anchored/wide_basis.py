@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, Indices
 from ..._core.entries import add_band_squares, tally_entries
-from ..._core.scales import LEAST_RELATIVE_SPREAD, SMALLEST_SCALE
+from ..._core.scales import SMALLEST_SCALE, units_of
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, dense_rows, row_blocks
 from ..._score import LinearScore
@@ -51,8 +51,8 @@ class CommonColumns(NamedTuple):
         centre = sample.mean(axis=0)
         sample -= centre
         spread = np.sqrt(np.einsum("ij,ij->j", sample, sample) / len(rows))
-        varies = spread > np.maximum(SMALLEST_SCALE, LEAST_RELATIVE_SPREAD * np.abs(centre))
-        scale = np.where(varies, DEVIATIONS_PER_UNIT * spread, 1.0) * units[columns]
+        scale = units_of(DEVIATIONS_PER_UNIT * spread, centre - spread, centre + spread)
+        scale *= units[columns]
         sample /= scale
 
         # Rows lie unusually far along axes that they chose, so others measure the curvatures.
