@@ -19,4 +19,6 @@ def minimise(
     n_threads: int | None,
     threshold: float = ...,
     max_passes: int = ...,
+    rough: bool = ...,
+    hessian: Floats | None = ...,
 ) -> Minimum: ...

@@ -61,15 +61,16 @@ cdef class Minimiser:
     cdef double attainable   # the tolerance, or more where rounding keeps the decrement above it
     cdef double estimate     # of the optimum, by the latest trustworthy Newton decrement
     cdef int thinning        # a Hessian reads one tile in this many
+    cdef bint rough
 
     def __cinit__(self, Objective objective, double tolerance, double threshold,
-                  Py_ssize_t max_passes, Team team):
+                  Py_ssize_t max_passes, bint rough, Team team):
         cdef Py_ssize_t sample_size = (
             tuning.SAMPLE_ROWS + tuning.SAMPLE_ROWS_PER_FEATURE * objective.n_features
         )
         self.objective, self.team = objective, team
         self.tolerance = self.attainable = tolerance
-        self.threshold, self.max_passes = threshold, max_passes
+        self.threshold, self.max_passes, self.rough = threshold, max_passes, rough
         self.best, self.descent = Minimum(objective), Descent(objective)
         self.model = LocalModel(objective, team)
         self.reader = RowReader(objective, team, 1, True).prepare_hessians()
@@ -80,7 +81,7 @@ cdef class Minimiser:
         ):
             self.thinning = 1
 
-    cdef void begin(self, const double *start) noexcept nogil:
+    cdef void begin(self, const double *start, const double *hessian) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features
         copy(self.descent.current.coef, start, d)
         shrink_into_ball(self.descent.current.coef, inner_radius(self.objective.radius, d), d)
@@ -89,8 +90,14 @@ cdef class Minimiser:
         self.descent.begin(Goal(NULL, -INFINITY, 0), max(
             self.tolerance / tuning.NEGLIGIBLE_TOLERANCE_PARTS, self.descent.current.value_noise
         ))
-        if not self.settled():
-            self.steer(True)
+        if self.settled():
+            return
+        if hessian != NULL:
+            copy(self.descent.hessian, hessian, d * d)
+            self.reader.add_penalty_curvature(self.descent.curvature_weights(),
+                                              self.descent.hessian)
+            self.descent.adopt_hessian(self.descent.hessian_weights)
+        self.steer(hessian == NULL)
 
     cdef Status search(self) noexcept nogil:
         cdef Record record = Record(INFINITY, 0)
@@ -157,7 +164,7 @@ cdef class Minimiser:
         close = decrement <= (
             self.attainable / tuning.DECREMENT_PARTS + self.descent.current.value_noise
         )
-        if fresh_hessian or is_quadratic(self.objective.rows.loss):
+        if fresh_hessian or self.rough or is_quadratic(self.objective.rows.loss):
             self.estimate = max(0.0, self.descent.current.value - decrement)
             if close:
                 self.best.lower_bound = self.estimate
@@ -195,16 +202,20 @@ cdef class Minimiser:
 
 
 def minimise(Objective objective, const double[::1] start, double tolerance, n_threads,
-             double threshold=NAN, Py_ssize_t max_passes=DEFAULT_MAX_PASSES):
+             double threshold=NAN, Py_ssize_t max_passes=DEFAULT_MAX_PASSES, bint rough=False,
+             double[:, ::1] hessian=None):
     """Minimise to within `tolerance`, in at most `max_passes` passes over the rows.
 
     Given a `threshold`, stop instead at a point deep inside the set where the objective is at
     most that, or at a proof that the set is empty. The result's `status` says why it stopped.
+
+    A `rough` search without a radius believes its decrement, however old its Hessian is. A given
+    `hessian`, of the risks alone, stands in for the first.
     """
     cdef Team team = Team(n_threads)
-    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, max_passes, team)
+    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, max_passes, rough, team)
     with nogil:
-        minimiser.begin(&start[0])
+        minimiser.begin(&start[0], NULL if hessian is None else &hessian[0, 0])
         minimiser.best.status = minimiser.search()
     team.raise_if_interrupted()
     return minimiser.best

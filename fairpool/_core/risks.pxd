@@ -25,5 +25,6 @@ cdef class RowReader:
     cdef void add_penalty(self, Point *point) noexcept nogil
     cdef void hessian(self, const double *coef, const double *multipliers, int thinning,
                       double *out) noexcept nogil
+    cdef void add_penalty_curvature(self, const double *multipliers, double *out) noexcept nogil
     cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
                            int thinning, int thread, double *out) noexcept nogil

@@ -7,7 +7,7 @@ from cython.parallel cimport prange, threadid
 cimport fairpool._core.tuning as tuning
 from .kernels cimport MAX_BATCH, SCRATCH_PER_COLUMN, TILE_ROWS, Span
 from .rows cimport Chunk
-from .vectors cimport add_scaled, clear, copy, dot
+from .vectors cimport add_scaled, clear, copy, dot, norm_one
 
 
 @cython.final
@@ -110,7 +110,6 @@ cdef class RowReader:
                       double *out) noexcept nogil:
         """The groups' Hessians, weighted by `multipliers`, from one tile in every `thinning`."""
         cdef Py_ssize_t part, i, j, d = self.rows.n_features
-        cdef double total = 0
         cdef int threads = min(self.hessian_threads, self.team.size)
         for part in prange(self.n_parts, num_threads=threads, schedule="dynamic"):
             self.hessian_part(part, coef, multipliers, thinning, threadid(),
@@ -120,11 +119,14 @@ cdef class RowReader:
         for i in range(d):
             for j in range(i):
                 out[i * d + j] = out[j * d + i]
+        self.add_penalty_curvature(multipliers, out)
+
+    cdef void add_penalty_curvature(self, const double *multipliers, double *out) noexcept nogil:
+        cdef Py_ssize_t k, d = self.rows.n_features
+        cdef double total = norm_one(multipliers, self.rows.n_groups)
         if self.objective.penalty != NULL:
-            for j in range(self.rows.n_groups):
-                total += multipliers[j]
-            for i in range(d):
-                out[i * (d + 1)] += total * self.objective.penalty[i]
+            for k in range(d):
+                out[k * (d + 1)] += total * self.objective.penalty[k]
 
     cdef void hessian_part(self, Py_ssize_t part, const double *coef, const double *multipliers,
                            int thinning, int thread, double *out) noexcept nogil:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
+from .._core.minimum import minimise
 from .._core.risks import weighted_hessian
 from .._core.rows import Rows
 from .._problem import Problem
@@ -39,9 +40,22 @@ class PackedDesign(NamedTuple):
         ridge = np.zeros(len(start)) if penalty.ridge is None else penalty.ridge
         return minimise_with_lasso(problem, ridge, penalty.lasso, tolerance, start)
 
+    def approach(
+        self, weights: Floats, ridge: Floats, tolerance: float, start: Floats, near: Floats | None
+    ) -> Floats:
+        """About the minimiser of a weighted sum with a ridge. `near` is a Hessian to start with.
+
+        It spends no Hessian on a check, and so may stop short where the curvature has faded.
+        """
+        objective = self._weighted_sum(weights).objective(penalty=ridge)
+        return minimise(objective, start, tolerance, self.n_threads, rough=True, hessian=near).coef
+
     def hessian(self, weights: Floats, at: Floats, thinning: int = 1) -> Floats:
-        objective = Problem(self.rows, 1.0, weights, math.inf, self.n_threads).objective()
+        objective = self._weighted_sum(weights).objective()
         return weighted_hessian(objective, at, weights, self.n_threads, thinning)
+
+    def _weighted_sum(self, weights: Floats) -> Problem:
+        return Problem(self.rows, 1.0, weights, math.inf, self.n_threads)
 
     def target_moments(self) -> Floats:
         return self.rows.target_moments()

@@ -20,6 +20,7 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
+from fairpool._solving import PackedDesign
 from fairpool.bounds.anchored import AnchoredBound, Claim, Members, fitting, menu
 from fairpool.bounds.anchored.distances import Absence
 from fairpool.bounds.anchored.folds import FoldedTable
@@ -63,6 +64,14 @@ MODELS = [
 ]
 
 
+def follower_of(X, y, groups, loss):
+    """On all the rows, to a tight tolerance."""
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
+    target = Target.of(declared(loss)["target_range"])
+    table = FoldedTable(samples, np.arange(len(samples.sizes)), target.loss, 1)
+    return Follower(Others(table, None, samples, lambda _: Absence(0, 0, 1e-6)), target)
+
+
 @pytest.mark.parametrize(("loss", "model"), MODELS)
 def test_following_a_recipe_gives_the_model(loss, model):
     X, y, groups = make_rows(loss, sizes=(700, 200, 100))
@@ -73,14 +82,10 @@ def test_following_a_recipe_gives_the_model(loss, model):
         read_recipe(model, Classes.among([0, 1], None) if classifies else None)
     )[1]
 
-    samples = as_samples(X, y, groups, classify=classifies, n_threads=1)
-    target = Target.of(declared(loss)["target_range"])
-    table = FoldedTable(samples, np.arange(3), target.loss, 1)
-    follower = Follower(Others(table, None, samples, lambda _: Absence(0, 0, 1e-6)), target)
-    usual = follower.fit(menu.USUAL, None)
+    follower = follower_of(X, y, groups, loss)
     scores = model.decision_function(X) if classifies else model.predict(X)
-    np.testing.assert_allclose(follower.fit(recipe, usual).of(X), scores, atol=0.01)
-    assert np.abs(usual.of(X) - scores).max() > 0.01
+    np.testing.assert_allclose(follower.fit(recipe, from_usual=True).of(X), scores, atol=0.01)
+    assert np.abs(follower.usual.of(X) - scores).max() > 0.01
 
 
 def test_class_weights_are_read_for_the_positive_label():
@@ -122,3 +127,20 @@ def test_an_unscaled_ridge_is_fitted_only_where_it_moves_the_anchor(monkeypatch,
     monkeypatch.setattr(fitting, "_stays_near", lambda *_: False)
     assert are_fitted == [distance(placed_for(amount)) > fitting.NEAR for amount in amounts]
     assert set(are_fitted) == {False, True}
+
+
+@pytest.mark.parametrize("n_level_rows", [5, 3000])
+def test_a_fit_that_leaves_the_usual_hessian_behind_is_checked(monkeypatch, n_level_rows):
+    """Five rows of a level are all positive, so only a faint ridge stops its coefficient."""
+    X, y, groups = make_rows(sizes=(6000, 3000))
+    is_rare = n_level_rows == 5
+    X = np.c_[X, np.isin(np.arange(len(y)), np.flatnonzero((y > 0) | (not is_rare))[:n_level_rows])]
+    follower, checks = follower_of(X, y, groups, "logistic"), []
+    minimise = PackedDesign.minimise
+    monkeypatch.setattr(
+        PackedDesign, "minimise", lambda *a, **k: checks.append(1) or minimise(*a, **k)
+    )
+    found = follower.fit(menu.USUAL._replace(scaler="all"), from_usual=True)
+    exact = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky", tol=1e-12))
+    np.testing.assert_allclose(found.of(X), exact.fit(X, y).decision_function(X), atol=0.2)
+    assert len(checks) == is_rare

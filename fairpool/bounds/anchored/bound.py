@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -16,6 +17,7 @@ from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
 from ...metrics.base import Limits, Majorised, Smooth
+from ...metrics.majorants import Plan
 from ...metrics.rates import DecisionRate
 from . import menu
 from .boundary import Boundary
@@ -118,9 +120,13 @@ def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], team: T
     ends = [(metric, side) for metric in alphas if isinstance(metric, Smooth) for side in sides]
     if not ends:
         return {}
-    plans = [metric.plan(side) for metric, side in ends]
-    means = smooth_at_most(plans, placed, np.array([alphas[each] for each, _ in ends]), team)
-    return dict(zip(ends, means, strict=True))
+    table = np.array([alphas[metric] for metric, _ in ends])
+    return dict(zip(ends, smooth_at_most(_plans(*ends), placed, table, team), strict=True))
+
+
+@functools.cache
+def _plans(*ends: tuple[Smooth, bool]) -> tuple[Plan, ...]:
+    return tuple(metric.plan(side) for metric, side in ends)
 
 
 def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: float) -> Means:

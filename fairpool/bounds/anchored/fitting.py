@@ -82,7 +82,7 @@ def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
     """It starts from 0, and has coordinates of its own."""
     columns, trimmed = _without_unused_columns(others)
     follower, coef = Follower(trimmed, target), np.zeros(others.samples.n_features)
-    score = follower.fit(recipe, None)
+    score = follower.fit(recipe, from_usual=False)
     coef[columns] = score.coef
     is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
     basis = WideBasis.of(others.samples, target, is_dropped)
@@ -112,37 +112,38 @@ def _narrow_anchors(
     tame_rows = without_wild_rows(others.samples, others.summary)
     tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
-    usual, scaling = follower.fit(USUAL, None), Scaling.of_usual_values(tame)
-    axes = Axes.of(follower.hessian(usual), scaling, follower.frame.offsets, blocks)
+    scaling = Scaling.of_usual_values(tame)
+    axes = Axes.of(follower.hessian.copy(), scaling, follower.frame.offsets, blocks)
     axes = with_twins_magnified(axes, tame_rows, scaling)
     basis = Basis(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
     n_axes = len(axes.curvatures)
     spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2
     if tame is others:
-        return Anchors(basis, tame_rows, _follow(follower, usual, recipes, basis, 1), spread)
+        return Anchors(basis, tame_rows, _follow(follower, recipes, basis, 1), spread)
 
     # One wild row can move a fit a long way, and the model may have seen it or not.
-    fitted = _follow(follower, usual, recipes, basis, 0.5)
+    fitted = _follow(follower, recipes, basis, 0.5)
     follower = Follower(others, target, decrement_caution(others.samples, others.summary))
-    fitted += _follow(follower, follower.fit(USUAL, None), recipes, basis, 0.5)
+    fitted += _follow(follower, recipes, basis, 0.5)
     return Anchors(basis, tame_rows, fitted, spread)
 
 
 def _follow(
-    follower: Follower, usual: LinearScore, recipes: Collection[Recipe], basis: Basis, part: float
+    follower: Follower, recipes: Collection[Recipe], basis: Basis, part: float
 ) -> list[Anchor]:
-    first = _anchor(follower, USUAL, usual, basis, usual.norm, part)
+    usual_norm = follower.usual.norm
+    first = _anchor(follower, USUAL, follower.usual, basis, usual_norm, part)
     anchors = [first]
     for recipe in recipes:
         if recipe != USUAL and not _stays_near(first, follower, recipe, basis):
-            score = follower.fit(recipe, usual)
-            anchors.append(_anchor(follower, recipe, score, basis, usual.norm, part))
+            score = follower.fit(recipe, from_usual=True)
+            anchors.append(_anchor(follower, recipe, score, basis, usual_norm, part))
     return anchors
 
 
 def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis) -> bool:
     """Whether one Newton step says that the recipe's fit would add nothing to the usual one."""
-    if (pull := follower.pull(recipe, usual.score)) is None:
+    if (pull := follower.pull(recipe)) is None:
         return False
     target, bands = basis.target, basis.bands
     slopes = pull / basis.scale @ basis.axes.of_rows[:-1] / (target.doubling * target.width)

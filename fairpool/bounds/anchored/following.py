@@ -27,12 +27,23 @@ TOLERANCE, LOOSEST_TOLERANCE = 0.005, 1e-5
 FAINT_RIDGE, FAINTEST_RIDGE = 0.01, 1e-4
 SPREAD_ROWS = 512  # that give the units of a weak penalty
 CURVATURE_ROWS = 2**16  # that give the axes
+# In log odds, through any one column. The usual Hessian is then still right to a factor of e.
+TRUSTED_MOVE = 1.0
 
 
 class _Weighed(NamedTuple):
     division: Division
     weights: Floats  # of its parts
     n_rows: float  # that the whole table is worth
+
+
+class _Posed(NamedTuple):
+    """A recipe as a problem on these rows."""
+
+    frame: Frame
+    division: Division
+    weights: Floats
+    penalty: Penalty
 
 
 class Follower:
@@ -54,8 +65,13 @@ class Follower:
         rule = str(recipe.weighting) if recipe.weighting in RULES else "size"
         return self.others.absence(rule).distance(dimension, self.n_rows)
 
-    def hessian(self, at: LinearScore) -> Floats:
-        """Of a narrow table's pooled loss, in the features less `frame.offsets`, and 1."""
+    @functools.cached_property
+    def usual(self) -> LinearScore:
+        return self.fit(USUAL, from_usual=False)
+
+    @functools.cached_property
+    def hessian(self) -> Floats:
+        """Of a narrow table's pooled loss at `usual`, in the features less the offsets, and 1."""
         others, (division, weights, _) = self.others, self._weighed(USUAL)
         if others.has_quadratics:
             return others.quadratic(weights, self.frame).hessian
@@ -64,9 +80,31 @@ class Follower:
             others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
             weights, thinning = normalised(others.parts(division)[1]), 1
         design = PackedDesign(others.packed(division, self.frame), others.n_threads)
-        return design.hessian(weights, self.frame.parameters(at), thinning)
+        return design.hessian(weights, self.frame.parameters(self.usual), thinning)
 
-    def fit(self, recipe: Recipe, start: LinearScore | None) -> LinearScore:
+    def fit(self, recipe: Recipe, from_usual: bool) -> LinearScore:
+        """It starts from the usual fit, or else from 0."""
+        frame, division, weights, penalty = self._posed(recipe)
+        ridge = penalty.ridge if penalty.lasso is None else None  # where that is all the penalty
+        if ridge is not None and self.others.has_quadratics:
+            return frame.score(self.others.quadratic(weights, frame).minimum(ridge))
+
+        design, tolerance = self.others.design(division, frame), self._tolerance(recipe)
+        point = frame.parameters(self.usual) if from_usual else np.zeros(design.n_parameters)
+        # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
+        if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
+            point = np.zeros(len(point))
+        if ridge is not None and isinstance(design, PackedDesign) and self.target.loss.classifies:
+            near = self.hessian if from_usual and frame is self.frame else None
+            start, point = point, design.approach(weights, ridge, tolerance, point, near)
+            # The usual ridge holds every column. Under another, a rare level may still be sliding.
+            if recipe == USUAL or self._is_short(point - start):
+                return frame.score(point)
+        # Along collinear columns only a ridge places the fit, and a rough one would drift there.
+        rough = recipe.penalty != "ridge"
+        return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
+
+    def _posed(self, recipe: Recipe) -> _Posed:
         is_weak = recipe == USUAL or recipe.penalty == "none"
         origin, scales = self.usual_scaling if is_weak else Scaling.by(recipe.scaler, self.others)
         frame = self.frame
@@ -75,29 +113,24 @@ class Follower:
             frame = Frame(origin, 0.0, recipe.intercept != "absent")
         division, weights, n_rows = self._weighed(recipe)
         units = np.concatenate([scales, [1.0]]) if frame.has_intercept else scales
-        penalty = self._penalty(recipe, units, n_rows, is_weak)
-        if self.others.has_quadratics and penalty.ridge is not None and penalty.lasso is None:
-            return frame.score(self.others.quadratic(weights, frame).minimum(penalty.ridge))
+        return _Posed(frame, division, weights, self._penalty(recipe, units, n_rows, is_weak))
 
-        point = np.zeros(len(units)) if start is None else frame.parameters(start)
-        # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
-        if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
-            point = np.zeros(len(units))
-        distance = self.usual_distance(recipe, len(scales) + 1)
+    def _tolerance(self, recipe: Recipe) -> float:
+        distance = self.usual_distance(recipe, len(self.frame.offsets) + 1)
         tolerance = min(TOLERANCE * distance**2, LOOSEST_TOLERANCE)
-        tolerance *= self.caution * self.target.usual_loss
-        design = self.others.design(division, frame)
-        # Along collinear columns only a ridge places the fit, and a rough one would drift there.
-        rough = recipe.penalty != "ridge"
-        return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
+        return tolerance * self.caution * self.target.usual_loss
 
-    def pull(self, recipe: Recipe, usual: LinearScore) -> Floats | None:
+    def _is_short(self, move: Floats) -> bool:
+        low, high, _ = self.others.summary
+        return bool(np.all(np.abs(move[: len(low)]) * (high - low) <= TRUSTED_MOVE))
+
+    def pull(self, recipe: Recipe) -> Floats | None:
         """The slope that `recipe` adds at the usual fit, if it only has another, unscaled ridge."""
         is_like = recipe._replace(penalty="ridge", amount=1.0) == USUAL._replace(scaler="none")
         if not is_like or recipe.penalty not in ("ridge", "none"):
             return None
         of_usual = self._strength(USUAL, self.n_rows) * self.usual_scaling.scale**2
-        return np.asarray((self._strength(recipe, self.n_rows) - of_usual) * usual.coef)
+        return np.asarray((self._strength(recipe, self.n_rows) - of_usual) * self.usual.coef)
 
     def _penalty(self, recipe: Recipe, units: Floats, n_rows: float, is_weak: bool) -> Penalty:
         if recipe.penalty == "ball":
