@@ -1,10 +1,4 @@
-"""`certify` on wide tables, beside the quickest five-fold cross-validation of the same model.
-
-    python bench/speed.py wide
-    python bench/wide.py
-
-The second shows how the widths change when each of the wide route's numbers is moved.
-"""
+"""`certify` on wide tables, beside the quickest five-fold cross-validation of the same model."""
 
 from __future__ import annotations
 
@@ -12,7 +6,6 @@ import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +18,6 @@ from sklearn.preprocessing import normalize
 from workloads import side_by_side, timed
 
 import fairpool as fp
-from fairpool.bounds.anchored import boundary, candidates, smooth, wide_basis
 
 GROUP_SHARES = (0.6, 0.25, 0.13, 0.02)
 ENTRIES_PER_ROW = 30
@@ -134,45 +126,3 @@ def run(quick: bool) -> Iterator[dict]:
             yield compare(case._replace(n_rows=500, n_features=700), 0.01)
         else:
             yield compare(case, 1.0)
-
-
-TUNED = {
-    wide_basis: [
-        "COMMON_SHARE",
-        "LEADING_AXES",
-        "TALLIED_ROWS",
-        "COPIED_ROWS",
-        "DEVIATIONS_PER_UNIT",
-        "DROPPED_UNIT",
-    ],
-    candidates: ["MOST_NOISY_AXES"],
-    boundary: ["WIDE_RIDGES"],
-    smooth: ["WIDE_REACH"],
-}
-
-
-def mean_log_widths(fitted: list[tuple]) -> np.ndarray:
-    """Of the Brier score, and of the error rate."""
-    found = [[fp.certify(*each, metric=name) for each in fitted] for name in ("brier", "error")]
-    return np.log([[each.upper - each.empirical for each in row] for row in found]).mean(
-        axis=(1, 2)
-    )
-
-
-def main() -> None:
-    fitted = []
-    for case in CASES:
-        X, y, groups = case._replace(n_rows=min(case.n_rows, 20_000)).table(seed=1)
-        fitted.append((case.models()[0].fit(X, y), X, y, groups))
-    before = mean_log_widths(fitted)
-    for module, names in TUNED.items():
-        for name in names:
-            value = getattr(module, name)
-            for moved in (value // 4 if isinstance(value, int) else value / 4, value * 4):
-                with mock.patch.object(module, name, moved):
-                    brier, error = np.expm1(mean_log_widths(fitted) - before)
-                print(f"{name} = {moved}: brier {brier:+.1%}, error {error:+.1%}", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -19,7 +19,7 @@ from .._core.softening import Softening
 from .._core.status import Status
 from .._core.stream import Stream
 
-# These numbers show in `python bench/speed.py solvers`.
+# `python bench/settings.py sample` tries these numbers.
 # With fewer rows a feature, the sample's search takes more passes than its size saves.
 ROWS_PER_FEATURE = 4
 # A sample of more than one row in so many saves less than the further accuracy that it needs.

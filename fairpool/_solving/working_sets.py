@@ -8,7 +8,7 @@ from .._arrays import Flags
 from .._core.search import Search
 from .._core.status import Status
 
-# These numbers show in `python bench/speed.py wide-fits`.
+# `python bench/settings.py working-sets` tries these numbers.
 # A copy costs several passes, so a search first gets this many on all the columns, which is enough
 # for most. Each copy may then do as much work.
 PASSES_PER_COPY = 20

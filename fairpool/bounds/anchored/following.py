@@ -20,6 +20,7 @@ from .others import Others
 from .scalers import Scaling
 from .target import Target
 
+# `python bench/settings.py anchors` tries the tolerances and the trusted move.
 # The gap that a fit may leave, as a share of its usual squared distance from the model. The fit is
 # then off by a tenth of that distance.
 TOLERANCE, LOOSEST_TOLERANCE = 0.005, 1e-5

@@ -18,6 +18,7 @@ from ..._matrices import Matrix
 from .basis import Basis
 from .fitting import Anchors
 
+# `python bench/settings.py units` tries the numbers that choose a unit.
 # A unit is 1, or `STEP` to a power of at least this size: a nearer one would not repay its share.
 STEP, LEAST_POWER = 4.0, 3
 PLAIN_SHARE = 0.95  # for every unit being 1, which suits indicators and standardised columns

@@ -23,7 +23,7 @@ from .basis import Reader
 from .outliers import tamed
 from .target import Target
 
-# `python bench/wide.py` shows what these numbers do to the widths.
+# `python bench/settings.py wide` shows what these numbers do to the widths.
 COMMON_SHARE = 0.25  # of the rows: a column that so many use costs little more when dense
 LEADING_AXES = 32
 TALLIED_ROWS = 16_384  # that tell how much each rare column is used

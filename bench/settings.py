@@ -1,0 +1,185 @@
+"""What each hand-set number does to the widths or the time, when it is moved fourfold either way.
+
+    python bench/settings.py [STUDY ...]
+
+A figure is the change in the geometric mean over the study's simulated tables.
+"""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import ModuleType
+from typing import Any, NamedTuple
+from unittest import mock
+
+import numpy as np
+import wide
+from sklearn.linear_model import LogisticRegression
+from workloads import simulated, timed
+
+import fairpool as fp
+from fairpool._solving import sampled_bound, working_sets
+from fairpool.bounds.anchored import (
+    boundary,
+    candidates,
+    following,
+    smooth,
+    twins,
+    units,
+    wide_basis,
+)
+
+FACTOR = 4
+POOLED = fp.PowerMean(1, "size")
+
+Job = Callable[..., Any]  # `certify` or `fit`, with its table
+
+
+def certifying(X: Any, y: np.ndarray, groups: np.ndarray, model: Any = None) -> Job:
+    model = model or fp.fit(X, y, groups, loss="logistic", malfare=POOLED)
+    return partial(fp.certify, model, X, y, groups)
+
+
+def wide_tables() -> Iterator[Job]:
+    for case in wide.CASES:
+        X, y, groups = case._replace(n_rows=min(case.n_rows, 20_000)).table(seed=1)
+        yield certifying(X, y, groups, case.models()[0].fit(X, y))
+
+
+def nearly_equal_columns() -> Iterator[Job]:
+    """Start and end times, raw powers of a year, and rare levels, which must not pass for twins."""
+    X, y, groups, *_ = simulated("logistic", 10_000, 6)
+    rng = np.random.default_rng(1)
+    starts = np.round(1.7e9 + 3e7 * rng.random(len(y)))
+    for seconds in (1, 60, 3600, 86_400):
+        ends = starts + np.round(seconds * (5 + 4 * X[:, 0]))
+        yield certifying(np.c_[X[:, 1:], starts, ends], y, groups)
+    years = np.round(2020 + 5 * X[:, :1])
+    for highest in (2, 3):
+        yield certifying(np.c_[X[:, 1:], years ** np.arange(1, highest + 1)], y, groups)
+    X = np.c_[X, rng.random((len(y), 10)) < 0.001]
+    yield certifying(X, y, groups, LogisticRegression().fit(X, y))
+
+
+def columns_of_one_group() -> Iterator[Job]:
+    X, y, groups, *_ = simulated("logistic", 5000, 6)
+    is_last = groups[:, None] == groups.max()
+    for unit, count in itertools.product((1e-4, 0.05, 1, 20, 5e4), (1, 3)):
+        yield certifying(np.c_[X, is_last, is_last * X[:, :count] * unit], y, groups)
+
+
+def anchors_of_other_recipes() -> Iterator[Job]:
+    for (n, d), one_hot in itertools.product([(3000, 40), (10_000, 100)], (False, True)):
+        X, y, groups, *_ = simulated("logistic", n, d, 5, one_hot)
+        yield certifying(X, y, groups, LogisticRegression(class_weight="balanced").fit(X, y))
+        yield certifying(X, y, groups, fp.fit(X, y, groups, loss="logistic"))
+
+
+def unpenalised_wide_fits() -> Iterator[Job]:
+    for loss, (n, d) in itertools.product(("squared", "logistic"), [(9000, 400), (20_000, 300)]):
+        yield partial(fp.fit, *simulated(loss, n, d)[:3], loss=loss)
+
+
+def wide_fits_on_balls() -> Iterator[Job]:
+    dense, weighted_words, _, words, _ = wide.CASES
+    for case, radius in [(dense, 3), (dense, 20), (weighted_words, 300), (words, 300)]:
+        yield partial(fp.fit, *case.table(seed=1), loss="logistic", radius=radius)
+
+
+def width(metric: str, job: Job) -> float:
+    found = job(metric=metric)
+    return float(np.log(found.upper - found.empirical).mean())
+
+
+# Each gives a logarithm.
+MEASURES: dict[str, Callable[[Job], float]] = {
+    "brier": partial(width, "brier"),
+    "error": partial(width, "error"),
+    "time": lambda job: float(np.log(timed(job, rest=0)[0])),
+}
+
+
+class Study(NamedTuple):
+    jobs: Callable[[], Iterator[Job]]
+    measures: tuple[str, ...]
+    numbers: dict[ModuleType, str]
+
+    def changes(self) -> Iterator[str]:
+        jobs = list(self.jobs())
+
+        def measured() -> np.ndarray:
+            return np.mean([list(map(MEASURES[each], jobs)) for each in self.measures], axis=1)
+
+        before = measured()
+        for module, names in self.numbers.items():
+            for name in names.split():
+                value = getattr(module, name)
+                for moved in (type(value)(value / FACTOR), value * FACTOR):
+                    with mock.patch.object(module, name, moved):
+                        found = zip(self.measures, np.expm1(measured() - before), strict=True)
+                    listed = ", ".join(f"{measure} {change:+.1%}" for measure, change in found)
+                    yield f"{name} = {moved:g}: {listed}"
+
+
+WIDTHS = ("brier", "error")
+STUDIES = {
+    "wide": Study(
+        wide_tables,
+        WIDTHS,
+        {
+            wide_basis: "COMMON_SHARE LEADING_AXES TALLIED_ROWS COPIED_ROWS DEVIATIONS_PER_UNIT "
+            "DROPPED_UNIT",
+            candidates: "MOST_NOISY_AXES",
+            boundary: "WIDE_RIDGES",
+            smooth: "WIDE_REACH",
+        },
+    ),
+    "twins": Study(
+        nearly_equal_columns,
+        WIDTHS,
+        {
+            twins: "FAINT_EIGENVALUE ORDINARY_EIGENVALUE JUDGING_ROWS LEAST_USUAL_SQUARE "
+            "LEAST_DEVIATION"
+        },
+    ),
+    "units": Study(columns_of_one_group, WIDTHS, {units: "USUAL_ENTRY JUDGING_ROWS"}),
+    "anchors": Study(
+        anchors_of_other_recipes,
+        (*WIDTHS, "time"),
+        {following: "TOLERANCE LOOSEST_TOLERANCE TRUSTED_MOVE"},
+    ),
+    "sample": Study(
+        unpenalised_wide_fits,
+        ("time",),
+        {
+            sampled_bound: "ROWS_PER_FEATURE SHORTEST_STEP PASSES_BETWEEN_LOOKS OWN_SLACK "
+            "KEPT_CURVATURE"
+        },
+    ),
+    "working-sets": Study(
+        wide_fits_on_balls,
+        ("time",),
+        {working_sets: "PASSES_PER_COPY FEWEST_PASSES SMALL_SHARE CHECKING_PASSES LARGEST_SHARE"},
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", metavar="STUDY", help=", ".join(STUDIES))
+    names = parser.parse_args().studies
+    if unknown := set(names) - set(STUDIES):
+        parser.error(f"no such study: {', '.join(unknown)}")
+    warnings.simplefilter("ignore", fp.ConvergenceWarning)  # rare levels separate the classes
+    for name in names or STUDIES:
+        print(f"\n## {name}\n")
+        for line in STUDIES[name].changes():
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
