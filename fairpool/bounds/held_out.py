@@ -44,7 +44,8 @@ def binomial_at_most(counts: Floats, sizes: Indices, alphas: Floats) -> Floats:
     from scipy.special import betainccinv
 
     upper = betainccinv(counts + 1, np.maximum(sizes - counts, 1), alphas)
-    return np.where(counts < sizes, upper, 1.0)
+    # SciPy gives NaN for some ends that round to 1, at levels under about 1e-100.
+    return np.where(counts < sizes, np.fmin(upper, 1.0), 1.0)
 
 
 def _log_losses(metric: Bounded, rows: ScoredRows, limits: Limits, slopes: Floats) -> Floats:

@@ -22,8 +22,9 @@ class Intervals(NamedTuple):
     converged: Flags | None = None
 
     def cut(self) -> tuple[Floats, Floats]:
+        """An end that is NaN proves nothing, and so becomes the metric's limit."""
         low, high = self.metric_range
         return (
-            np.fmin(np.maximum(self.lower, low), self.empirical),
-            np.fmax(np.minimum(self.upper, high), self.empirical),
+            np.fmin(np.fmax(self.lower, low), self.empirical),
+            np.fmax(np.fmin(self.upper, high), self.empirical),
         )

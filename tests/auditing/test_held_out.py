@@ -17,6 +17,7 @@ from sklearn.svm import SVC
 from support import TARGET_RANGE, make_rows, needs_tables
 
 import fairpool as fp
+from fairpool.bounds.intervals import Intervals
 
 RATES = {
     "selection_rate": fairlearn.selection_rate,
@@ -223,3 +224,18 @@ def test_a_tall_table_takes_under_twice_its_memory():
     assert peak < 2 * sum(column.nbytes for column in columns)
     wrong = np.bincount(columns[2], columns[0] != columns[1])
     np.testing.assert_allclose(audit["error"].empirical, wrong / np.bincount(columns[2]))
+
+
+@pytest.mark.parametrize("delta", [1e-200, 1e-290])
+def test_a_minute_delta_leaves_nearly_the_whole_range(delta):
+    sizes = np.arange(8, 40)
+    groups = np.repeat(sizes, sizes)
+    selected = np.concatenate([np.arange(size) >= 3 for size in sizes])
+    found = fp.audit(test=(selected, selected, groups), metrics="selection_rate", delta=delta)
+    assert np.all(found.certificates[0].upper == 1)
+    assert np.all(found.certificates[0].lower < 1e-3)
+
+
+def test_an_end_that_is_no_number_proves_nothing():
+    ends = Intervals(np.array([0.3, 0.3]), np.array([np.nan, 0.2]), np.array([0.4, np.nan]), (0, 1))
+    np.testing.assert_equal(ends.cut(), ([0, 0.2], [0.4, 1]))

@@ -9,6 +9,8 @@ import pytest
 from oracles.coordinates import coordinates
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support import make_rows
 
 import fairpool as fp
@@ -126,3 +128,15 @@ def test_a_share_that_would_underflow_is_not_chosen():
     rows = X, rng.integers(2, size=1060), groups
     placed = placed_for(rows, LinearScore(np.zeros(200), 0.0))
     assert placed.in_suitable_units() == (placed, PLAIN_SHARE)
+
+
+def test_the_minute_share_of_many_units_gives_a_wide_interval():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [2000, 1000, 60])
+    for _ in range(6):
+        uses = (groups == 2) & (rng.random(3060) < 0.9)
+        X = np.c_[rng.normal(size=(3060, 3)), rng.uniform(200, 400, (3060, 140)) * uses[:, None]]
+        y = X[:, 0] > rng.logistic(size=3060) / 2
+        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+        found = fp.certify(model, X, y, groups, metric="error")
+        assert found.empirical[2] < 0.1
+        assert found.upper[2] >= 0.2  # no model errs less
