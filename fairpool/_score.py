@@ -16,6 +16,11 @@ ROUNDING = 1e-14  # of a row's reach: the most that float64 moves its score, how
 CANCELLING = 1e3  # times its margin. A wild row's reach is huge, but so is its margin.
 
 
+def reach_of_cut(cut: float) -> float:
+    """What comparing with it adds to a row's reach. A probability near a half rounds as 1 does."""
+    return 1 + abs(cut)
+
+
 class Lookup(NamedTuple):
     """What one category adds to the score."""
 

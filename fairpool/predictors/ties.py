@@ -8,7 +8,7 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices
 from .._inputs.numeric import Features
-from .._score import ROUNDING, LinearScore
+from .._score import ROUNDING, LinearScore, reach_of_cut
 from .refusal import NeedsHeldOutRowsError
 
 # Of a group's small margins: well above float32 rounding.
@@ -47,7 +47,7 @@ def confirm_decisions(
     agrees = np.asarray(rows.decisions == (margins > 0))
     if len(doubtful := np.flatnonzero(~agrees)):
         sizes, kinds = np.abs(margins), 2 * (margins > 0) + rows.outcomes
-        reach = score.reach(features, doubtful) + abs(cut)
+        reach = score.reach(features, doubtful) + reach_of_cut(cut)
         agrees[doubtful] = sizes[doubtful] <= ROUNDING * reach  # which the bound allows for
         for group in np.unique(rows.groups[~agrees]):
             own = rows.groups == group

@@ -123,6 +123,17 @@ def test_a_level_at_the_threshold_is_a_tie_beside_dates_as_numbers(first_date):
         assert np.all(found.upper >= np.mean(chances >= threshold))
 
 
+def test_a_models_own_probability_near_a_half_is_a_tie():
+    rng, groups = np.random.default_rng(0), np.arange(600) % 3
+    X = rng.integers(2, size=(600, 2)).astype(float)
+    y = rng.logistic(size=600) < X @ [1, 0.5]
+    model = LogisticRegression().fit(X, y)
+    for intercept in rng.normal(0, 1e-3, 10):
+        model.intercept_[0] = intercept
+        threshold = model.predict_proba([[0, 0]])[0, 1]
+        assert fp.certify(model, X, y, groups, metric="selection_rate", threshold=threshold).proved
+
+
 @pytest.mark.parametrize("spread", [5, 60, 3600])
 def test_start_and_end_times_cost_at_most_twice_the_width_of_durations(spread):
     X, y, groups = make_rows(sizes=(6000, 3000, 1000))
@@ -145,6 +156,17 @@ def test_raw_powers_of_a_year_cost_at_most_twice_the_width_of_centred_ones():
         found = fp.certify(fp.fit(*rows, loss="logistic"), *rows)
         widths.append(found.upper - found.lower)
     assert np.all(widths[1] < 2 * widths[0])
+
+
+@pytest.mark.parametrize("stored", [np.float32, lambda X: X.round(6), lambda X: X.round(4)])
+@pytest.mark.parametrize("metric", ["brier", "error"])
+def test_the_rounding_of_stored_numbers_does_not_pass_for_a_twin(metric, stored):
+    """Outside the first group, the slopes of the other two sum to the first column."""
+    X, y, groups = make_rows(sizes=(3000, 3000, 3000))
+    X = StandardScaler().fit_transform(np.c_[X, X[:, :1] * (groups[:, None] == [1, 2])])
+    model = LogisticRegression().fit(X, y)
+    found = [fp.certify(model, each, y, groups, metric=metric) for each in (stored(X), X)]
+    np.testing.assert_allclose(*(each.upper - each.lower for each in found), rtol=0.1)
 
 
 @pytest.mark.parametrize("n_codes", [3, 9])

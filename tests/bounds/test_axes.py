@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from support import make_rows
 
+import fairpool as fp
 from fairpool._inputs.samples import as_samples
+from fairpool.bounds.anchored import bound
 from fairpool.bounds.anchored.axes import Axes
 from fairpool.bounds.anchored.scalers import Scaling
-from fairpool.bounds.anchored.twins import with_twins_magnified
+from fairpool.bounds.anchored.twins import twins_magnified
 
 COLUMNS = {
     "independent": lambda Z: Z,
@@ -43,9 +46,23 @@ def test_magnifying_twins_keeps_every_score_and_spares_a_rare_level():
     scaling = Scaling(np.zeros(4), np.ones(4))
     samples = as_samples(X, X[:, 0], np.zeros(2000), classify=False, n_threads=1)
     plain = Axes.of(Z.T * weights @ Z, scaling, np.zeros(4), [])
-    axes = with_twins_magnified(plain, samples, scaling)
+    axes = twins_magnified(plain, samples, scaling)
 
     assert [np.sum(each.curvatures < 1e-6) for each in (plain, axes)] == [2, 1]
     assert np.argmax(np.abs(axes.of_rows[:, 0])) == 3
     np.testing.assert_allclose(axes.of_rows @ axes.of_models.T, np.eye(5), atol=1e-13)
     np.testing.assert_allclose(weights @ (Z @ axes.of_rows) ** 2, axes.curvatures, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("difference", "n_choices"), [(1, 1), (1e-5, 2)])
+def test_the_choices_of_axes_divide_a_groups_part_of_delta(monkeypatch, difference, n_choices):
+    X, y, groups = make_rows(sizes=(900, 500))
+    X[:, 1], spent = X[:, 0] + difference * X[:, 1], []
+
+    def smooth_at_most(plans, placed, alphas, team):
+        spent.append(alphas[0, 0])
+        return np.ones(alphas.shape)
+
+    monkeypatch.setattr(bound, "smooth_at_most", smooth_at_most)
+    fp.certify(fp.fit(X, y, groups, loss="logistic"), X, y, groups, delta=0.04)
+    assert spent == pytest.approx([0.01 / n_choices] * 2 * n_choices)

@@ -69,7 +69,7 @@ def everything_in_the_candidates(placed):
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
     band = boundary.Boundary(at_anchor, 0.0).usual_bands
-    basis = pickle.dumps(placed.basis)
+    basis = [pickle.dumps(each.basis) for each in placed.in_each_choice_of_axes()]
     return [basis, placed.anchors_own_rows(), placed.sizes, *shapes, placed.anchors, band]
 
 

@@ -32,7 +32,8 @@ def placed_for(rows, score):
     samples = as_samples(*rows, classify=True, n_threads=1)
     claim = Claim(Members.of(samples).take([2]), score, {})
     ((*_, placed),) = AnchoredBound(samples, None, 1).placed([claim])
-    return placed
+    ((_, in_units, share),) = placed.by_units()
+    return in_units, share
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -50,7 +51,7 @@ def test_the_unit_hardly_matters(metric, form):
 def test_the_coordinates_give_every_rows_score():
     X, _, groups = rows = interacting_rows(5e4)
     score = LinearScore(np.array([0.3, -1, 2, 0.1, 0.5, 2e-5]), 0.3)
-    placed, share = placed_for(rows, score).in_suitable_units()
+    placed, share = placed_for(rows, score)
     Z = coordinates(placed.basis, X[groups == 2])
 
     assert share < 1 - PLAIN_SHARE
@@ -70,7 +71,7 @@ def test_given_the_units_nothing_depends_on_the_groups_rows_or_the_model(monkeyp
 
     def candidates(seed):
         score = LinearScore(np.random.default_rng(seed).normal(size=6), seed)
-        placed, share = placed_for(rows, score).in_suitable_units()
+        placed, share = placed_for(rows, score)
         return pickle.dumps(placed.basis), placed.anchors, share
 
     monkeypatch.setattr(Units, "suiting", fixed)
@@ -79,7 +80,7 @@ def test_given_the_units_nothing_depends_on_the_groups_rows_or_the_model(monkeyp
     np.testing.assert_equal(candidates(1), before)
 
 
-@pytest.mark.parametrize("n_columns", [0, 1, 2])
+@pytest.mark.parametrize("n_columns", [1, 2])
 def test_the_shares_of_all_units(n_columns):
     powers = [0, *(sign * size for size in range(LEAST_POWER, 100) for sign in (-1, 1))]
     choices = itertools.product(powers, repeat=n_columns)
@@ -102,13 +103,23 @@ def test_the_bound_spends_only_the_units_share(monkeypatch, unit):
     assert spent == pytest.approx({4000: 0.01, 1000: 0.01, 400: 0.01 * share})
 
 
+@pytest.mark.parametrize("metric", ["brier", "error"])
+def test_a_group_does_not_pay_for_the_units_of_another_in_its_fold(metric):
+    X, y, groups = make_rows(sizes=(400,) * 16)
+    own, widths = (groups == 0)[:, None] * np.random.default_rng(0).random((len(y), 10)), []
+    for unit in (1, 5e4):
+        rows = np.c_[X, unit * own], y, groups
+        found = fp.certify(fp.fit(*rows, loss="logistic"), *rows, metric=metric)
+        widths.append((found.upper - found.lower)[1:])
+    assert np.all(widths[1] < 1.05 * widths[0])
+
+
 def test_a_categorys_columns_keep_their_scales():
     X, y, groups = make_rows(sizes=(2000, 1000, 300))
     levels = np.where(groups == 2, "unseen", [f"level {k % 200}" for k in range(len(y))])
     frame = pd.DataFrame({"number": X[:, 0], "level": levels, "group": groups.astype(str)})
     score = fp.fit(frame, y, groups, loss="logistic")._score
-    placed = placed_for((frame, y, groups.astype(str)), score)
-    assert placed.in_suitable_units() == (placed, 1)
+    assert placed_for((frame, y, groups.astype(str)), score)[1] == 1
 
 
 def test_a_model_that_memorises_noise_through_such_columns_is_not_believed():
@@ -126,8 +137,7 @@ def test_a_share_that_would_underflow_is_not_chosen():
     rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [500, 500, 60])
     X = 1e15 * rng.normal(size=(1060, 200)) * (groups == 2)[:, None]
     rows = X, rng.integers(2, size=1060), groups
-    placed = placed_for(rows, LinearScore(np.zeros(200), 0.0))
-    assert placed.in_suitable_units() == (placed, PLAIN_SHARE)
+    assert placed_for(rows, LinearScore(np.zeros(200), 0.0))[1] == PLAIN_SHARE
 
 
 def test_the_minute_share_of_many_units_gives_a_wide_interval():

@@ -31,6 +31,10 @@ class Basis(NamedTuple):
     bands: Bands
     target: Target
 
+    @classmethod
+    def of(cls, scaling: tuple[Floats, Floats], axes: Axes, target: Target) -> Basis:
+        return cls(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
+
     @property
     def constant(self) -> Floats:
         """The model whose score is 1 in every row."""

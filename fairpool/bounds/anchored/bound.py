@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import dataclasses
-import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
@@ -17,7 +16,6 @@ from ..._inputs.samples import Samples
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
 from ...metrics.base import Limits, Majorised, Smooth
-from ...metrics.majorants import Plan
 from ...metrics.rates import DecisionRate
 from . import menu
 from .boundary import Boundary
@@ -102,13 +100,23 @@ class AnchoredBound:
         return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed, team: Team) -> Floats:
+        ends = np.empty((len(claim.alphas), len(positions), 2))
+        for alike, own, share in placed.by_units():
+            choices = own.in_each_choice_of_axes()
+            share /= len(choices) * self.n_layouts
+            groups = positions[alike]
+            alphas = {metric: share * each[groups] for metric, each in claim.alphas.items()}
+            ends[:, alike] = self._narrowest(claim, choices, alphas, team)
+        return ends
+
+    def _narrowest(self, claim: Claim, choices: list[Placed], alphas: Alphas, team: Team) -> Floats:
         sides = (False,) if claim.upper_only else (False, True)
-        placed, share = placed.in_suitable_units()
-        share /= self.n_layouts
-        alphas = {metric: share * each[positions] for metric, each in claim.alphas.items()}
-        means = _smooth_means(placed, alphas, sides, team)
-        means |= _rate_means(placed, alphas, sides, claim.cut)
-        ends = np.empty((len(alphas), len(positions), 2))
+        means: Means = {}
+        for placed in choices:
+            found = _smooth_means(placed, alphas, sides, team)
+            found |= _rate_means(placed, alphas, sides, claim.cut)
+            means = {end: np.fmin(mean, means.get(end, mean)) for end, mean in found.items()}
+        ends = np.empty((len(alphas), len(choices[0].sizes), 2))
         for own, metric in zip(ends, alphas, strict=True):
             low, high = metric.limits(self.target_range)
             own[:, 0] = low + (high - low) * (1 - means.get((metric, True), 1.0))
@@ -121,12 +129,8 @@ def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], team: T
     if not ends:
         return {}
     table = np.array([alphas[metric] for metric, _ in ends])
-    return dict(zip(ends, smooth_at_most(_plans(*ends), placed, table, team), strict=True))
-
-
-@functools.cache
-def _plans(*ends: tuple[Smooth, bool]) -> tuple[Plan, ...]:
-    return tuple(metric.plan(side) for metric, side in ends)
+    plans = [metric.plan(side) for metric, side in ends]
+    return dict(zip(ends, smooth_at_most(plans, placed, table, team), strict=True))
 
 
 def _rate_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], cut: float) -> Means:

@@ -22,7 +22,6 @@ from ..._recipe import Recipe
 from ..._score import LinearScore
 from ...malfare import DEFAULT_WEIGHTS
 from .axes import Axes
-from .bands import Bands
 from .basis import Basis
 from .following import Follower
 from .menu import FOR_RATES, FOR_SMOOTH, USUAL
@@ -30,7 +29,7 @@ from .others import Others
 from .outliers import without_wild_rows
 from .scalers import Scaling
 from .target import Target
-from .twins import with_twins_magnified
+from .twins import twins_magnified
 from .wide_basis import WideBasis
 
 # An anchor so near the usual one, in usual distances, cannot make up for its smaller share.
@@ -56,6 +55,11 @@ class Anchors(NamedTuple):
     rows: Samples  # that gave the basis
     fitted: list[Anchor]
     spread: float  # of the usual model with tempered weights: see `distances`
+    twins: Axes | None = None  # other axes for the basis, if some columns are nearly equal
+
+    def moved_to(self, basis: Basis) -> Anchors:
+        fitted = [each.moved_to(each.score, basis) for each in self.fitted]
+        return self._replace(basis=basis, fitted=fitted)
 
     def following(self, recipes: Collection[Recipe]) -> Anchors:
         return self._replace(fitted=[each for each in self.fitted if each.recipe in recipes])
@@ -114,18 +118,17 @@ def _narrow_anchors(
     follower = Follower(tame, target)
     scaling = Scaling.of_usual_values(tame)
     axes = Axes.of(follower.hessian.copy(), scaling, follower.frame.offsets, blocks)
-    axes = with_twins_magnified(axes, tame_rows, scaling)
-    basis = Basis(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
+    basis, twins = Basis.of(scaling, axes, target), twins_magnified(axes, tame_rows, scaling)
     n_axes = len(axes.curvatures)
     spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2
     if tame is others:
-        return Anchors(basis, tame_rows, _follow(follower, recipes, basis, 1), spread)
+        return Anchors(basis, tame_rows, _follow(follower, recipes, basis, 1), spread, twins)
 
     # One wild row can move a fit a long way, and the model may have seen it or not.
     fitted = _follow(follower, recipes, basis, 0.5)
     follower = Follower(others, target, decrement_caution(others.samples, others.summary))
     fitted += _follow(follower, recipes, basis, 0.5)
-    return Anchors(basis, tame_rows, fitted, spread)
+    return Anchors(basis, tame_rows, fitted, spread, twins)
 
 
 def _follow(

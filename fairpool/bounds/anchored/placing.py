@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +11,14 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._core.labels import spread_over_runs
 from ..._inputs.samples import Samples
-from ..._matrices import Matrix
-from ..._score import ROUNDING
-from .basis import Reader
+from ..._matrices import EVERY, Matrix, Selection
+from ..._score import ROUNDING, reach_of_cut
+from .basis import Basis, Reader
 from .claims import Claim, Members
 from .encoding import Encoding
 from .fitting import Anchors
 from .markers import Markers, Template
-from .units import Units
+from .units import units_of_groups
 from .wide_basis import WideBasis
 
 BLOCK_ROWS = 8192  # the arrays for so many then stay in cache
@@ -84,14 +84,27 @@ class Placed:
         if self._spare.any():
             self.shares_of_spare_rows = np.bincount(self._groups, self._spare > 0) / self.sizes
 
-    def in_suitable_units(self) -> tuple[Placed, float]:
-        """With the units that suit these rows in columns that no anchor saw, and their share."""
-        anchors, encoding = self._fold
-        units = Units.suiting(anchors, self._table.n_features, self._matrix, self._rows)
-        if not units.powers.any():
-            return self, units.share
-        fold = units.applied_to(anchors), encoding
-        return Placed(self._table, self._claim, self._members, fold), units.share
+    def by_units(self) -> Iterator[tuple[Selection, Placed, float]]:
+        """Groups in the units that suit them in columns that no anchor saw, and their share."""
+        anchors, _ = self._fold
+        chosen = units_of_groups(anchors, self._table.n_features, self._matrix, self._members)
+        if not any(units.powers.any() for _, units in chosen):
+            yield EVERY, self, chosen[0][1].share if chosen else 1.0
+            return
+        for positions, units in chosen:
+            members = self._members.take(positions)
+            yield np.array(positions), self._beside(units.applied_to(anchors), members), units.share
+
+    def in_each_choice_of_axes(self) -> list[Placed]:
+        """The anchors' rows alone decide whether there are one or two."""
+        (anchors, _), basis = self._fold, self.basis
+        if anchors.twins is None or isinstance(basis, WideBasis):
+            return [self]
+        magnified = Basis.of((basis.centre, basis.scale), anchors.twins, basis.target)
+        return [self, self._beside(anchors.moved_to(magnified), self._members)]
+
+    def _beside(self, anchors: Anchors, members: Members) -> Placed:
+        return Placed(self._table, self._claim, members, (anchors, self._fold[1]))
 
     def by_template(self) -> list[Placed] | None:
         """Each group alone, with the template that its rows fit if any. None without markers."""
@@ -109,7 +122,7 @@ class Placed:
         """The most that rounding moves a classifier's margin, in a row where that could matter."""
         score, features = self._claim.score, self._table.features
         reach = score.cancelling_reach(features, self._rows, self._scores - cut)
-        return ROUNDING * (max(reach, abs(score.intercept)) + abs(cut))
+        return ROUNDING * (max(reach, abs(score.intercept)) + reach_of_cut(cut))
 
     def anchors_own_rows(self) -> tuple[Floats, Floats]:
         """A sample of them: their squared lengths in each band, and their scores by each anchor."""

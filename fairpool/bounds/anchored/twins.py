@@ -1,7 +1,10 @@
 """Axes for the differences of nearly equal columns, such as start and end times.
 
-The rows hardly vary along such an axis, so a model may lie very far along it. It is magnified until
-the rows vary as they do along any other. `python bench/settings.py twins` tries the numbers below.
+The rows hardly vary along such an axis, so a model may lie very far along it. It is magnified
+until the rows vary as they do along any other. `python bench/settings.py twins` tries the numbers.
+
+What seems a twin may also be the rounding of stored numbers, along which the absent group's rows
+lie far. So the plain axes keep half of the share.
 """
 
 from __future__ import annotations
@@ -23,12 +26,12 @@ JUDGING_ROWS, LEAST_USUAL_SQUARE = 128, 0.05
 LEAST_DEVIATION = 3e-9
 
 
-def with_twins_magnified(axes: Axes, samples: Samples, scaling: Scaling) -> Axes:
-    """Those faint axes along which most of these rows vary."""
+def twins_magnified(axes: Axes, samples: Samples, scaling: Scaling) -> Axes | None:
+    """Those faint axes along which most of these rows vary. None if there are none."""
     largest = axes.curvatures[-1]
     n_null, n_faint = axes.curvatures.searchsorted([0, FAINT_EIGENVALUE * largest], "right")
     if n_faint == 0:
-        return axes
+        return None
     order = samples.order[:: 1 + len(samples.order) // JUDGING_ROWS]
     rows = (dense_rows(samples.features.values, order) - scaling.centre) / scaling.scale
 
@@ -41,7 +44,7 @@ def with_twins_magnified(axes: Axes, samples: Samples, scaling: Scaling) -> Axes
     curvatures = measured.curvatures[:n_faint]
     is_usual = 2 * np.count_nonzero(along**2 > LEAST_USUAL_SQUARE * curvatures, axis=0) > len(rows)
     if not len(twins := np.flatnonzero(is_usual & (curvatures > 0))):
-        return axes
+        return None
 
     magnified, factors = axes.curvatures.copy(), np.ones(len(axes.curvatures))
     magnified[twins] = ORDINARY_EIGENVALUE * largest

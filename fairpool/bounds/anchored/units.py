@@ -6,6 +6,7 @@ set a candidate. So every choice of units has a share, and the group's rows only
 
 from __future__ import annotations
 
+import collections
 import math
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from ..._core.entries import tally_entries
 from ..._core.scales import SMALLEST_SCALE
 from ..._matrices import Matrix
 from .basis import Basis
+from .claims import Members
 from .fitting import Anchors
 
 # `python bench/settings.py units` tries the numbers that choose a unit.
@@ -32,10 +34,8 @@ class Units(NamedTuple):
     powers: Indices  # 0 for a unit of 1
 
     @classmethod
-    def suiting(cls, anchors: Anchors, n_numbers: int, X: Matrix, rows: Indices) -> Units:
+    def suiting(cls, columns: Indices, X: Matrix, rows: Indices) -> Units:
         """Those worth evaluating on these rows. Any choice of the powers is valid."""
-        if not len(columns := _unused_columns(anchors, n_numbers)):
-            return cls(columns, columns)
         sample = np.ascontiguousarray(rows[:: 1 + len(rows) // JUDGING_ROWS])
         uses, _, logs = tally_entries(X, sample, SMALLEST_SCALE)[:, columns]
         powers = np.ceil((logs / np.maximum(uses, 1) - math.log2(USUAL_ENTRY)) / math.log2(STEP))
@@ -45,8 +45,6 @@ class Units(NamedTuple):
     @property
     def share(self) -> float:
         """Shared out by the number of units that are not 1, then their places and powers."""
-        if not len(self.columns):
-            return 1.0
         if not (sizes := np.abs(self.powers[self.powers != 0]).tolist()):
             return PLAIN_SHARE
         count = len(sizes)
@@ -57,9 +55,19 @@ class Units(NamedTuple):
         assert isinstance(anchors.basis, Basis)
         scale = anchors.basis.scale.copy()
         scale[self.columns] = STEP**self.powers
-        basis = anchors.basis._replace(scale=scale)
-        fitted = [each.moved_to(each.score, basis) for each in anchors.fitted]
-        return anchors._replace(basis=basis, fitted=fitted)
+        return anchors.moved_to(anchors.basis._replace(scale=scale))
+
+
+def units_of_groups(
+    anchors: Anchors, n_numbers: int, X: Matrix, members: Members
+) -> list[tuple[list[int], Units]]:
+    """The positions of groups that suit the same units, with those. Empty if there is no choice."""
+    if not len(columns := _unused_columns(anchors, n_numbers)):
+        return []
+    alike = collections.defaultdict(list)
+    for position, rows in enumerate(np.split(members.rows, members.sizes.cumsum()[:-1])):
+        alike[tuple(Units.suiting(columns, X, rows).powers.tolist())].append(position)
+    return [(positions, Units(columns, np.array(powers))) for powers, positions in alike.items()]
 
 
 def _unused_columns(anchors: Anchors, n_numbers: int) -> Indices:
