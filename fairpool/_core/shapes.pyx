@@ -62,17 +62,15 @@ def squared_distances(const double[::1] model, const double[:, ::1] centres,
     return squares
 
 
-def list_shapes(const double[::1] curvatures, const double[::1] spares,
-                const double[::1] null_factors, const double[::1] noises, const double[::1] caps):
+def list_shapes(const double[::1] curvatures, const double[::1] spares, Py_ssize_t n_nulls,
+                const double[::1] noises, const double[::1] caps, double ignored,
+                const double[::1] null_factors):
     """The variances `1/(curvature/noise + 1/cap)`, on a grid, for each band and the spare axes.
 
-    The grid is by the spare axes' variance, by the null axes', by noise and by cap. Beyond the
-    first, the null axes' choices are the noise times each of `null_factors`.
+    The grid is by the spare axes' variance, by the null axes', by noise and by cap. The null axes'
+    are the first `n_nulls` of: `ignored`, the cap, and the noise times each of `null_factors`.
     """
-    cdef Py_ssize_t spare, null, noise, cap, band, n_bands = curvatures.shape[0], n_nulls = 1
-    for band in range(n_bands):
-        if curvatures[band] == 0:
-            n_nulls = 1 + null_factors.shape[0]
+    cdef Py_ssize_t spare, null, noise, cap, band, n_bands = curvatures.shape[0]
     grid = np.empty((spares.shape[0], n_nulls, noises.shape[0], caps.shape[0], n_bands + 1))
     cdef double[:, :, :, :, ::1] out = grid
     cdef double *shape
@@ -83,18 +81,20 @@ def list_shapes(const double[::1] curvatures, const double[::1] spares,
                     shape = &out[spare, null, noise, cap, 0]
                     shape[n_bands] = spares[spare]
                     for band in range(n_bands):
-                        if null and curvatures[band] == 0:
-                            shape[band] = null_factors[null - 1] * noises[noise]
-                        else:
+                        if curvatures[band] > 0 or null == 1:
                             shape[band] = 1 / (curvatures[band] / noises[noise] + 1 / caps[cap])
+                        elif null == 0:
+                            shape[band] = ignored
+                        else:
+                            shape[band] = null_factors[null - 2] * noises[noise]
     return grid
 
 
-def find_heirs(const double[:, :, :, :] grid, double alike, double noise_step):
+def find_heirs(const double[:, :, :, :] grid, double alike, double noise_step, double ignored):
     """For each shape, the position in the grid of the one that takes its share: mostly itself.
 
-    Where a cap shrinks all the bands by factors within `alike` of each other, the heir is the
-    nearest shape with the first cap. The noises are `noise_step` octaves apart.
+    Where a cap shrinks all but the `ignored` variances by factors within `alike` of each other, the
+    heir is the nearest shape with the first cap. The noises are `noise_step` octaves apart.
     """
     cdef Py_ssize_t null, noise, cap, band, lower, n_noises = grid.shape[1], n_caps = grid.shape[2]
     found = np.empty((grid.shape[0], n_noises, n_caps), np.intp)
@@ -105,9 +105,10 @@ def find_heirs(const double[:, :, :, :] grid, double alike, double noise_step):
             for cap in range(n_caps):
                 least, most = INFINITY, 0
                 for band in range(grid.shape[3] - 1):
-                    factor = grid[null, noise, 0, band] / grid[null, noise, cap, band]
-                    least, most = min(least, factor), max(most, factor)
-                if most < alike * least:
+                    if grid[null, noise, cap, band] != ignored:
+                        factor = grid[null, noise, 0, band] / grid[null, noise, cap, band]
+                        least, most = min(least, factor), max(most, factor)
+                if 0 < most < alike * least:
                     lower = min(lround(log2(least * most) / (2 * noise_step)), noise)
                     heirs[null, noise, cap] = (null * n_noises + noise - lower) * n_caps
                 else:
@@ -115,17 +116,20 @@ def find_heirs(const double[:, :, :, :] grid, double alike, double noise_step):
     return found.ravel()
 
 
-def cost_shapes(const Py_ssize_t[::1] heirs, const double[:, ::1] shares):
+def cost_shapes(const Py_ssize_t[::1] heirs, const double[:, ::1] shares,
+                const double[::1] null_shares):
     """`ln(1/share)` by majorant and shape, once the heirs have theirs.
 
-    `shares` has a column for each noise and cap, which the null axes' choices divide evenly.
+    `shares` has a column for each noise and cap, which the null axes' choices divide further.
     """
     cdef Py_ssize_t majorant, shape, n_shapes = heirs.shape[0], per_null = shares.shape[1]
     found = np.zeros((shares.shape[0], n_shapes))
     cdef double[:, ::1] out = found
     for majorant in range(shares.shape[0]):
         for shape in range(n_shapes):
-            out[majorant, heirs[shape]] += shares[majorant, shape % per_null] * per_null / n_shapes
+            out[majorant, heirs[shape]] += (
+                shares[majorant, shape % per_null] * null_shares[shape // per_null]
+            )
         for shape in range(n_shapes):
             out[majorant, shape] = -log(out[majorant, shape]) if out[majorant, shape] else INFINITY
     return found

@@ -176,8 +176,9 @@ def test_the_shares_of_a_smooth_metric(plan):
     rates = candidates.rates_for(np.array([1, 30, 10**7]))
     totals += list(np.exp(-candidates.rate_costs((plan.usual_rate,), rates)[0]).sum(axis=1))
     for curvatures in (np.array([0.1, 2.0]), np.array([0.0, 0.3]), np.zeros(3), np.ones(5000)):
-        for spread in (0, 0.01, np.inf):
-            grid = candidates.Grid.of(Bands.of(curvatures), spread, 1)
+        for spread, expects_null_rows in itertools.product((0, 0.01, np.inf), (False, True)):
+            null_shares = candidates.null_shares(expects_null_rows)
+            grid = candidates.Grid.of(Bands.of(curvatures), spread, 1, null_shares)
             shares = np.exp(-grid.costs((plan,)))
             assert shares.shape == (len(plan.majorants), grid.variances[..., 0].size)
             totals.append(shares.sum())

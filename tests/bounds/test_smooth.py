@@ -25,10 +25,11 @@ METRICS = {"logistic": probabilities.BRIER, "squared": regression.SQUARED_ERROR}
 ALPHA = 0.01
 
 
-def fullest_fold(loss, sizes):
-    """The fold with the most groups, of a table with a null axis."""
+def fullest_fold(loss, sizes, has_null_rows=False):
+    """The fold with the most groups, of a table with a null axis that its rows may lie along."""
     X, y, groups = make_rows(loss, sizes)
-    X[:, 3] = 0
+    folds = bound.assign_folds(np.array(sizes), 8)
+    X[:, 3] *= has_null_rows & (folds[groups] == np.argmax(np.bincount(folds)))
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
     claim = Claim(Members.of(samples), fp.fit(X, y, groups, loss=loss)._score, {})
     folds = AnchoredBound(samples, declared(loss)["target_range"], 1).placed([claim])
@@ -58,10 +59,11 @@ def scout_that_picks(picks, n_groups):
 @pytest.mark.parametrize("complement", [False, True])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, complement):
-    placed, plan = fullest_fold(loss, (1200,) * 7 + (1101, 40, 3)), METRICS[loss].plan(complement)
+    placed = fullest_fold(loss, (1200,) * 7 + (1101, 40, 3), has_null_rows=True)
+    plan = METRICS[loss].plan(complement)
     assert placed.sizes.tolist() == [1101, 40, 3]
     placed.spread = np.inf  # the finest grid
-    picks = [(0, 84, 4), (1, 204, 7), (0, 395, 0)]
+    picks = [(0, 84, 4), (1, 204, 7), (0, 545, 0)]
     monkeypatch.setattr(smooth, "Scout", scout_that_picks([*picks, (0, 84, 5)], 3))  # and a repeat
     monkeypatch.setattr(placing, "BLOCK_ROWS", 300)
     shapes, rows = smooth.Shapes(placed), placed.sample(2000)
@@ -91,20 +93,32 @@ def test_the_bound_against_a_row_by_row_reckoning(monkeypatch, kernels, loss, co
 @pytest.mark.parametrize("complement", [False, True])
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("sizes", [(250, 2000), (100,) * 40])
+@pytest.mark.parametrize("has_null_rows", [False, True])
 def test_the_search_is_about_as_good_as_summing_every_shape_of_the_finest_grid(
-    monkeypatch, loss, complement, sizes
+    monkeypatch, loss, complement, sizes, has_null_rows
 ):
-    placed, plan = fullest_fold(loss, sizes), METRICS[loss].plan(complement)
+    placed, plan = fullest_fold(loss, sizes, has_null_rows), METRICS[loss].plan(complement)
     rows = placed.sample(250)
     values = METRICS[loss].of_scores(rows.scores, rows.targets)
     empirical = np.bincount(rows.groups, 1 - values if complement else values) / placed.sizes
     found, best = upper_ends(plan, placed), 1
     placed.spread = np.inf  # the finest grid
+    whole_grid = smooth.Shapes(placed)
+    monkeypatch.setattr(smooth, "Shapes", lambda *_: whole_grid)
     for first in range(11):
-        every_shape = [(kind, shape, first) for kind in range(2) for shape in range(450)]
+        every_shape = [(kind, shape, first) for kind in range(2) for shape in range(600)]
         monkeypatch.setattr(smooth, "Scout", scout_that_picks(every_shape, len(placed.sizes)))
         best = np.minimum(best, upper_ends(plan, placed))
     assert np.all(found - empirical <= 1.05 * (best - empirical))
+
+
+def test_rows_off_the_null_axes_shorten_the_list_and_change_no_candidate():
+    placed, plans = fullest_fold("logistic", (100,) * 40), (probabilities.BRIER.plan(False),)
+    short, whole = smooth.Shapes(placed, placed.sample(100)), smooth.Shapes(placed)
+    count = len(short.divergences)
+    assert 4 * count == len(whole.divergences)
+    np.testing.assert_array_equal(short.grid.variances, whole.grid.variances[:, :1])
+    np.testing.assert_array_equal(short.grid.costs(plans), whole.grid.costs(plans)[:, :count])
 
 
 @pytest.mark.parametrize("sizes", [(9000, 3000, 50), (300, 70) * 40])

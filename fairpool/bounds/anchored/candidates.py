@@ -27,6 +27,11 @@ COARSE_SPREADS = 0.02, 0.003
 LISTED_NOISE = 0.0016  # over the number of axes, it is on every grid: the usual ones lie near those
 CAPS = np.array([100, 1, 0.1, 0.01, 1e-3, 1e-4])  # the `t` of the theory page
 CAP_OCTAVES = 3.3  # one step of that grid
+# Most null axes only tie columns that sum to 1, so that no row lies along them. With this variance
+# they cost nothing, and a row with over this square there gives up.
+IGNORED, FAINTEST_NULL_SQUARE = 1e6, 1e-10
+# That variance's share, and the same where rows are likely to lie along a null axis.
+IGNORING_SHARES = 0.75, 0.1
 # Times `s`. The group's own indicator lies along a null axis, and wants less noise than the cap.
 NULL_FACTORS = np.array([4, 1 / 16])
 # A majorant's usual noise is at most its limit over this: a row of a few times the mean squared
@@ -78,21 +83,33 @@ class Grid(NamedTuple):
     # after them the spare axes.
     variances: Floats
     heirs: Indices  # for one spare variance, the shape that takes each one's share
+    null_shares: Floats
     n_noisy_axes: int
     step: int  # in octaves, from one noise to the next
 
     @classmethod
-    def of(cls, bands: Bands, spread: float, n_spares: int) -> Grid:
-        """The spare axes' variance is one of the first `n_spares` caps."""
+    def of(cls, bands: Bands, spread: float, n_spares: int, null_shares: Floats) -> Grid:
+        """It lists the first `n_spares` caps for the spare axes, and those null variances."""
         n_axes = min(max(int(bands.counts @ (bands.curvatures > 0)), 1), MOST_NOISY_AXES)
         step = 1 + sum(spread < each for each in COARSE_SPREADS)
         noises = noises_for(n_axes, step)
-        variances = list_shapes(bands.curvatures, CAPS[:n_spares], NULL_FACTORS, noises, CAPS)
-        return cls(variances, find_heirs(variances[0], ALIKE, step), n_axes, step)
+        curvatures, spares = bands.curvatures, CAPS[:n_spares]
+        variances = list_shapes(
+            curvatures, spares, len(null_shares), noises, CAPS, IGNORED, NULL_FACTORS
+        )
+        heirs = find_heirs(variances[0], ALIKE, step, IGNORED)
+        return cls(variances, heirs, null_shares, n_axes, step)
 
     def costs(self, plans: tuple[Plan, ...]) -> Floats:
         """`ln(1/share)` for each of the plans' majorants, and each shape of one spare variance."""
-        return cost_shapes(self.heirs, _noise_and_cap_shares(plans, self.n_noisy_axes, self.step))
+        shares = _noise_and_cap_shares(plans, self.n_noisy_axes, self.step)
+        return cost_shapes(self.heirs, shares, self.null_shares)
+
+
+def null_shares(expects_null_rows: bool) -> Floats:
+    """Of the null axes' variances: `IGNORED`, the cap, and one for each of `NULL_FACTORS`."""
+    ignoring, n_others = IGNORING_SHARES[expects_null_rows], 1 + len(NULL_FACTORS)
+    return np.array([ignoring] + [(1 - ignoring) / n_others] * n_others)
 
 
 def noises_for(n_axes: int, step: int) -> Floats:

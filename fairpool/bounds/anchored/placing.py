@@ -106,10 +106,14 @@ class Placed:
     def _beside(self, anchors: Anchors, members: Members) -> Placed:
         return Placed(self._table, self._claim, members, (anchors, self._fold[1]))
 
+    @functools.cached_property
+    def markers(self) -> Markers | None:
+        anchors, encoding = self._fold
+        return Markers.of(anchors, encoding.spans)
+
     def by_template(self) -> list[Placed] | None:
         """Each group alone, with the template that its rows fit if any. None without markers."""
-        anchors, encoding = self._fold
-        if (markers := Markers.of(anchors, encoding.spans)) is None:
+        if (markers := self.markers) is None:
             return None
         placed = []
         for position in range(len(self.sizes)):

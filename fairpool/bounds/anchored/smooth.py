@@ -52,18 +52,31 @@ def mixture(placed: Placed) -> Mixture:
 class Shapes:
     """The posteriors' covariances, with what each costs this model. Every plan shares them."""
 
-    def __init__(self, placed: Placed) -> None:
+    def __init__(self, placed: Placed, sample: Projected | None = None) -> None:
+        """Given a sample of the rows, it leaves out those that are not worth trying on them."""
         bands, self.sizes = placed.bands, placed.sizes
         self.rates = candidates.rates_for(self.sizes)
         self.spare_costs = candidates.spare_costs(
             placed.spare_distance, placed.shares_of_spare_rows
         )
-        self.grid = candidates.Grid.of(bands, placed.spread, self.spare_costs.shape[1])
+        n_spares, null_shares = self.spare_costs.shape[1], _null_shares(placed, sample)
+        self.grid = candidates.Grid.of(bands, placed.spread, n_spares, null_shares)
 
         anchors, ridges, shares, distances = mixture(placed)
         squares = squared_distances(placed.model, placed.centres, anchors, ridges, *bands)
         listed = self.grid.variances[0, ..., :-1].reshape(-1, len(bands.counts))
         self.divergences = priors.divergences(listed, bands, squares, shares, distances)
+
+
+def _null_shares(placed: Placed, sample: Projected | None) -> Floats:
+    if not (is_null := placed.bands.curvatures == 0).any():
+        return np.ones(1)
+    expects_null_rows = placed.is_wide or placed.markers is not None
+    shares = candidates.null_shares(expects_null_rows)
+    if expects_null_rows or sample is None:
+        return shares
+    has_null_rows = sample.squares[is_null].max() > candidates.FAINTEST_NULL_SQUARE
+    return shares if has_null_rows else shares[:1]
 
 
 class _Listing(NamedTuple):
@@ -114,8 +127,9 @@ def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: 
             len(placed.sizes),
         )
 
-    listed, scout = list_candidates(tuple(plans), Shapes(placed))
-    picks, counts, sums = scout.shortlist(grouped(placed.sample(ROWS_PER_PANEL)), team)
+    sample = placed.sample(ROWS_PER_PANEL)
+    listed, scout = list_candidates(tuple(plans), Shapes(placed, sample))
+    picks, counts, sums = scout.shortlist(grouped(sample), team)
 
     # The sample holds all of a small group's rows, so its sums are complete.
     if (is_large := placed.sizes > ROWS_PER_PANEL).any():
