@@ -27,6 +27,7 @@ from fairpool.bounds.anchored import (
     boundary,
     candidates,
     following,
+    outliers,
     smooth,
     twins,
     units,
@@ -70,6 +71,17 @@ def columns_of_one_group() -> Iterator[Job]:
     is_last = groups[:, None] == groups.max()
     for unit, count in itertools.product((1e-4, 0.05, 1, 20, 5e4), (1, 3)):
         yield certifying(np.c_[X, is_last, is_last * X[:, :count] * unit], y, groups)
+
+
+def long_tails() -> Iterator[Job]:
+    """Log-normal columns, and a few entries that are ever further from the others."""
+    for n in (2000, 50_000):
+        X, y, groups, *_ = simulated("logistic", n, 8)
+        tables = [np.exp(tail * X**3) for tail in (4, 8)]
+        for far, count in itertools.product((20, 100, 1000), (1, 10)):
+            tables.append(X.copy())
+            tables[-1][:count, 0] = far
+        yield from (certifying(table, y, groups) for table in tables)
 
 
 def anchors_of_other_recipes() -> Iterator[Job]:
@@ -147,6 +159,7 @@ STUDIES = {
         },
     ),
     "units": Study(columns_of_one_group, WIDTHS, {units: "USUAL_ENTRY JUDGING_ROWS"}),
+    "tails": Study(long_tails, (*WIDTHS, "time"), {outliers: "WILDNESS WILD_VARIANCE"}),
     "anchors": Study(
         anchors_of_other_recipes,
         (*WIDTHS, "time"),

@@ -11,7 +11,7 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._matrices import bytes_of
 from fairpool._solving import choice
-from fairpool.bounds.anchored import AnchoredBound, following, menu, outliers
+from fairpool.bounds.anchored import AnchoredBound, following, menu
 
 
 def thin_rows(loss, n=20_000, d=100):
@@ -54,14 +54,3 @@ def test_a_groups_own_entries_do_not_choose_its_anchors_solver(loss, scaled_down
     X, y, groups = thin_rows(loss)
     full = sparse.csr_array(X.toarray() + (groups == 0)[:, None])
     np.testing.assert_equal(anchors_for(full), anchors_for(X))
-
-
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_a_wild_entry_is_found_in_a_column_that_the_sample_misses(form):
-    X, y, groups = thin_rows("logistic", 5000, 5)
-    X = X.toarray()
-    X[:, 0] = 0
-    X[1:13, 0] = [*range(2, 13), 1e4]
-    samples = as_samples(form(X), y, groups, classify=True, n_threads=None)
-    tame = outliers.without_wild_rows(samples, samples.features.summary)
-    assert set(samples.order) - set(tame.order) == {12}

@@ -113,7 +113,7 @@ def _narrow_anchors(
     others: Others, target: Target, recipes: Collection[Recipe], blocks: Sequence[slice]
 ) -> Anchors:
     """The usual fit gives the coordinates, and every other fit starts from it."""
-    tame_rows = without_wild_rows(others.samples, others.summary)
+    tame_rows = without_wild_rows(others)
     tame = others if tame_rows is others.samples else others.only(tame_rows)
     follower = Follower(tame, target)
     scaling = Scaling.of_usual_values(tame)

@@ -17,7 +17,7 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._core.labels import sort_rows
 from ..._core.panels import SquaredRisks
-from ..._core.rows import Rows, summarise_columns
+from ..._core.rows import Rows
 from ..._inputs.numeric import Features, Layout, summarise
 from ..._inputs.samples import Samples
 from ..._matrices import Matrix
@@ -25,6 +25,7 @@ from ..._problem import pack
 from ..._score import LinearScore
 from ...losses import Loss
 from .distances import Absence
+from .summaries import FoldSummaries
 
 MAX_FOLDS = 8
 KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
@@ -104,21 +105,11 @@ class FoldedTable:
         return _Parts(parts, shown // 2)
 
     @functools.cached_property
-    def summaries_without(self) -> tuple[Floats, Floats, Floats]:
-        """The columns' lows, highs and totals, with a row for each fold that is left out."""
+    def summaries(self) -> FoldSummaries:
         parts, folds = self._by_size
         edges = np.bincount(folds, parts.sizes).cumsum().astype(int).tolist()
-        summaries = [
-            summarise_columns(parts.features.values, parts.order[first:stop], self.n_threads)
-            for first, stop in itertools.pairwise([0, *edges])
-        ]
-        lows, highs, totals = np.array(summaries).swapaxes(0, 1)
-        is_absent = np.eye(len(summaries), dtype=bool)[..., None]
-        return (
-            np.where(is_absent, np.inf, lows).min(axis=1),
-            np.where(is_absent, -np.inf, highs).max(axis=1),
-            np.where(is_absent, 0, totals).sum(axis=1),
-        )
+        rows = [parts.order[first:stop] for first, stop in itertools.pairwise([0, *edges])]
+        return FoldSummaries(parts.features.values, rows, self.n_threads)
 
     def recoded(self, key: object, matrix_of: Callable[[Features], Matrix]) -> FoldedTable:
         """The same rows in other columns. Equal keys must give equal matrices; the last is kept."""

@@ -67,8 +67,12 @@ class Others:
         # A wide table's summaries for every fold could outweigh it.
         if self.is_wide or self._absent_fold is None:
             return self.samples.summary(self.n_threads)
-        lows, highs, totals = (each[self._absent_fold] for each in self._table.summaries_without)
-        return Summary(lows, highs, totals / self.n_rows)
+        return self._table.summaries.without(self._absent_fold)
+
+    def variances(self) -> Floats:
+        """Of a narrow table's columns."""
+        assert self._absent_fold is not None
+        return np.asarray(self._table.summaries.variances_without[self._absent_fold])
 
     @functools.cached_property
     def is_streamed(self) -> bool:
