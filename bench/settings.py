@@ -26,6 +26,7 @@ from fairpool._solving import sampled_bound, working_sets
 from fairpool.bounds.anchored import (
     boundary,
     candidates,
+    fitting,
     following,
     outliers,
     smooth,
@@ -78,7 +79,7 @@ def long_tails() -> Iterator[Job]:
     for n in (2000, 50_000):
         X, y, groups, *_ = simulated("logistic", n, 8)
         tables = [np.exp(tail * X**3) for tail in (4, 8)]
-        for far, count in itertools.product((20, 100, 1000), (1, 10)):
+        for far, count in itertools.product((20, 200, 99_999), (1, 4, 16, 64)):
             tables.append(X.copy())
             tables[-1][:count, 0] = far
         yield from (certifying(table, y, groups) for table in tables)
@@ -159,7 +160,11 @@ STUDIES = {
         },
     ),
     "units": Study(columns_of_one_group, WIDTHS, {units: "USUAL_ENTRY JUDGING_ROWS"}),
-    "tails": Study(long_tails, (*WIDTHS, "time"), {outliers: "WILDNESS WILD_VARIANCE"}),
+    "tails": Study(
+        long_tails,
+        (*WIDTHS, "time"),
+        {outliers: "WILDNESS WILD_VARIANCE", fitting: "MANY_WILD_ROWS"},
+    ),
     "anchors": Study(
         anchors_of_other_recipes,
         (*WIDTHS, "time"),

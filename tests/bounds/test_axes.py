@@ -54,10 +54,12 @@ def test_magnifying_twins_keeps_every_score_and_spares_a_rare_level():
     np.testing.assert_allclose(weights @ (Z @ axes.of_rows) ** 2, axes.curvatures, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("difference", "n_choices"), [(1, 1), (1e-5, 2)])
-def test_the_choices_of_axes_divide_a_groups_part_of_delta(monkeypatch, difference, n_choices):
+@pytest.mark.parametrize(
+    ("difference", "code", "n_choices"), [(1, 0, 1), (1e-5, 0, 2), (1, 1e5, 2), (1e-5, 1e5, 4)]
+)
+def test_twins_and_wild_rows_divide_a_groups_share(monkeypatch, difference, code, n_choices):
     X, y, groups = make_rows(sizes=(900, 500))
-    X[:, 1], spent = X[:, 0] + difference * X[:, 1], []
+    X[:, 1], X[:20, 2], spent = X[:, 0] + difference * X[:, 1], code, []
 
     def smooth_at_most(plans, placed, alphas, team):
         spent.append(alphas[0, 0])

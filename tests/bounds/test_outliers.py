@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from support import make_rows
+from support import LOSSES, declared, make_rows
 
+import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool.bounds.anchored import AnchoredBound
 from fairpool.bounds.anchored.others import Others
@@ -38,6 +39,19 @@ def test_a_long_tail_is_not_wild_and_a_code_for_missing_is(form):
     assert wild_rows(form(X), y, groups) == set()
     X[row := np.argmax(groups == 1), 0] = 999_999
     assert row in wild_rows(form(X), y, groups)
+
+
+@pytest.mark.parametrize("code", [999, -1e7])
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_common_code_for_missing_costs_about_what_any_column_does(form, loss, code):
+    X, y, groups = make_rows(loss, (4000, 2000, 600))
+    coded, widths = np.where(np.arange(len(X)) % 20 == 0, code, X[:, 0]), []
+    for column in (np.random.default_rng(0).normal(size=len(X)), coded):
+        rows = form(np.c_[column, X[:, 1:]]), y, groups
+        model = fp.fit(*rows, loss=loss)
+        found = fp.certify(model, *rows, target_range=declared(loss)["target_range"])
+        widths.append(found.upper - found.lower)
+    assert np.all(widths[1] < 1.2 * widths[0])
 
 
 def test_the_variances_are_those_of_the_other_folds_rows(form):

@@ -69,17 +69,17 @@ def everything_in_the_candidates(placed):
     at_anchor = copy.copy(placed)
     at_anchor.model, at_anchor.spare_distance = placed.centres[0], 0.0
     band = boundary.Boundary(at_anchor, 0.0).usual_bands
-    basis = [pickle.dumps(each.basis) for each in placed.in_each_choice_of_axes()]
-    return [basis, placed.anchors_own_rows(), placed.sizes, *shapes, placed.anchors, band]
+    choices = [(pickle.dumps(each.basis), each.anchors) for each in placed.and_alternatives()]
+    return [choices, placed.anchors_own_rows(), placed.sizes, *shapes, band]
 
 
-@pytest.mark.parametrize("is_wild", [False, True])
+@pytest.mark.parametrize("n_wild", [0, 1, 6])
 @pytest.mark.parametrize("sizes", [(300, 80, 40), (25,) * 20])
 @pytest.mark.parametrize(("loss", "first"), list(itertools.product(LOSSES, range(3))))
-def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first, sizes, is_wild):
+def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first, sizes, n_wild):
     X, y, groups = make_rows(loss, sizes)
     X[:, 3], own, recipes = groups == 1, groups == 1, RECIPES[loss][first:] + RECIPES[loss][:first]
-    X[np.argmax(groups == 2), 0] = 1e5 if is_wild else 0
+    X[np.flatnonzero(groups == 2)[:n_wild], 0] = 1e5
     X[:, 1] += 50
     before = [placed_for(X, y, groups, loss, k, recipes[:1]) for k in (1, 0)]
     X[own] = 1e4 * np.random.default_rng(1).normal(size=X[own].shape) + 1e6

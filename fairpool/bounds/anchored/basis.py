@@ -13,6 +13,7 @@ from ..._matrices import Matrix
 from ..._score import LinearScore
 from .axes import Axes
 from .bands import Bands
+from .scalers import Scaling
 from .target import Target
 
 NEAR_ZERO = 2  # in its own scale, as the centre of a column with many zeros is
@@ -32,7 +33,7 @@ class Basis(NamedTuple):
     target: Target
 
     @classmethod
-    def of(cls, scaling: tuple[Floats, Floats], axes: Axes, target: Target) -> Basis:
+    def of(cls, scaling: Scaling, axes: Axes, target: Target) -> Basis:
         return cls(*scaling, axes, Bands.of(axes.curvatures / target.doubling), target)
 
     @property

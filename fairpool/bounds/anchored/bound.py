@@ -100,28 +100,28 @@ class AnchoredBound:
         return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed, team: Team) -> Floats:
-        ends = np.empty((len(claim.alphas), len(positions), 2))
-        for alike, own, share in placed.by_units():
-            choices = own.in_each_choice_of_axes()
-            share /= len(choices) * self.n_layouts
-            groups = positions[alike]
-            alphas = {metric: share * each[groups] for metric, each in claim.alphas.items()}
-            ends[:, alike] = self._narrowest(claim, choices, alphas, team)
-        return ends
+        means = np.full((len(claim.alphas), len(positions), 2), np.inf)
+        choices = placed.and_alternatives()
+        for choice in choices:
+            for alike, own, share in choice.by_units():
+                share /= len(choices) * self.n_layouts
+                groups = positions[alike]
+                alphas = {metric: share * each[groups] for metric, each in claim.alphas.items()}
+                means[:, alike] = np.fmin(means[:, alike], _means(claim, own, alphas, team))
+        means[..., 0] = 1 - means[..., 0]
+        limits = np.array([metric.limits(self.target_range) for metric in claim.alphas])[..., None]
+        return np.asarray(limits[:, :1] + (limits[:, 1:] - limits[:, :1]) * means)
 
-    def _narrowest(self, claim: Claim, choices: list[Placed], alphas: Alphas, team: Team) -> Floats:
-        sides = (False,) if claim.upper_only else (False, True)
-        means: Means = {}
-        for placed in choices:
-            found = _smooth_means(placed, alphas, sides, team)
-            found |= _rate_means(placed, alphas, sides, claim.cut)
-            means = {end: np.fmin(mean, means.get(end, mean)) for end, mean in found.items()}
-        ends = np.empty((len(alphas), len(choices[0].sizes), 2))
-        for own, metric in zip(ends, alphas, strict=True):
-            low, high = metric.limits(self.target_range)
-            own[:, 0] = low + (high - low) * (1 - means.get((metric, True), 1.0))
-            own[:, 1] = low + (high - low) * means[metric, False]
-        return ends
+
+def _means(claim: Claim, placed: Placed, alphas: Alphas, team: Team) -> Floats:
+    """By metric and group: at least the mean of the scaled metric's complement, and its own."""
+    sides = (False,) if claim.upper_only else (False, True)
+    found = _smooth_means(placed, alphas, sides, team)
+    found |= _rate_means(placed, alphas, sides, claim.cut)
+    means = np.empty((len(alphas), len(placed.sizes), 2))
+    for own, metric in zip(means, alphas, strict=True):
+        own[:, 0], own[:, 1] = found.get((metric, True), 1.0), found[metric, False]
+    return means
 
 
 def _smooth_means(placed: Placed, alphas: Alphas, sides: Sequence[bool], team: Team) -> Means:

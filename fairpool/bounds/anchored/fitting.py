@@ -35,6 +35,9 @@ from .wide_basis import WideBasis
 # An anchor so near the usual one, in usual distances, cannot make up for its smaller share.
 NEAR = 0.5
 LEAST_CURVATURE = 0.1  # in rows' worth: the usual ridge gives about as much
+# Wild rows give up in the tame ones' coordinates. From so many on, that costs more than a share for
+# coordinates that hold them. `python bench/settings.py tails` tries it.
+MANY_WILD_ROWS = 5
 ENTRIES_PER_COLUMN = 25  # a copy of so many takes the memory that a fit holds for one column
 
 
@@ -49,20 +52,27 @@ class Anchor(NamedTuple):
     def moved_to(self, score: LinearScore, basis: Basis | WideBasis) -> Anchor:
         return self._replace(score=score, centre=basis.of_model(score))
 
+    def halved(self) -> Anchor:
+        return self._replace(rate_share=self.rate_share / 2, smooth_share=self.smooth_share / 2)
+
 
 class Anchors(NamedTuple):
     basis: Basis | WideBasis
     rows: Samples  # that gave the basis
     fitted: list[Anchor]
     spread: float  # of the usual model with tempered weights: see `distances`
-    twins: Axes | None = None  # other axes for the basis, if some columns are nearly equal
+    # Where those rows leave the axes or the fits in doubt. Each has as much share as these have.
+    alternatives: tuple[Anchors, ...] = ()
 
     def moved_to(self, basis: Basis) -> Anchors:
         fitted = [each.moved_to(each.score, basis) for each in self.fitted]
-        return self._replace(basis=basis, fitted=fitted)
+        return Anchors(basis, self.rows, fitted, self.spread)
 
     def following(self, recipes: Collection[Recipe]) -> Anchors:
-        return self._replace(fitted=[each for each in self.fitted if each.recipe in recipes])
+        return self._replace(
+            fitted=[each for each in self.fitted if each.recipe in recipes],
+            alternatives=tuple(each.following(recipes) for each in self.alternatives),
+        )
 
 
 def fit_anchors(
@@ -90,7 +100,7 @@ def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
     coef[columns] = score.coef
     is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
     basis = WideBasis.of(others.samples, target, is_dropped)
-    anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, None, 1)
+    anchor = _anchor(follower, recipe, score._replace(coef=coef), basis, None)
     return Anchors(basis, others.samples, [anchor], math.inf)
 
 
@@ -112,36 +122,45 @@ def _without_unused_columns(others: Others) -> tuple[Selection, Others]:
 def _narrow_anchors(
     others: Others, target: Target, recipes: Collection[Recipe], blocks: Sequence[slice]
 ) -> Anchors:
-    """The usual fit gives the coordinates, and every other fit starts from it."""
     tame_rows = without_wild_rows(others)
     tame = others if tame_rows is others.samples else others.only(tame_rows)
-    follower = Follower(tame, target)
-    scaling = Scaling.of_usual_values(tame)
-    axes = Axes.of(follower.hessian.copy(), scaling, follower.frame.offsets, blocks)
-    basis, twins = Basis.of(scaling, axes, target), twins_magnified(axes, tame_rows, scaling)
-    n_axes = len(axes.curvatures)
-    spread = n_axes * others.absence(DEFAULT_WEIGHTS).distance(n_axes, tame.n_rows) ** 2
-    if tame is others:
-        return Anchors(basis, tame_rows, _follow(follower, recipes, basis, 1), spread, twins)
+    follower, scaling = Follower(tame, target), Scaling.of_usual_values(tame)
+    bases = _bases(follower, scaling, tame_rows, blocks)
+    anchors = _follow(follower, recipes, bases[0], tame_rows)
+    alternatives: list[Anchors] = []
+    if tame is not others:
+        # One wild row can move a fit a long way, and the model may have seen it or not.
+        follower = Follower(others, target, decrement_caution(others.samples, others.summary))
+        with_wild = _follow(follower, recipes, bases[0], tame_rows)
+        halves = [each.halved() for each in anchors.fitted + with_wild.fitted]
+        anchors = anchors._replace(fitted=halves)
+        if others.n_rows - tame.n_rows >= MANY_WILD_ROWS:
+            scaling = scaling.widened(follower.hessian, follower.frame.offsets)
+            alternatives += map(with_wild.moved_to, _bases(follower, scaling, tame_rows, blocks))
+    return anchors._replace(alternatives=(*map(anchors.moved_to, bases[1:]), *alternatives))
 
-    # One wild row can move a fit a long way, and the model may have seen it or not.
-    fitted = _follow(follower, recipes, basis, 0.5)
-    follower = Follower(others, target, decrement_caution(others.samples, others.summary))
-    fitted += _follow(follower, recipes, basis, 0.5)
-    return Anchors(basis, tame_rows, fitted, spread, twins)
+
+def _bases(
+    follower: Follower, scaling: Scaling, rows: Samples, blocks: Sequence[slice]
+) -> list[Basis]:
+    """That of the usual fit's curvature, and then another if some columns are nearly equal."""
+    axes = Axes.of(follower.hessian.copy(), scaling, follower.frame.offsets, blocks)
+    listed = (axes, twins_magnified(axes, rows, scaling))
+    return [Basis.of(scaling, each, follower.target) for each in listed if each is not None]
 
 
 def _follow(
-    follower: Follower, recipes: Collection[Recipe], basis: Basis, part: float
-) -> list[Anchor]:
-    usual_norm = follower.usual.norm
-    first = _anchor(follower, USUAL, follower.usual, basis, usual_norm, part)
-    anchors = [first]
+    follower: Follower, recipes: Collection[Recipe], basis: Basis, rows: Samples
+) -> Anchors:
+    """Every other fit starts from the usual one."""
+    usual_norm, n_axes = follower.usual.norm, len(basis.axes.curvatures)
+    anchors = [_anchor(follower, USUAL, follower.usual, basis, usual_norm)]
     for recipe in recipes:
-        if recipe != USUAL and not _stays_near(first, follower, recipe, basis):
+        if recipe != USUAL and not _stays_near(anchors[0], follower, recipe, basis):
             score = follower.fit(recipe, from_usual=True)
-            anchors.append(_anchor(follower, recipe, score, basis, usual_norm, part))
-    return anchors
+            anchors.append(_anchor(follower, recipe, score, basis, usual_norm))
+    distance = follower.others.absence(DEFAULT_WEIGHTS).distance(n_axes, follower.n_rows)
+    return Anchors(basis, rows, anchors, n_axes * distance**2)
 
 
 def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis) -> bool:
@@ -160,14 +179,10 @@ def _anchor(
     score: LinearScore,
     basis: Basis | WideBasis,
     usual_norm: float | None,
-    part: float,
 ) -> Anchor:
-    """It gets that `part` of its recipe's shares."""
     # Axes with less curvature than one row gives are mostly the penalty's to decide.
     curvatures, counts = basis.bands
     dimension = 1 + float(counts @ (curvatures / (curvatures + 1 / follower.n_rows)))
-    for_rates, for_smooth = (
-        part * menu.share_of(recipe, usual_norm) for menu in (FOR_RATES, FOR_SMOOTH)
-    )
+    for_rates, for_smooth = (menu.share_of(recipe, usual_norm) for menu in (FOR_RATES, FOR_SMOOTH))
     distance = follower.usual_distance(recipe, dimension)
     return Anchor(recipe, score, basis.of_model(score), for_rates, for_smooth, distance)

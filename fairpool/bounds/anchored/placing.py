@@ -13,7 +13,7 @@ from ..._core.labels import spread_over_runs
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, Selection
 from ..._score import ROUNDING, reach_of_cut
-from .basis import Basis, Reader
+from .basis import Reader
 from .claims import Claim, Members
 from .encoding import Encoding
 from .fitting import Anchors
@@ -95,13 +95,10 @@ class Placed:
             members = self._members.take(positions)
             yield np.array(positions), self._beside(units.applied_to(anchors), members), units.share
 
-    def in_each_choice_of_axes(self) -> list[Placed]:
-        """The anchors' rows alone decide whether there are one or two."""
-        (anchors, _), basis = self._fold, self.basis
-        if anchors.twins is None or isinstance(basis, WideBasis):
-            return [self]
-        magnified = Basis.of((basis.centre, basis.scale), anchors.twins, basis.target)
-        return [self, self._beside(anchors.moved_to(magnified), self._members)]
+    def and_alternatives(self) -> list[Placed]:
+        """The same beside each of the anchors' alternatives, which their rows alone decide."""
+        anchors, _ = self._fold
+        return [self, *(self._beside(each, self._members) for each in anchors.alternatives)]
 
     def _beside(self, anchors: Anchors, members: Members) -> Placed:
         return Placed(self._table, self._claim, members, (anchors, self._fold[1]))

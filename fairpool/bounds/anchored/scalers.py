@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats
+from ..._core.axes import standardise
 from ..._core.scales import standard_scaling, units_of, usual_scaling
 from ..._recipe import Scaler
 from .others import Others
@@ -23,6 +24,13 @@ class Scaling(NamedTuple):
         sample = others.samples.order[:: 1 + others.n_rows // SCALING_ROWS]
         found = usual_scaling(others.samples.features.values, sample, others.summary)
         return cls(found[0], found[1])
+
+    def widened(self, hessian: Floats, offsets: Floats) -> Scaling:
+        """To hold the far entries that still have curvature in a Hessian of `X - offsets` and 1."""
+        standardised = hessian.copy()
+        standardise(standardised, self.centre - offsets, self.scale)
+        squares = standardised.diagonal()[:-1] / max(standardised[-1, -1], 1e-300)
+        return self._replace(scale=self.scale * np.sqrt(np.maximum(squares, 1)))
 
     @classmethod
     def by(cls, scaler: Scaler, others: Others, step: int = 1) -> Scaling:
