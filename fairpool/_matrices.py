@@ -26,6 +26,11 @@ def is_sparse(X: Matrix) -> bool:
     return not isinstance(X, np.ndarray)
 
 
+def is_by_column(X: Matrix) -> bool:
+    """Whether a dense row's entries lie apart, as a frame's do."""
+    return isinstance(X, np.ndarray) and X.strides[1] != X.itemsize
+
+
 def bytes_of(X: Matrix) -> int:
     parts = (X,) if isinstance(X, np.ndarray) else (X.data, X.indices, X.indptr)
     return sum(part.nbytes for part in parts)

@@ -190,6 +190,21 @@ cdef class SquaredRisks:
                 total[i, j] = total[j, i]
         return found[:d], found[d], total[d + 1, 0]
 
+    def moments(self):
+        """Each group's mean products of the features, 1, and the target less its constant."""
+        cdef Py_ssize_t k, i, j, d = self.n_features
+        found = np.zeros((self.pieces[self.n_pieces - 1].group + 1, d + 1, d + 1))
+        cdef double[:, :, ::1] out = found
+        cdef double[:, ::1] own
+        for k in range(self.n_pieces):
+            own = out[self.pieces[k].group]
+            for i in range(d):
+                for j in range(i, d):
+                    own[i, j] = own[j, i] = own[i, j] + self.terms[k, i * d + j] / 2
+                own[i, d] = own[d, i] = own[i, d] - self.terms[k, d * d + i] / 2
+            own[d, d] += self.terms[k, d * d + d]
+        return found
+
 
 cdef inline Py_ssize_t count_pieces(Py_ssize_t n_rows, Py_ssize_t d) noexcept:
     if n_rows < tuning.HALVED_ROWS_PER_FEATURE * d + 2 * BATCH_ROWS:

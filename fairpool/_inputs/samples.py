@@ -11,9 +11,10 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
 from .._core.labels import sort_rows, take_runs
-from .._matrices import product
+from .._matrices import bytes_of, product
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
+from .limits import require_memory
 from .numeric import Features, Layout, Summary, as_numbers, summarise
 from .tables import as_table, read_table
 
@@ -77,6 +78,15 @@ class Samples:
         """The same rows in use, in a table that has these as well, after its own."""
         joined = self.features.followed_by(features)
         return dataclasses.replace(self, features=joined, targets=np.append(self.targets, targets))
+
+    def by_rows(self) -> Samples:
+        """With a copy of a dense table in which each row lies together."""
+        X = self.features.values
+        require_memory(
+            bytes_of(X) / 8, "A copy of X", "Pass it as a C-ordered array.", held_bytes=bytes_of(X)
+        )
+        features = self.features._replace(values=np.ascontiguousarray(X))
+        return dataclasses.replace(self, features=features)
 
     def only(self, group: int) -> Samples:
         part = slice(group, group + 1)

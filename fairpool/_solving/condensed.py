@@ -105,11 +105,7 @@ def _roots_of_moments(
 ) -> Floats:
     """For each group, rows with its moments of the features, 1 and the target less its centre."""
     table = samples.features.values, samples.targets, samples.order, samples.sizes
-    risks, n_groups = SquaredRisks(*table, offsets, centres, n_threads), len(samples.sizes)
-    moments = np.empty((n_groups, samples.n_features + 2, samples.n_features + 2))
-    for group, own in enumerate(moments):
-        hessian, slope, own[-1, -1] = risks.weighted(1.0 * (np.arange(n_groups) == group))
-        own[:-1, :-1], own[:-1, -1], own[-1, :-1] = hessian / 2, -slope / 2, -slope / 2
+    moments = SquaredRisks(*table, offsets, centres, n_threads).moments()
     return _root(moments) * math.sqrt(moments.shape[1])
 
 

@@ -15,7 +15,7 @@ from .._core.stream import Stream
 from .._inputs.limits import require_memory
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
-from .._matrices import bytes_of
+from .._matrices import bytes_of, is_by_column
 from ..losses import Loss
 from .base import Penalty, Solution
 from .sampled_bound import Sample
@@ -50,14 +50,13 @@ class StreamedDesign:
         X, order = samples.features.values, samples.order
         self.samples, self.largest, self.n_threads = samples, summary.largest, n_threads
         self.targets = samples.targets[order] - target_offset
-        is_by_column = isinstance(X, np.ndarray) and X.strides[1] != X.itemsize
         require_memory(
-            is_by_column * bytes_of(X) / 8 + VECTORS_HELD * samples.n_features,
+            is_by_column(X) * bytes_of(X) / 8 + VECTORS_HELD * samples.n_features,
             f"Fitting {len(order):,} rows of {samples.n_features:,} features",
             "Take fewer rows or features.",
             held_bytes=bytes_of(X),
         )
-        if is_by_column:
+        if is_by_column(X):
             X, order = np.ascontiguousarray(X[order]), np.arange(len(order))
         self.stream = Stream(
             X, self.targets, order, samples.sizes, loss.name, offsets, intercept, summary.largest

@@ -19,7 +19,9 @@ def squared_units(samples: Samples, summary: Summary) -> Floats:
 
     A rare indicator has so little variance that a penalty in those units would not hold it.
     """
-    variances = column_variances(samples.features.values, samples.order, summary)
+    # The rows are read several times as quickly in the table's own order.
+    rows = np.arange(n) if (n := len(samples.order)) == len(samples.targets) else samples.order
+    variances = column_variances(samples.features.values, rows, summary)
     # Only a column with no value between its ends reaches this variance.
     most = (summary.high - summary.mean) * (summary.mean - summary.low)
     return np.where(variances >= most * (1 - 1e-9), (summary.high - summary.low) ** 2, variances)

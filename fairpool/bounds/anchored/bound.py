@@ -13,6 +13,7 @@ import numpy as np
 from ..._arrays import Floats, Indices
 from ..._core.team import Team
 from ..._inputs.samples import Samples
+from ..._matrices import is_by_column
 from ..._recipe import Recipe
 from ..._runtime import Progress, serial_blas
 from ...metrics.base import Limits, Majorised, Smooth
@@ -25,6 +26,7 @@ from .encoding import Encoding
 from .fitting import Anchors, fit_anchors
 from .folds import MAX_FOLDS, FoldedTable, assign_folds
 from .markers import TEMPLATES_SHARE
+from .others import is_wide
 from .placing import Placed
 from .rates import rates_at_most
 from .smooth import smooth_at_most
@@ -85,6 +87,8 @@ class AnchoredBound:
     def folded(self, is_smooth: bool = False) -> FoldedTable:
         """A smooth metric loses little to a more distant anchor, so its groups may share folds."""
         table, loss = self.training, Target.of(self.target_range).loss
+        if is_by_column(X := table.features.values) and is_wide(*X.shape):
+            table = table.by_rows()  # once, where each fold's fit would copy its own rows
         # How many columns a category takes depends on the rows.
         if is_smooth and not table.features.categories:
             loads = fold_loads(table.sizes, table.n_features + 1)

@@ -23,8 +23,9 @@ from .folds import Division, FoldedTable, Frame
 # and if a packed copy stays modest even where the table itself is sparse.
 ALWAYS_NARROW, EVER_NARROW = 256, 512
 FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
-# Each part's squared error takes a matrix, and together they may be this share of the table.
-QUADRATICS_SHARE = 0.5
+# Each part's squared error takes a matrix. Together they may be this share of the table, or else
+# so many numbers, if summing them for a fold is quicker than reading so many rows for each.
+QUADRATICS_SHARE, SPARE_TERMS, ROWS_PER_QUADRATIC = 0.5, 2**22, 8
 
 AbsenceByRule: TypeAlias = Callable[[str], Absence]
 
@@ -83,8 +84,10 @@ class Others:
     def has_quadratics(self) -> bool:
         if self.is_wide or self._table.loss.classifies:
             return False
-        n_terms = len(self._table.parts("sizes").folds) * (self.samples.n_features + 2)
-        return n_terms <= QUADRATICS_SHARE * len(self._table.samples.order)
+        n_parts, width = len(self._table.parts("sizes").folds), self.samples.n_features + 2
+        n_rows = len(self._table.samples.order)
+        is_small = n_parts * width**2 <= SPARE_TERMS and n_parts * ROWS_PER_QUADRATIC <= n_rows
+        return is_small or n_parts * width <= QUADRATICS_SHARE * n_rows
 
     def parts(self, division: Division) -> tuple[Labels, Indices]:
         """Their labels and sizes."""
