@@ -86,7 +86,9 @@ def long_tails() -> Iterator[Job]:
 
 
 def anchors_of_other_recipes() -> Iterator[Job]:
-    for (n, d), one_hot in itertools.product([(3000, 40), (10_000, 100)], (False, True)):
+    for (n, d), one_hot in itertools.product(
+        [(3000, 40), (10_000, 100), (5000, 200)], (False, True)
+    ):
         X, y, groups, *_ = simulated("logistic", n, d, 5, one_hot)
         yield certifying(X, y, groups, LogisticRegression(class_weight="balanced").fit(X, y))
         yield certifying(X, y, groups, fp.fit(X, y, groups, loss="logistic"))
@@ -168,7 +170,7 @@ STUDIES = {
     "anchors": Study(
         anchors_of_other_recipes,
         (*WIDTHS, "time"),
-        {following: "TOLERANCE LOOSEST_TOLERANCE TRUSTED_MOVE"},
+        {following: "TOLERANCE LOOSEST_TOLERANCE TRUSTED_MOVE SHARING_COLUMNS SHARING_ROWS"},
     ),
     "sample": Study(
         unpenalised_wide_fits,

@@ -30,8 +30,8 @@ from .summaries import FoldSummaries
 MAX_FOLDS = 8
 KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
 
-# The parts of the rows that a fit weighs: each fold's groups of one size, or its two classes.
-Division: TypeAlias = Literal["sizes", "classes"]
+# The parts of the rows that a fit weighs: each fold's groups of one size, its two classes, or all.
+Division: TypeAlias = Literal["sizes", "classes", "folds"]
 Reading = TypeVar("Reading")
 
 
@@ -95,6 +95,11 @@ class FoldedTable:
         return _Parts(dataclasses.replace(merged, groups=sizes), folds)
 
     @functools.cached_property
+    def _by_fold(self) -> _Parts:
+        merged = self.samples.merged(self.folds)
+        return _Parts(merged, merged.groups)
+
+    @functools.cached_property
     def _by_class(self) -> _Parts:
         table = self.samples
         keys = 2 * np.repeat(self.folds, table.sizes) + (table.targets[table.order] > 0)
@@ -123,18 +128,20 @@ class FoldedTable:
         return self._recoded[1]
 
     def parts(self, division: Division) -> _Parts:
+        if division == "folds":
+            return self._by_fold
         return self._by_class if division == "classes" else self._by_size
 
-    def squared_risks(self, frame: Frame) -> SquaredRisks:
-        """Of the parts by size, and always with an intercept."""
-        rows, (offsets, target_offset, _) = self._by_size.samples, frame
+    def squared_risks(self, division: Division, frame: Frame) -> SquaredRisks:
+        """Of those parts, and always with an intercept."""
+        rows, (offsets, target_offset, _) = self.parts(division).samples, frame
 
         def sum_up() -> SquaredRisks:
             table = rows.features.values, rows.targets, rows.order, rows.sizes
             middles = np.full(len(rows.sizes), target_offset)
             return SquaredRisks(*table, offsets, middles, self.n_threads)
 
-        return _kept(self._squared_risks, (offsets.tobytes(), target_offset), sum_up)
+        return _kept(self._squared_risks, (division, offsets.tobytes(), target_offset), sum_up)
 
     def packed(self, division: Division, frame: Frame) -> Rows:
         parts, (offsets, target_offset, intercept) = self.parts(division), frame

@@ -20,7 +20,7 @@ from .others import Others
 from .scalers import Scaling
 from .target import Target
 
-# `python bench/settings.py anchors` tries the tolerances and the trusted move.
+# `python bench/settings.py anchors` tries most of these numbers.
 # The gap that a fit may leave, as a share of its usual squared distance from the model. The fit is
 # then off by a tenth of that distance.
 TOLERANCE, LOOSEST_TOLERANCE = 0.005, 1e-5
@@ -30,6 +30,9 @@ SPREAD_ROWS = 512  # that give the units of a weak penalty
 CURVATURE_ROWS = 2**16  # that give the axes
 # In log odds, through any one column. The usual Hessian is then still right to a factor of e.
 TRUSTED_MOVE = 1.0
+# From so many columns, and up to so many rows for each, the folds share their first Hessians' sums.
+# With more rows, a fit takes its Hessians from a sample.
+SHARING_COLUMNS, SHARING_ROWS = 100, 128
 
 
 class _Weighed(NamedTuple):
@@ -75,7 +78,7 @@ class Follower:
         """Of a narrow table's pooled loss at `usual`, in the features less the offsets, and 1."""
         others, (division, weights, _) = self.others, self._weighed(USUAL)
         if others.has_quadratics:
-            return others.quadratic(weights, self.frame).hessian
+            return others.quadratic(division, weights, self.frame).hessian
         thinning = 1 + self.n_rows // CURVATURE_ROWS
         if others.is_streamed:  # so only the rows that are read get packed
             others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
@@ -88,7 +91,7 @@ class Follower:
         frame, division, weights, penalty = self._posed(recipe)
         ridge = penalty.ridge if penalty.lasso is None else None  # where that is all the penalty
         if ridge is not None and self.others.has_quadratics:
-            return frame.score(self.others.quadratic(weights, frame).minimum(ridge))
+            return frame.score(self.others.quadratic(division, weights, frame).minimum(ridge))
 
         design, tolerance = self.others.design(division, frame), self._tolerance(recipe)
         point = frame.parameters(self.usual) if from_usual else np.zeros(design.n_parameters)
@@ -96,7 +99,10 @@ class Follower:
         if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
             point = np.zeros(len(point))
         if ridge is not None and isinstance(design, PackedDesign) and self.target.loss.classifies:
-            near = self.hessian if from_usual and frame is self.frame else None
+            if from_usual:
+                near = self.hessian if frame is self.frame else None
+            else:
+                near = self._shared_hessian() if recipe == USUAL else None
             start, point = point, design.approach(weights, ridge, tolerance, point, near)
             # The usual ridge holds every column. Under another, a rare level may still be sliding.
             if recipe == USUAL or self._is_short(point - start):
@@ -104,6 +110,15 @@ class Follower:
         # Along collinear columns only a ridge places the fit, and a rough one would drift there.
         rough = recipe.penalty != "ridge"
         return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
+
+    def _shared_hessian(self) -> Floats | None:
+        """The logistic loss's at 0, an eighth of the squared error's. None if that saves little."""
+        d = len(self.frame.offsets)
+        if d < SHARING_COLUMNS or self.n_rows > SHARING_ROWS * d:
+            return None
+        if len(sizes := self.others.parts("folds")[1]) < 2:
+            return None
+        return self.others.quadratic("folds", sizes / self.n_rows, self.frame).hessian / 8
 
     def _posed(self, recipe: Recipe) -> _Posed:
         is_weak = recipe == USUAL or recipe.penalty == "none"

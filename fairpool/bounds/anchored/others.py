@@ -99,12 +99,12 @@ class Others:
         kept = self._table.parts(division).folds != self._absent_fold
         return self._table.packed(division, frame).of_groups(kept)
 
-    def quadratic(self, weights: Floats, frame: Frame) -> Quadratic:
-        """Of the parts by size, so weighted. It needs `has_quadratics`, and reads no rows."""
-        folds = self._table.parts("sizes").folds
+    def quadratic(self, division: Division, weights: Floats, frame: Frame) -> Quadratic:
+        """The squared error of those parts, so weighted. It reads no rows of its own."""
+        folds = self._table.parts(division).folds
         of_all = np.zeros(len(folds))
         of_all[folds != self._absent_fold] = weights
-        hessian, slope, _ = self._table.squared_risks(frame).weighted(of_all)
+        hessian, slope, _ = self._table.squared_risks(division, frame).weighted(of_all)
         d = len(frame.offsets) + frame.has_intercept
         return Quadratic(hessian[:d, :d], slope[:d])
 
