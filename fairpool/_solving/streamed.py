@@ -145,8 +145,10 @@ def _run_while_promising(search: Search, rival_passes: int, final_gain: float) -
         if search.status != Status.OUT_OF_PASSES:
             return
         if LEAST_VISIBLE_GAIN * before < min(gain, previous):
-            foretold = gain * min(gain / previous, 1) ** (rival_passes / stage)
-            if foretold > final_gain:
+            fall = min(gain / previous, 1) ** (rival_passes / stage)
+            # A ridge can close the gap long before the gains are that low.
+            gap = search.value - search.lower_bound if search.lower_bound > 0 else math.inf
+            if gain * fall > final_gain and gap * fall > search.tolerance:
                 return
         previous = gain
 
