@@ -21,6 +21,7 @@ import interfaces
 import scaling
 import solvers
 import suprema
+import varied
 import wide
 
 from fairpool._core.rows import kernel_name
@@ -32,6 +33,7 @@ SECTIONS = {
     "wide-fits": fits.run_wide,
     "solvers": solvers.run,
     "certificates": certificates.run,
+    "varied": varied.run,
     "wide": wide.run,
     "audits": audits.run,
     "audit-footprint": audits.footprint,
