@@ -68,7 +68,7 @@ def follower_of(X, y, groups, loss):
     """On all the rows, to a tight tolerance."""
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
     target = Target.of(declared(loss)["target_range"])
-    table = FoldedTable(samples, np.arange(len(samples.sizes)), target.loss, 1)
+    table = FoldedTable(samples, np.arange(len(samples.sizes)), target.loss, 1, False)
     return Follower(Others(table, None, samples, lambda _: Absence(0, 0, 1e-6)), target)
 
 

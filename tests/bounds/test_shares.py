@@ -90,12 +90,13 @@ def test_candidates_depend_on_neither_the_groups_rows_nor_the_model(loss, first,
     assert not np.array_equal(after[1].centres, before[1].centres)  # it does reach other groups
 
 
-def test_nor_do_those_of_folds_that_share_their_first_hessian():
+@pytest.mark.parametrize("is_smooth", [False, True])
+def test_nor_do_those_of_folds_that_share_their_first_hessian(is_smooth):
     X, y, groups = make_rows(sizes=(300, 200, 100, 80), d=110)
-    before = placed_for(X, y, groups, "logistic", 1, [None])
+    before = placed_for(X, y, groups, "logistic", 1, [None], is_smooth=is_smooth)
     X[groups == 1], y[groups == 1] = 1e40 * X[groups == 1], 1
-    after = placed_for(X, y, groups, "logistic", 1, [None], seed=1)
-    np.testing.assert_equal(*map(everything_in_the_candidates, (after, before)))
+    after = placed_for(X, y, groups, "logistic", 1, [None], seed=1, is_smooth=is_smooth)
+    np.testing.assert_equal(*([pickle.dumps(each.basis), each.anchors] for each in (after, before)))
 
 
 @pytest.mark.parametrize("loss", LOSSES)

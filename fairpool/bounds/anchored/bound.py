@@ -89,12 +89,14 @@ class AnchoredBound:
         table, loss = self.training, Target.of(self.target_range).loss
         if is_by_column(X := table.features.values) and is_wide(*X.shape):
             table = table.by_rows()  # once, where each fold's fit would copy its own rows
+        loads: Floats | Indices = table.sizes
+        count = MAX_FOLDS
         # How many columns a category takes depends on the rows.
         if is_smooth and not table.features.categories:
-            loads = fold_loads(table.sizes, table.n_features + 1)
-            if (count := max(math.ceil(loads.sum()), 2)) < MAX_FOLDS:
-                return FoldedTable(table, assign_folds(loads, count), loss, self.n_threads)
-        return FoldedTable(table, assign_folds(table.sizes, MAX_FOLDS), loss, self.n_threads)
+            parts = fold_loads(table.sizes, table.n_features + 1)
+            if (fewer := max(math.ceil(parts.sum()), 2)) < MAX_FOLDS:
+                loads, count = parts, fewer
+        return FoldedTable(table, assign_folds(loads, count), loss, self.n_threads, is_smooth)
 
     def anchors_without(
         self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]

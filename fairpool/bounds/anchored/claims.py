@@ -41,7 +41,7 @@ class Claim(NamedTuple):
     recipe: Recipe | None = None  # how the model says that it was trained
     cut: float = 0.0  # the score at which a rate's decision changes
     upper_only: bool = False
-    # Whether no rate was asked for, even on no rows. This decides the folds, so rows may not.
+    # Whether no rate was asked for, even on no rows. This decides candidates, so rows may not.
     is_smooth: bool = False
     row_scores: Floats | None = None  # `score` of every row of the table, if that is known
 

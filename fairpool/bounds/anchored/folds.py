@@ -72,8 +72,11 @@ class _Parts(NamedTuple):
 
 
 class FoldedTable:
-    def __init__(self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None) -> None:
-        """`folds` has each group's."""
+    def __init__(
+        self, table: Samples, folds: Indices, loss: Loss, n_threads: int | None, is_for_smooth: bool
+    ) -> None:
+        """`folds` has each group's. It is for smooth metrics if no rate was asked for."""
+        self.is_for_smooth = is_for_smooth
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
         self._packings: dict[object, Rows] = {}
         self._squared_risks: dict[object, SquaredRisks] = {}
@@ -124,8 +127,11 @@ class FoldedTable:
             summary = summarise(matrix, np.arange(matrix.shape[0]), self.n_threads)
             features = Features(matrix, Layout.of_matrix(None, matrix.shape[1]), summary)
             samples = dataclasses.replace(self.samples, features=features)
-            self._recoded = key, FoldedTable(samples, self.folds, self.loss, self.n_threads)
+            self._recoded = key, self.with_rows(samples, self.folds)
         return self._recoded[1]
+
+    def with_rows(self, samples: Samples, folds: Indices) -> FoldedTable:
+        return FoldedTable(samples, folds, self.loss, self.n_threads, self.is_for_smooth)
 
     def parts(self, division: Division) -> _Parts:
         if division == "folds":

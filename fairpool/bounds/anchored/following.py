@@ -75,16 +75,25 @@ class Follower:
 
     @functools.cached_property
     def hessian(self) -> Floats:
-        """Of a narrow table's pooled loss at `usual`, in the features less the offsets, and 1."""
+        """About that of a narrow table's pooled loss at `usual`, in the frame's features."""
         others, (division, weights, _) = self.others, self._weighed(USUAL)
         if others.has_quadratics:
             return others.quadratic(division, weights, self.frame).hessian
+        # A smooth metric loses about 1% to axes that weigh all rows alike. A rate can lose a fifth.
+        if others.is_for_smooth and self._shared_hessian is not None:
+            return self._curvature_left() * self._shared_hessian
         thinning = 1 + self.n_rows // CURVATURE_ROWS
         if others.is_streamed:  # so only the rows that are read get packed
             others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
             weights, thinning = normalised(others.parts(division)[1]), 1
         design = PackedDesign(others.packed(division, self.frame), others.n_threads)
         return design.hessian(weights, self.frame.parameters(self.usual), thinning)
+
+    def _curvature_left(self) -> float:
+        """The rows' mean at `usual`, as a share of that at 0."""
+        rows = self.others.samples.order[:: 1 + self.n_rows // SPREAD_ROWS]
+        scores = self.usual.of(self.others.samples.features.values, rows)
+        return float(np.mean(1 - np.tanh(scores / 2) ** 2))
 
     def fit(self, recipe: Recipe, from_usual: bool) -> LinearScore:
         """It starts from the usual fit, or else from 0."""
@@ -102,7 +111,7 @@ class Follower:
             if from_usual:
                 near = self.hessian if frame is self.frame else None
             else:
-                near = self._shared_hessian() if recipe == USUAL else None
+                near = self._shared_hessian if recipe == USUAL else None
             start, point = point, design.approach(weights, ridge, tolerance, point, near)
             # The usual ridge holds every column. Under another, a rare level may still be sliding.
             if recipe == USUAL or self._is_short(point - start):
@@ -111,12 +120,13 @@ class Follower:
         rough = recipe.penalty != "ridge"
         return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
 
+    @functools.cached_property
     def _shared_hessian(self) -> Floats | None:
         """The logistic loss's at 0, an eighth of the squared error's. None if that saves little."""
         d = len(self.frame.offsets)
-        if d < SHARING_COLUMNS or self.n_rows > SHARING_ROWS * d:
+        if d < SHARING_COLUMNS or self.n_rows > SHARING_ROWS * d or self.others.is_streamed:
             return None
-        if len(sizes := self.others.parts("folds")[1]) < 2:
+        if len(sizes := self.others.parts("folds")[1]) < 2 or not self.target.loss.classifies:
             return None
         return self.others.quadratic("folds", sizes / self.n_rows, self.frame).hessian / 8
 

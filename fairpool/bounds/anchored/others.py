@@ -51,6 +51,7 @@ class Others:
         # What these rows would number with the absent groups', which are a known share of all.
         self.n_table_rows = round(self.n_rows / (1 - absence("size").total))
         self.is_wide = is_wide(self.n_rows, samples.n_features)
+        self.is_for_smooth = table.is_for_smooth
 
     @classmethod
     def of(cls, table: FoldedTable, absent_fold: int) -> Others:
@@ -60,8 +61,7 @@ class Others:
     def only(self, samples: Samples) -> Others:
         """Some of these rows, on which no work is shared."""
         folds = np.zeros(len(samples.sizes), dtype=np.intp)
-        table = FoldedTable(samples, folds, self._table.loss, self.n_threads)
-        return Others(table, None, samples, self.absence)
+        return Others(self._table.with_rows(samples, folds), None, samples, self.absence)
 
     @functools.cached_property
     def summary(self) -> Summary:
