@@ -13,7 +13,7 @@ from scipy.special import expit
 from simulated import log_uniform
 from workloads import Workload
 
-N_TABLES, MOST_ENTRIES = 40, 5_000_000
+N_TABLES, MOST_ENTRIES, FIRST_SEED = 40, 2_000_000, 100
 TARGET_RANGE = (-8, 8)
 
 
@@ -57,7 +57,7 @@ def table_of(rng: np.random.Generator, loss: str, X: np.ndarray, g: int, form: s
 
 
 def workload(seed: int, loss: str, most_entries: int) -> Workload:
-    rng, n, d = np.random.default_rng(seed), 0, 0
+    rng, n, d = np.random.default_rng(FIRST_SEED + seed), 0, 0
     while not 2 * d < n <= most_entries / max(d, 1):
         n, d = round(log_uniform(rng, 1000, 300_000)), round(log_uniform(rng, 3, 1000))
     g = min(round(log_uniform(rng, 2, 500)), n // 20)

@@ -19,11 +19,12 @@ from ..._runtime import Progress, serial_blas
 from ...metrics.base import Limits, Majorised, Smooth
 from ...metrics.rates import DecisionRate
 from . import menu
+from .anchors import Anchors
 from .boundary import Boundary
 from .claims import Claim
 from .distances import fold_loads
 from .encoding import Encoding
-from .fitting import Anchors, fit_anchors
+from .fitting import fit_anchors
 from .folds import MAX_FOLDS, FoldedTable, assign_folds
 from .markers import TEMPLATES_SHARE
 from .others import is_wide

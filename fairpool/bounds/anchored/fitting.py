@@ -1,4 +1,4 @@
-"""The anchors: models fitted without a group.
+"""Fitting the anchors, and finding their coordinates.
 
 Nothing here ever receives the rows of the group being certified. That independence is the one
 condition of the anchored bound's proof.
@@ -8,11 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Floats
 from ..._inputs.indicators import on_matrix
 from ..._inputs.numeric import Layout
 from ..._inputs.samples import Samples
@@ -21,6 +19,7 @@ from ..._problem import decrement_caution
 from ..._recipe import Recipe
 from ..._score import LinearScore
 from ...malfare import DEFAULT_WEIGHTS
+from .anchors import Anchor, Anchors
 from .axes import Axes
 from .basis import Basis
 from .following import Follower
@@ -39,40 +38,6 @@ LEAST_CURVATURE = 0.1  # in rows' worth: the usual ridge gives about as much
 # coordinates that hold them. `python bench/settings.py tails` tries it.
 MANY_WILD_ROWS = 5
 ENTRIES_PER_COLUMN = 25  # a copy of so many takes the memory that a fit holds for one column
-
-
-class Anchor(NamedTuple):
-    recipe: Recipe
-    score: LinearScore
-    centre: Floats  # the same, in the basis
-    rate_share: float
-    smooth_share: float
-    usual_distance: float  # of a model with that recipe, weighted by the curvatures
-
-    def moved_to(self, score: LinearScore, basis: Basis | WideBasis) -> Anchor:
-        return self._replace(score=score, centre=basis.of_model(score))
-
-    def halved(self) -> Anchor:
-        return self._replace(rate_share=self.rate_share / 2, smooth_share=self.smooth_share / 2)
-
-
-class Anchors(NamedTuple):
-    basis: Basis | WideBasis
-    rows: Samples  # that gave the basis
-    fitted: list[Anchor]
-    spread: float  # of the usual model with tempered weights: see `distances`
-    # Where those rows leave the axes or the fits in doubt. Each has as much share as these have.
-    alternatives: tuple[Anchors, ...] = ()
-
-    def moved_to(self, basis: Basis) -> Anchors:
-        fitted = [each.moved_to(each.score, basis) for each in self.fitted]
-        return Anchors(basis, self.rows, fitted, self.spread)
-
-    def following(self, recipes: Collection[Recipe]) -> Anchors:
-        return self._replace(
-            fitted=[each for each in self.fitted if each.recipe in recipes],
-            alternatives=tuple(each.following(recipes) for each in self.alternatives),
-        )
 
 
 def fit_anchors(
@@ -165,9 +130,9 @@ def _follow(
 
 def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis) -> bool:
     """Whether one Newton step says that the recipe's fit would add nothing to the usual one."""
-    if (pull := follower.pull(recipe)) is None:
+    if (ridge := follower.poser.added_ridge(recipe)) is None:
         return False
-    target, bands = basis.target, basis.bands
+    target, bands, pull = basis.target, basis.bands, ridge * usual.score.coef
     slopes = pull / basis.scale @ basis.axes.of_rows[:-1] / (target.doubling * target.width)
     squared = bands.squares(slopes) @ (1 / (bands.curvatures + LEAST_CURVATURE / follower.n_rows))
     return bool(squared <= (NEAR * target.usual_noise * usual.usual_distance) ** 2)

@@ -14,8 +14,8 @@ import numpy as np
 from ..._arrays import Flags, Floats, Indices
 from ..._matrices import Matrix, dense_rows, row_blocks
 from ..._score import LinearScore
+from .anchors import Anchors
 from .basis import Basis
-from .fitting import Anchors
 
 # Of a rate's part of delta, where there are markers. The rest is for rows that fit no template.
 TEMPLATES_SHARE = 0.6

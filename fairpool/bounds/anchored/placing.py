@@ -13,10 +13,10 @@ from ..._core.labels import spread_over_runs
 from ..._inputs.samples import Samples
 from ..._matrices import EVERY, Matrix, Selection
 from ..._score import ROUNDING, reach_of_cut
+from .anchors import Anchors
 from .basis import Reader
 from .claims import Claim, Members
 from .encoding import Encoding
-from .fitting import Anchors
 from .markers import Markers, Template
 from .units import units_of_groups
 from .wide_basis import WideBasis

@@ -16,9 +16,9 @@ from ..._arrays import Indices
 from ..._core.entries import tally_entries
 from ..._core.scales import SMALLEST_SCALE
 from ..._matrices import Matrix
+from .anchors import Anchors
 from .basis import Basis
 from .claims import Members
-from .fitting import Anchors
 
 # `python bench/settings.py units` tries the numbers that choose a unit.
 # A unit is 1, or `STEP` to a power of at least this size: a nearer one would not repay its share.
