@@ -121,6 +121,18 @@ def test_rows_off_the_null_axes_shorten_the_list_and_change_no_candidate():
     np.testing.assert_array_equal(short.grid.costs(plans), whole.grid.costs(plans)[:, :count])
 
 
+def test_a_rare_flag_that_the_sample_misses_costs_little():
+    X, y, groups = make_rows("squared", (20_000,) * 3)
+    widths = []
+    for flagged in (slice(0), np.r_[1:17, 20:36]):  # the sample takes about every 19th row
+        flag = np.zeros(len(y))
+        flag[np.flatnonzero(groups == 0)[flagged]] = 1
+        rows = np.c_[X, flag], y, groups
+        found = fp.certify(fp.fit(*rows, loss="squared"), *rows, target_range=(-40, 40))
+        widths.append((found.upper - found.lower)[0])
+    assert widths[1] < 1.4 * widths[0]
+
+
 @pytest.mark.parametrize("sizes", [(9000, 3000, 50), (300, 70) * 40])
 @pytest.mark.parametrize("loss", LOSSES)
 def test_any_number_of_threads_gives_the_same_ends(loss, sizes):

@@ -114,6 +114,17 @@ def test_a_group_does_not_pay_for_the_units_of_another_in_its_fold(metric):
     assert np.all(widths[1] < 1.05 * widths[0])
 
 
+@pytest.mark.parametrize("metric", ["brier", "error"])
+def test_nor_much_for_the_huge_coefficient_of_anothers_tiny_column(metric):
+    X, y, groups = make_rows(sizes=(600,) * 12)
+    own, widths = (groups[:, None] == np.arange(12)) * X[:, :1], []
+    for unit in (1, 1e-4):
+        rows = np.c_[X[:, 1:], unit * own], y, groups
+        found = fp.certify(fp.fit(*rows, loss="logistic"), *rows, metric=metric)
+        widths.append(found.upper - found.lower)
+    assert np.all(widths[1] < 1.7 * widths[0])
+
+
 def test_a_categorys_columns_keep_their_scales():
     X, y, groups = make_rows(sizes=(2000, 1000, 300))
     levels = np.where(groups == 2, "unseen", [f"level {k % 200}" for k in range(len(y))])

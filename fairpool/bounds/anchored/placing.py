@@ -37,6 +37,14 @@ class Projected(NamedTuple):
     anchor_scores: Floats  # a line for each anchor, if a rate may be asked for
     groups: Indices  # the position of each row's group in `Placed.sizes`
 
+    def with_row_of(self, others: Projected, row: int) -> Projected:
+        """In place of the first of its group."""
+        copied = Projected._make(map(np.copy, self))
+        place = self.groups.searchsorted(others.groups[row])
+        for own, theirs in zip(copied, others, strict=True):
+            own[..., place] = theirs[..., row]
+        return copied
+
 
 class Placed:
     """All that the bounds on one fold read, whatever the metric. Scores are in `basis`'s units.
@@ -87,7 +95,7 @@ class Placed:
     def by_units(self) -> Iterator[tuple[Selection, Placed, float]]:
         """Groups in the units that suit them in columns that no anchor saw, and their share."""
         anchors, _ = self._fold
-        chosen = units_of_groups(anchors, self._table.n_features, self._matrix, self._members)
+        chosen = units_of_groups(anchors, self._claim.score.coef, self._matrix, self._members)
         if not any(units.powers.any() for _, units in chosen):
             yield EVERY, self, chosen[0][1].share if chosen else 1.0
             return

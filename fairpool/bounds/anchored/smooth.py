@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Floats, Indices
+from ..._arrays import Flags, Floats, Indices
 from ..._core.scouting import Scout
 from ..._core.shapes import squared_distances
 from ..._core.team import Team
@@ -69,14 +69,19 @@ class Shapes:
 
 
 def _null_shares(placed: Placed, sample: Projected | None) -> Floats:
-    if not (is_null := placed.bands.curvatures == 0).any():
+    if placed.bands.curvatures.all():
         return np.ones(1)
     expects_null_rows = placed.is_wide or placed.markers is not None
     shares = candidates.null_shares(expects_null_rows)
     if expects_null_rows or sample is None:
         return shares
-    has_null_rows = sample.squares[is_null].max() > candidates.FAINTEST_NULL_SQUARE
-    return shares if has_null_rows else shares[:1]
+    return shares if _are_null(placed, sample).any() else shares[:1]
+
+
+def _are_null(placed: Placed, rows: Projected) -> Flags:
+    """Whether each row lies along a null axis."""
+    squares = rows.squares[placed.bands.curvatures == 0]
+    return np.asarray((squares > candidates.FAINTEST_NULL_SQUARE).any(axis=0))
 
 
 class _Listing(NamedTuple):
@@ -114,26 +119,32 @@ def list_candidates(plans: tuple[Plan, ...], shapes: Shapes) -> tuple[Candidates
     return listed, Scout(listed, listing.edges, costs.argmin(axis=1))
 
 
-def smooth_at_most(plans: Sequence[Plan], placed: Placed, alphas: Floats, team: Team) -> Floats:
+def smooth_at_most(
+    plans: Sequence[Plan],
+    placed: Placed,
+    alphas: Floats,
+    team: Team,
+    sample: Projected | None = None,
+) -> Floats:
     """For each plan and group, the scaled metric's true mean, except with probability `alphas`."""
-
-    def grouped(rows: Projected) -> GroupedRows:
-        return GroupedRows(
-            rows.squares,
-            rows.spare_squares,
-            rows.scores,
-            rows.targets,
-            rows.groups,
-            len(placed.sizes),
-        )
-
-    sample = placed.sample(ROWS_PER_PANEL)
+    sample = sample or placed.sample(ROWS_PER_PANEL)
     listed, scout = list_candidates(tuple(plans), Shapes(placed, sample))
-    picks, counts, sums = scout.shortlist(grouped(sample), team)
+    picks, counts, sums = scout.shortlist(_grouped(placed, sample), team)
 
     # The sample holds all of a small group's rows, so its sums are complete.
     if (is_large := placed.sizes > ROWS_PER_PANEL).any():
         sums[is_large], unsummed = 0, counts * is_large[:, None]
+        may_miss = not placed.bands.curvatures.all() and not _are_null(placed, sample).any()
         for rows in placed.blocks():
-            listed.add_terms(grouped(rows), picks, unsummed, sums, team)
+            # A rare level's rows would give up under picks that never met one.
+            if may_miss and (missed := _are_null(placed, rows) & is_large[rows.groups]).any():
+                sample = sample.with_row_of(rows, int(missed.argmax()))
+                return smooth_at_most(plans, placed, alphas, team, sample)
+            listed.add_terms(_grouped(placed, rows), picks, unsummed, sums, team)
     return listed.solve(picks, counts, sums, alphas, team) + ROUNDING
+
+
+def _grouped(placed: Placed, rows: Projected) -> GroupedRows:
+    return GroupedRows(
+        rows.squares, rows.spare_squares, rows.scores, rows.targets, rows.groups, len(placed.sizes)
+    )

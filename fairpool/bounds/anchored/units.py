@@ -1,7 +1,7 @@
 """Units for the columns that are 0 in all of the anchors' rows, such as income times an indicator.
 
 Those rows cannot tell whether such a column counts dollars or millions, and the group's own may not
-set a candidate. So every choice of units has a share, and the group's rows only pick one to try.
+set a candidate. So every choice of units has a share, and the rows and the model only pick one.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Indices
+from ..._arrays import Floats, Indices
 from ..._core.entries import tally_entries
 from ..._core.scales import SMALLEST_SCALE
 from ..._matrices import Matrix
@@ -34,11 +34,14 @@ class Units(NamedTuple):
     powers: Indices  # 0 for a unit of 1
 
     @classmethod
-    def suiting(cls, columns: Indices, X: Matrix, rows: Indices) -> Units:
-        """Those worth evaluating on these rows. Any choice of the powers is valid."""
+    def suiting(cls, columns: Indices, X: Matrix, rows: Indices, coef: Floats) -> Units:
+        """Those worth evaluating on these rows and that model. Any choice is valid."""
         sample = np.ascontiguousarray(rows[:: 1 + len(rows) // JUDGING_ROWS])
         uses, _, logs = tally_entries(X, sample, SMALLEST_SCALE)[:, columns]
-        powers = np.ceil((logs / np.maximum(uses, 1) - math.log2(USUAL_ENTRY)) / math.log2(STEP))
+        # Another group's column matters only through a huge coefficient, as its tiny entries give.
+        of_coef = -np.log2(np.maximum(np.abs(coef[columns]), 1))
+        logs = np.where(uses > 0, logs / np.maximum(uses, 1), of_coef)
+        powers = np.ceil((logs - math.log2(USUAL_ENTRY)) / math.log2(STEP))
         powers = np.where(np.abs(powers) < LEAST_POWER, 0, powers).astype(np.intp)
         return cls(columns, powers if cls(columns, powers).share > LEAST_SHARE else 0 * powers)
 
@@ -59,14 +62,15 @@ class Units(NamedTuple):
 
 
 def units_of_groups(
-    anchors: Anchors, n_numbers: int, X: Matrix, members: Members
+    anchors: Anchors, coef: Floats, X: Matrix, members: Members
 ) -> list[tuple[list[int], Units]]:
     """The positions of groups that suit the same units, with those. Empty if there is no choice."""
-    if not len(columns := _unused_columns(anchors, n_numbers)):
+    if not len(columns := _unused_columns(anchors, len(coef))):
         return []
+    coef = coef / anchors.basis.target.width
     alike = collections.defaultdict(list)
     for position, rows in enumerate(np.split(members.rows, members.sizes.cumsum()[:-1])):
-        alike[tuple(Units.suiting(columns, X, rows).powers.tolist())].append(position)
+        alike[tuple(Units.suiting(columns, X, rows, coef).powers.tolist())].append(position)
     return [(positions, Units(columns, np.array(powers))) for powers, positions in alike.items()]
 
 
