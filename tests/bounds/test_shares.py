@@ -99,6 +99,14 @@ def test_nor_do_those_of_folds_that_share_their_first_hessian(is_smooth):
     np.testing.assert_equal(*([pickle.dumps(each.basis), each.anchors] for each in (after, before)))
 
 
+def test_nor_do_those_of_a_regression_with_a_matrix_for_each_fold():
+    X, y, groups = make_rows("squared", tuple(range(2, 14)), d=20)
+    before = placed_for(X, y, groups, "squared", 1, [None])
+    X[groups == 1], y[groups == 1] = 1e40 * X[groups == 1], 1
+    after = placed_for(X, y, groups, "squared", 1, [None], seed=1)
+    np.testing.assert_equal(*map(everything_in_the_candidates, (after, before)))
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 def test_nor_do_those_of_groups_that_share_a_fold_for_a_smooth_metric(loss):
     X, y, groups = make_rows(loss, (3000,) + (30,) * 7)

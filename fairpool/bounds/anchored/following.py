@@ -12,6 +12,7 @@ from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign, Quadratic
 from ...malfare import RULES, normalised
+from .folds import Division
 from .menu import USUAL
 from .others import Others
 from .posing import SPREAD_ROWS, Poser
@@ -50,7 +51,7 @@ class Follower:
     def hessian(self) -> Floats:
         """About that of a narrow table's pooled loss at `usual`, in the frame's features."""
         others, (division, weights, _) = self.others, self.poser.weighed(USUAL)
-        if others.has_quadratics:
+        if self._pooled_quadratic is not None:
             return self._pooled_quadratic.hessian
         # A smooth metric loses about 1% to axes that weigh all rows alike. A rate can lose a fifth.
         if others.is_for_smooth and self._shared_hessian is not None:
@@ -63,8 +64,15 @@ class Follower:
         return design.hessian(weights, self.frame.parameters(self.usual), thinning)
 
     @functools.cached_property
-    def _pooled_quadratic(self) -> Quadratic:
-        division, weights, _ = self.poser.weighed(USUAL)
+    def _pooled_quadratic(self) -> Quadratic | None:
+        """Of a regression. With too many sizes of group for a matrix each, a fold has one."""
+        others = self.others
+        if self.target.loss.classifies or (others.is_streamed and not others.has_quadratics):
+            return None
+        return self._pooled_by("sizes" if others.has_quadratics else "folds")
+
+    def _pooled_by(self, division: Division) -> Quadratic:
+        weights = self.others.parts(division)[1] / self.n_rows
         return self.others.quadratic(division, weights, self.frame)
 
     def _curvature_left(self) -> float:
@@ -77,9 +85,10 @@ class Follower:
         """It starts from the usual fit, or else from 0."""
         frame, division, weights, penalty = self.poser.posed(recipe)
         ridge = penalty.ridge if penalty.lasso is None else None  # where that is all the penalty
+        is_pooled = recipe.weighting == USUAL.weighting and frame is self.frame
+        if ridge is not None and is_pooled and self._pooled_quadratic is not None:
+            return frame.score(self._pooled_quadratic.minimum(ridge))
         if ridge is not None and self.others.has_quadratics:
-            if recipe.weighting == USUAL.weighting and frame is self.frame:
-                return frame.score(self._pooled_quadratic.minimum(ridge))
             return frame.score(self.others.quadratic(division, weights, frame).minimum(ridge))
 
         design, tolerance = self.others.design(division, frame), self._tolerance(recipe)
@@ -106,9 +115,9 @@ class Follower:
         d = len(self.frame.offsets)
         if d < SHARING_COLUMNS or self.n_rows > SHARING_ROWS * d or self.others.is_streamed:
             return None
-        if len(sizes := self.others.parts("folds")[1]) < 2 or not self.target.loss.classifies:
+        if len(self.others.parts("folds")[1]) < 2 or not self.target.loss.classifies:
             return None
-        return self.others.quadratic("folds", sizes / self.n_rows, self.frame).hessian / 8
+        return self._pooled_by("folds").hessian / 8
 
     def _tolerance(self, recipe: Recipe) -> float:
         distance = self.usual_distance(recipe, len(self.frame.offsets) + 1)
