@@ -65,23 +65,44 @@ INLINE void append_dense(fp_layout layout, filling *to, const fp_table *table,
     }
 }
 
-/* Merge the rows' sorted entries. A column that none has is skipped, unless it has an offset. */
+/* The rows' sorted entries are spread over so many columns at a time. */
+enum { WINDOW = 64 };
+
+/* Move the entries before column `end` into the window that starts at `first`, and mark their
+ * columns. Return the least column of those that are left. */
+INLINE int spread_entries(const fp_table *table, const ptrdiff_t *rows, int count, ptrdiff_t *next,
+                          int first, int end, double (*window)[FP_TILE_ROWS], char *is_used) {
+    int least = table->columns;
+    for (int r = 0; r < count; r++) {
+        const ptrdiff_t stop = table->starts[rows[r] + 1];
+        ptrdiff_t at = next[r];
+        for (; at < stop && table->indices[at] < end; at++) {
+            window[table->indices[at] - first][r] = entry(FP_SPARSE, table, at);
+            is_used[table->indices[at] - first] = 1;
+        }
+        if ((next[r] = at) < stop) least = at_most(least, table->indices[at]);
+    }
+    return least;
+}
+
+/* A column that no row has is skipped, unless it has an offset. */
 INLINE void append_sparse(filling *to, const fp_table *table, const ptrdiff_t *rows,
-                          const double *offsets) {
+                          const double *offsets, double (*window)[FP_TILE_ROWS]) {
     ptrdiff_t next[FP_TILE_ROWS];
     for (int r = 0; r < to->tile.rows; r++) next[r] = table->starts[rows[r]];
-    int next_used = 0;
-    for (int k = 0; k < table->columns; k++) {
-        if (k < next_used && offsets[k] == 0) continue;
-        tile_vector entries = {0};
-        next_used = table->columns;
-        for (int r = 0; r < to->tile.rows; r++) {
-            const ptrdiff_t end = table->starts[rows[r] + 1];
-            if (next[r] < end && table->indices[next[r]] == k)
-                entries[r / LANES][r % LANES] = entry(FP_SPARSE, table, next[r]++);
-            if (next[r] < end) next_used = at_most(next_used, table->indices[next[r]]);
+    for (int first = 0, next_used = 0; first < table->columns; first += WINDOW) {
+        const int end = at_most(first + WINDOW, table->columns);
+        char is_used[WINDOW] = {0};
+        if (next_used < end)
+            next_used =
+                spread_entries(table, rows, to->tile.rows, next, first, end, window, is_used);
+        for (int k = first; k < end; k++) {
+            if (!is_used[k - first] && offsets[k] == 0) continue;
+            tile_vector entries;
+            memcpy(entries, window[k - first], sizeof entries);
+            memset(window[k - first], 0, sizeof entries);
+            append_column(FP_SPARSE, to, k, entries, offsets[k]);
         }
-        append_column(FP_SPARSE, to, k, entries, offsets[k]);
     }
 }
 
@@ -105,6 +126,8 @@ INLINE void pack(fp_layout layout, const fp_table *table, const double *targets,
                  const ptrdiff_t *rows, const double *offsets, fp_span span, double *squares) {
     tile_vector ones;
     EACH_VECTOR(v) ones[v] = splat(1);
+    double window[WINDOW][FP_TILE_ROWS];
+    if (layout == FP_SPARSE) memset(window, 0, sizeof window);
     char *free_values = span.tiles->values;
     int32_t *free_columns = span.tiles->columns;
     for (int t = 0; t < span.n_tiles; t++, rows += FP_TILE_ROWS) {
@@ -116,7 +139,7 @@ INLINE void pack(fp_layout layout, const fp_table *table, const double *targets,
         filling to = empty(*tile, squares);
         const int next_is_full = t + 1 < span.n_tiles && tile[1].rows == FP_TILE_ROWS;
         if (layout == FP_SPARSE)
-            append_sparse(&to, table, rows, offsets);
+            append_sparse(&to, table, rows, offsets, window);
         else
             append_dense(layout, &to, table, rows, next_is_full ? rows + FP_TILE_ROWS : NULL,
                          offsets);

@@ -28,4 +28,15 @@ static inline void fp_rotate(double *restrict a, double *restrict b, double cosi
     }
 }
 
+/* A rotation, or with a sign of -1 a hyperbolic one, whose second half reads the first's result.
+ * That keeps the hyperbolic one stable. `growth` is the root of 1 + sign * ratio^2. */
+static inline void fp_rotate_in_turn(double *restrict a, double *restrict b, double growth,
+                                     double ratio, double sign, ptrdiff_t count) {
+    const double cosine = 1 / growth, sine = sign * ratio * cosine;
+    for (ptrdiff_t k = 0; k < count; k++) {
+        a[k] = cosine * a[k] + sine * b[k];
+        b[k] = growth * b[k] - ratio * a[k];
+    }
+}
+
 #endif

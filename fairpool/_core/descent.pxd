@@ -2,6 +2,7 @@ cimport cython
 
 cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
+from .face cimport Face
 from .local_model cimport LocalModel
 from .objective cimport Objective, Point
 from .quadratic cimport Goal
@@ -60,6 +61,7 @@ cdef class Descent:
     # The curvature.
     cdef bint learns                  # false if the caller gives a new Hessian after each move
     cdef double *hessian              # of the weighted risks, with the BFGS updates since
+    cdef Face face                    # if not None, the model's, which follows those updates
     cdef double hessian_total_weight  # the sum of the groups' weights that it stands for
     cdef Py_ssize_t hessian_age       # moves since it was last computed afresh
     cdef double *gradient_change      # over the step just taken
@@ -68,6 +70,8 @@ cdef class Descent:
     cdef void begin(self, Goal goal, double negligible) noexcept nogil
     cdef const double *curvature_weights(self) noexcept nogil
     cdef void adopt_hessian(self, const double *weights) noexcept nogil
+    cdef void multiply_hessian(self, double factor) noexcept nogil
+    cdef void add_to_hessian(self, double sign, const double *vector) noexcept nogil
     cdef double match_total_weight(self) noexcept nogil
     cdef Standing standing(self, const Point *point) noexcept nogil
     cdef double merit(self, Standing standing) noexcept nogil

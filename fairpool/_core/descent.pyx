@@ -58,6 +58,21 @@ cdef class Descent:
             self.hessian[k * (d + 1)] += max(floor, tuning.LEAST_RIDGE)
         self.hessian_total_weight = norm_one(weights, self.objective.n_groups)
         self.hessian_age = 0
+        if self.face is not None:
+            self.face.is_kept = False
+
+    cdef void multiply_hessian(self, double factor) noexcept nogil:
+        rescale(self.hessian, factor, self.objective.n_features * self.objective.n_features)
+        if self.face is not None:
+            self.face.follow_multiple(factor)
+
+    cdef void add_to_hessian(self, double sign, const double *vector) noexcept nogil:
+        """Add or subtract `vector vectorᵀ`."""
+        cdef Py_ssize_t d = self.objective.n_features
+        self.objective.rows.kernels.add_outer_products(self.hessian, sign, vector, vector,
+                                                       d, 1, d, d)
+        if self.face is not None:
+            self.face.follow_square(sign, vector)
 
     cdef double match_total_weight(self) noexcept nogil:
         """Rescale the Hessian to the present weights, as if the groups were alike."""
@@ -67,7 +82,7 @@ cdef class Descent:
             return 1
         if fabs(factor - 1) <= tuning.TIED:
             return 1
-        rescale(self.hessian, factor, self.objective.n_features * self.objective.n_features)
+        self.multiply_hessian(factor)
         self.hessian_total_weight = total
         return factor
 
@@ -92,6 +107,8 @@ cdef class Descent:
         # At a clamp, the multipliers and the curvature depend on each other.
         for _ in range(tuning.MAX_MODEL_SOLVES):
             model.solve(self.current, self.hessian, self.goal, self.multipliers)
+            if self.face is not None:
+                self.face.is_kept = True
             rescaling = self.match_total_weight()
             if tuning.LEAST_SETTLED_RESCALING < rescaling < tuning.MOST_SETTLED_RESCALING:
                 break
@@ -196,7 +213,7 @@ cdef class Descent:
         ):
             # The long first step changes the curvature in every direction, not just its own.
             factor = pow(seen / modelled, tuning.FIRST_RESCALING_POWER)
-            rescale(self.hessian, factor, d * d)
+            self.multiply_hessian(factor)
             rescale(expected, factor, d)
             modelled *= factor
         ending = self.ending_curvature_share(seen)
@@ -209,9 +226,8 @@ cdef class Descent:
             seen = tuning.LEAST_CURVATURE_KEPT * modelled
         rescale(change, 1 / sqrt(seen), d)
         rescale(expected, 1 / sqrt(modelled), d)
-        self.objective.rows.kernels.add_outer_products(self.hessian, 1, change, change, d, 1, d, d)
-        self.objective.rows.kernels.add_outer_products(self.hessian, -1, expected, expected,
-                                                       d, 1, d, d)
+        self.add_to_hessian(1, change)
+        self.add_to_hessian(-1, expected)
 
     cdef double ending_curvature_share(self, double mean_curvature) noexcept nogil:
         """The curvature at the step's end over its mean, by the cubic that fits both ends."""

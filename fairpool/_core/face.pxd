@@ -18,6 +18,7 @@ cdef class Face:
     cdef double *factor             # R
     cdef Py_ssize_t stride          # between its rows
     cdef double *inverse_pivots     # one over its diagonal
+    cdef bint is_kept               # whether `reset` may keep it: it is whole, and told of changes
     cdef double *column             # scratch
     cdef Py_ssize_t n_vectors       # how many are tracked
     cdef const double **sources     # each of them, over all features
@@ -33,6 +34,8 @@ cdef class Face:
     cdef void set_pivot(self, Py_ssize_t place, double square) noexcept nogil
     cdef void add(self, Py_ssize_t feature) noexcept nogil
     cdef void remove(self, Py_ssize_t place) noexcept nogil
+    cdef void follow_square(self, double sign, const double *vector) noexcept nogil
+    cdef void follow_multiple(self, double factor) noexcept nogil
     cdef void track(self, Py_ssize_t slot, const double *source) noexcept nogil
     cdef void untrack(self, Py_ssize_t slot) noexcept nogil
     cdef void whiten(self, const double *source, double *out) noexcept nogil

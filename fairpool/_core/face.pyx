@@ -7,7 +7,7 @@ from libc.string cimport memmove
 
 cimport fairpool._core.tuning as tuning
 from .rows cimport chosen_kernels
-from .vectors cimport clear, dot, rotate
+from .vectors cimport clear, copy, dot, rescale, rotate, rotate_in_turn
 
 
 @cython.final
@@ -37,8 +37,10 @@ cdef class Face:
                     bint everything) noexcept nogil:
         """Start from the non-zero coordinates of `coef`, or from all, tracking no vector."""
         cdef Py_ssize_t j
-        self.hessian = hessian
-        self.size = self.n_vectors = 0
+        self.hessian, self.n_vectors = hessian, 0
+        if self.is_kept:
+            return
+        self.size = 0
         for j in range(self.n_features):
             self.is_member[j] = False
             if everything or coef[j] != 0:
@@ -123,6 +125,31 @@ cdef class Face:
             for slot in range(self.n_vectors):
                 rotate(self.whitened[slot] + i, self.whitened[slot] + i + 1, cosine, sine, 1)
         self.size = k
+
+    cdef void follow_square(self, double sign, const double *vector) noexcept nogil:
+        """The Hessian has gained or lost `vector vectorᵀ`, by a sign of 1 or -1."""
+        cdef Py_ssize_t i, k = self.size
+        cdef double *rest = self.column
+        cdef double *row
+        cdef double ratio, growth
+        copy(rest, vector, k)
+        for i in range(k):
+            row, ratio = self.factor + i * (self.stride + 1), rest[i] * self.inverse_pivots[i]
+            growth = 1 + sign * ratio * ratio
+            self.is_kept &= growth > tuning.LEAST_PIVOT_KEPT
+            if not self.is_kept:
+                return
+            growth = sqrt(growth)
+            rotate_in_turn(row, rest + i, growth, ratio, sign, k - i)
+            self.inverse_pivots[i] = 1 / row[0]
+
+    cdef void follow_multiple(self, double factor) noexcept nogil:
+        """The Hessian has been multiplied by this."""
+        cdef Py_ssize_t i
+        cdef double root = sqrt(factor)
+        for i in range(self.size if self.is_kept else 0):
+            rescale(self.factor + i * (self.stride + 1), root, self.size - i)
+            self.inverse_pivots[i] /= root
 
     cdef void track(self, Py_ssize_t slot, const double *source) noexcept nogil:
         """Hold `source` in a slot in use, or in the next. It must be current at each `add`."""

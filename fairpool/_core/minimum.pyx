@@ -73,6 +73,8 @@ cdef class Minimiser:
         self.threshold, self.max_passes, self.rough = threshold, max_passes, rough
         self.best, self.descent = Minimum(objective), Descent(objective)
         self.model = LocalModel(objective, team)
+        if objective.radius == INFINITY and not self.model.curved:
+            self.descent.face = self.model.solver.face   # which is then of that Hessian, and whole
         self.reader = RowReader(objective, team, 1, True).prepare_hessians()
         self.slope = self.descent.arena.doubles(objective.n_features)
         self.thinning = max(1, min(<Py_ssize_t>MAX_TILES, objective.rows.n_rows // sample_size))

@@ -138,6 +138,8 @@ cdef extern from * nogil:
     const double DEPENDENT "1e-11"
     # Rounding leaves nothing of a pivot below this share of its diagonal entry.
     const double SMALLEST_PIVOT "1e-14"
+    # A factor that follows an update is made anew if a pivot's square keeps less than this share.
+    const double LEAST_PIVOT_KEPT "1e-4"
     # This share of the direction counts as free, to keep the tilt finite at a vertex.
     const double LEAST_CLIMB "1e-10"
     # A zero coordinate is freed if its urge to move is this share of the strongest. On the ball's

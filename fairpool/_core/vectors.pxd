@@ -8,6 +8,8 @@ cdef extern from "vectors.h" nogil:
     void add_scaled "fp_add_scaled"(double *out, double scale, const double *values,
                                     Py_ssize_t count)
     void rotate "fp_rotate"(double *a, double *b, double cosine, double sine, Py_ssize_t count)
+    void rotate_in_turn "fp_rotate_in_turn"(double *a, double *b, double growth, double ratio,
+                                            double sign, Py_ssize_t count)
 
 
 cdef inline void copy(double *out, const double *values, Py_ssize_t count) noexcept nogil:
