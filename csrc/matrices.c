@@ -3,7 +3,7 @@
 #include "vectors.h"
 
 /* The sums of a block stay in registers: so many rows of `out`, or one row twice as long. */
-enum { BLOCK_ROWS = VECTOR_BYTES == 64 ? 4 : 2, BLOCK_VECTORS = 4, LONGEST = 2 * BLOCK_VECTORS };
+enum { BLOCK_ROWS = 4, BLOCK_VECTORS = VECTOR_BYTES == 64 ? 4 : 3, LONGEST = 8 };
 
 /* With fewer, a vector spends longer waiting for the entries just written than it saves. */
 enum { FEWEST_COLUMNS = 5 };
@@ -22,12 +22,14 @@ INLINE void add_block(product p, int count, int vectors, ptrdiff_t top, ptrdiff_
                       int last_lanes) {
     vec sums[BLOCK_ROWS][LONGEST];
     EACH_OF(count, i) EACH_OF(vectors, v) sums[i][v] = splat(0);
-    for (ptrdiff_t r = 0; r < p.depth; r++)
-        EACH_OF(vectors, v) {
-            vec right = load_part(p.right + r * p.stride + first + v * LANES,
-                                  v + 1 < vectors ? LANES : last_lanes);
-            EACH_OF(count, i) sums[i][v] += p.left[r * p.left_stride + top + i] * right;
-        }
+    for (ptrdiff_t r = 0; r < p.depth; r++) {
+        vec right[LONGEST];
+        EACH_OF(vectors, v)
+            right[v] = load_part(p.right + r * p.stride + first + v * LANES,
+                                 v + 1 < vectors ? LANES : last_lanes);
+        EACH_OF(count, i) EACH_OF(vectors, v)
+            sums[i][v] += p.left[r * p.left_stride + top + i] * right[v];
+    }
     EACH_OF(count, i) EACH_OF(vectors, v) {
         const int lanes = v + 1 < vectors ? LANES : last_lanes;
         double *out = p.out + (top + i) * p.stride + first + v * LANES;

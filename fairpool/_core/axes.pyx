@@ -6,6 +6,9 @@ from .rows cimport chosen_kernels
 from .team cimport Team
 from .vectors cimport norm_max, rescale
 
+cdef enum:
+    STRIP = 48   # columns: whole blocks of the kernels' products
+
 
 def standardise(double[:, ::1] hessian, const double[::1] drift, const double[::1] scale):
     """In place, from the features `x` and 1 to `(x - drift) / scale` and 1."""
@@ -39,22 +42,42 @@ def triangular_axes(const double[:, ::1] hessian, double least_share, double lea
     if pivots[order[0]] ** 2 <= least_ratio * pivots[order[d - 1]] ** 2:
         return None
 
-    cdef double[:, ::1] of_rows = np.empty((d, d)), of_models = np.zeros((d, d))
-    cdef double *unit = face.arena.doubles(d)
-    cdef double *whitened = face.arena.doubles(d)
-    for k in range(d):
-        unit[k] = 1
-        face.whiten(unit, whitened)
-        unit[k] = 0
-        for place in range(d):
-            of_rows[k, place] = whitened[order[place]] * pivots[order[place]]
-        if norm_max(&of_rows[k, 0], d) > largest_factor:
+    cdef double[:, ::1] of_rows = np.zeros((d, d)), of_models = np.zeros((d, d))
+    cdef const double *inverse = inverse_transposed(face)
+    for place in range(d):
+        for k in range(order[place] + 1):
+            of_rows[place, d - 1 - k] = inverse[order[place] * face.stride + k]
+        rescale(&of_rows[place, 0], pivots[order[place]], d)
+        if norm_max(&of_rows[place, 0], d) > largest_factor:
             return None
     for place in range(d):
         for k in range(order[place], d):
             of_models[place, d - 1 - k] = face.factor[order[place] * face.stride + k]
         rescale(&of_models[place, 0], face.inverse_pivots[order[place]], d)
-    return np.take(pivots, order) ** 2, np.asarray(of_rows), np.asarray(of_models).T
+    return np.take(pivots, order) ** 2, np.asarray(of_rows).T, np.asarray(of_models).T
+
+
+cdef const double *inverse_transposed(Face face) except NULL:
+    """Of the face's factor, with its stride. It is lower triangular."""
+    cdef Py_ssize_t i, j, top, first, d = face.size, stride = face.stride
+    cdef double *inverse = face.arena.doubles(d * stride)
+    cdef double *row
+    for top in range(0, d, PANEL):
+        for first in range(0, top, STRIP):   # above `first`, these columns are 0
+            face.kernels.add_outer_products(
+                inverse + top * stride + first, -1, face.factor + first * stride + top,
+                inverse + first * (stride + 1), stride, top - first, min(PANEL, d - top),
+                min(STRIP, top - first),
+            )
+        for i in range(top, min(top + PANEL, d)):
+            row = inverse + i * stride
+            row[i] = 1
+            for j in range(top, i):
+                face.column[j] = face.factor[j * stride + i]
+            face.kernels.combine(row, -1, face.column + top, inverse + top * stride, stride,
+                                 i - top, i)
+            rescale(row, face.inverse_pivots[i], i + 1)
+    return inverse
 
 
 cdef bint factorise_backwards(Face face, const double[:, ::1] hessian, double least_share,

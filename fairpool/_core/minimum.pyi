@@ -19,6 +19,11 @@ def minimise(
     n_threads: int | None,
     threshold: float = ...,
     max_passes: int = ...,
-    rough: bool = ...,
-    hessian: Floats | None = ...,
 ) -> Minimum: ...
+def approach(
+    objective: Objective,
+    start: Floats,
+    last_gain: float,
+    n_threads: int | None,
+    hessian: Floats | None,
+) -> Floats: ...

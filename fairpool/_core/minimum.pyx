@@ -61,7 +61,7 @@ cdef class Minimiser:
     cdef double attainable   # the tolerance, or more where rounding keeps the decrement above it
     cdef double estimate     # of the optimum, by the latest trustworthy Newton decrement
     cdef int thinning        # a Hessian reads one tile in this many
-    cdef bint rough
+    cdef bint rough          # whether it believes its decrement, whatever the Hessian
 
     def __cinit__(self, Objective objective, double tolerance, double threshold,
                   Py_ssize_t max_passes, bint rough, Team team):
@@ -83,10 +83,17 @@ cdef class Minimiser:
         ):
             self.thinning = 1
 
+    cdef int run(self, const double *start, const double *hessian) except -1:
+        with nogil:
+            self.begin(start, hessian)
+            self.best.status = self.search()
+        return self.team.raise_if_interrupted()
+
     cdef void begin(self, const double *start, const double *hessian) noexcept nogil:
         cdef Py_ssize_t d = self.objective.n_features
         copy(self.descent.current.coef, start, d)
         shrink_into_ball(self.descent.current.coef, inner_radius(self.objective.radius, d), d)
+        copy(self.descent.trial.coef, self.descent.current.coef, d)
         self.reset_multipliers()
         self.visit(&self.descent.current)
         self.descent.begin(Goal(NULL, -INFINITY, 0), max(
@@ -162,7 +169,7 @@ cdef class Minimiser:
         if self.objective.radius < INFINITY:
             return
         # The Hessian is at least that of its sample, so thinning hides at most that factor.
-        decrement = 2 * self.thinning * max(self.descent.predicted_gain, 0.0)
+        decrement = 2 * (1 if self.rough else self.thinning) * max(self.descent.predicted_gain, 0.0)
         close = decrement <= (
             self.attainable / tuning.DECREMENT_PARTS + self.descent.current.value_noise
         )
@@ -204,20 +211,27 @@ cdef class Minimiser:
 
 
 def minimise(Objective objective, const double[::1] start, double tolerance, n_threads,
-             double threshold=NAN, Py_ssize_t max_passes=DEFAULT_MAX_PASSES, bint rough=False,
-             double[:, ::1] hessian=None):
+             double threshold=NAN, Py_ssize_t max_passes=DEFAULT_MAX_PASSES):
     """Minimise to within `tolerance`, in at most `max_passes` passes over the rows.
 
     Given a `threshold`, stop instead at a point deep inside the set where the objective is at
     most that, or at a proof that the set is empty. The result's `status` says why it stopped.
-
-    A `rough` search without a radius believes its decrement, however old its Hessian is. A given
-    `hessian`, of the risks alone, stands in for the first.
     """
-    cdef Team team = Team(n_threads)
-    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, max_passes, rough, team)
-    with nogil:
-        minimiser.begin(&start[0], NULL if hessian is None else &hessian[0, 0])
-        minimiser.best.status = minimiser.search()
-    team.raise_if_interrupted()
+    cdef Minimiser minimiser = Minimiser(objective, tolerance, threshold, max_passes, False,
+                                         Team(n_threads))
+    minimiser.run(&start[0], NULL)
     return minimiser.best
+
+
+def approach(Objective objective, const double[::1] start, double last_gain, n_threads,
+             const double[:, ::1] hessian):
+    """About the minimiser without a radius. A step that promises under `last_gain` ends it unseen.
+
+    `hessian` is None, or one of the risks alone that stands in for the first.
+    """
+    cdef Minimiser minimiser = Minimiser(objective, 2 * tuning.DECREMENT_PARTS * last_gain, NAN,
+                                         tuning.MAX_FIT_PASSES, True, Team(n_threads))
+    minimiser.run(&start[0], NULL if hessian is None else &hessian[0, 0])
+    if minimiser.best.status != Status.CONVERGED:
+        return minimiser.best.coef
+    return np.array(<double[:objective.n_features]>minimiser.descent.trial.coef)

@@ -17,7 +17,7 @@ from .kernels cimport (
 from .rows cimport chosen_kernels
 from .source cimport Source
 from .team cimport Team
-from .vectors cimport add_scaled, clear, copy
+from .vectors cimport add_scaled, clear, copy, mirror
 
 cdef enum:
     BATCH_ROWS = 256   # packed at a time
@@ -176,18 +176,17 @@ cdef class SquaredRisks:
 
     def weighted(self, const double[::1] weights):
         """Their weighted sum's Hessian, slope and value. A group of weight 0 is never read."""
-        cdef Py_ssize_t i, j, d = self.n_features, length = self.terms.shape[1]
+        cdef Py_ssize_t k, row, first, d = self.n_features
         found = np.zeros((d + 2, d))
         cdef double[:, ::1] total = found
-        cdef const Kernels *kernels = chosen_kernels()
-        cdef double weight
-        for i in range(self.n_pieces):
-            weight = weights[self.pieces[i].group]
-            if weight:
-                kernels.combine(&total[0, 0], 1, &weight, &self.terms[i, 0], 0, 1, length)
-        for i in range(d):
-            for j in range(i):
-                total[i, j] = total[j, i]
+        for row in range(d + 2):   # so that the total stays in the cache
+            first = row * d + (row if row < d else 0)
+            for k in range(self.n_pieces):
+                if weights[self.pieces[k].group]:
+                    add_scaled(&total[0, 0] + first, weights[self.pieces[k].group],
+                               &self.terms[k, first],
+                               min((row + 1) * d, self.terms.shape[1]) - first)
+        mirror(&total[0, 0], d)
         return found[:d], found[d], total[d + 1, 0]
 
     def moments(self):

@@ -7,7 +7,7 @@ from cython.parallel cimport prange, threadid
 cimport fairpool._core.tuning as tuning
 from .kernels cimport MAX_BATCH, SCRATCH_PER_COLUMN, TILE_ROWS, Span
 from .rows cimport Chunk
-from .vectors cimport add_scaled, clear, copy, dot, norm_one
+from .vectors cimport add_scaled, clear, copy, dot, mirror, norm_one
 
 
 @cython.final
@@ -30,6 +30,7 @@ cdef class RowReader:
             while self.n_parts < min(tuning.MAX_HESSIAN_PARTS,
                                      rows.n_rows // (tuning.PART_ROWS_PER_FEATURE * d)):
                 self.n_parts *= 2
+            self.n_parts = min(self.n_parts, rows.n_chunks)
             self.hessian_threads = min(team.size_for(rows.hessian_cost), self.n_parts)
         self.scratch = self.arena.doubles(
             max(self.pass_threads, self.hessian_threads) * d * SCRATCH_PER_COLUMN
@@ -109,16 +110,14 @@ cdef class RowReader:
     cdef void hessian(self, const double *coef, const double *multipliers, int thinning,
                       double *out) noexcept nogil:
         """The groups' Hessians, weighted by `multipliers`, from one tile in every `thinning`."""
-        cdef Py_ssize_t part, i, j, d = self.rows.n_features
+        cdef Py_ssize_t part, d = self.rows.n_features
         cdef int threads = min(self.hessian_threads, self.team.size)
         for part in prange(self.n_parts, num_threads=threads, schedule="dynamic"):
             self.hessian_part(part, coef, multipliers, thinning, threadid(),
                               self.hessian_parts + (part - 1) * d * d if part else out)
         for part in range(self.n_parts - 1):
             add_scaled(out, 1, self.hessian_parts + part * d * d, d * d)
-        for i in range(d):
-            for j in range(i):
-                out[i * d + j] = out[j * d + i]
+        mirror(out, d)
         self.add_penalty_curvature(multipliers, out)
 
     cdef void add_penalty_curvature(self, const double *multipliers, double *out) noexcept nogil:

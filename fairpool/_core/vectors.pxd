@@ -26,6 +26,16 @@ cdef inline void rescale(double *values, double factor, Py_ssize_t count) noexce
         values[k] *= factor
 
 
+cdef inline void mirror(double *matrix, Py_ssize_t size) noexcept nogil:
+    """Copy the upper triangle to the lower, a cache line of columns at a time."""
+    cdef Py_ssize_t i, j, top = 0
+    while top < size:
+        for j in range(min(top + 8, size)):
+            for i in range(max(top, j + 1), min(top + 8, size)):
+                matrix[i * size + j] = matrix[j * size + i]
+        top += 8
+
+
 cdef inline double norm_one(const double *values, Py_ssize_t count) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t k

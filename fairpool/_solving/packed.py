@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
-from .._core.minimum import minimise
+from .._core.minimum import approach
 from .._core.risks import weighted_hessian
 from .._core.rows import Rows
 from .._problem import Problem
@@ -41,17 +41,17 @@ class PackedDesign(NamedTuple):
         return minimise_with_lasso(problem, ridge, penalty.lasso, tolerance, start)
 
     def approach(
-        self, weights: Floats, ridge: Floats, tolerance: float, start: Floats, near: Floats | None
+        self, weights: Floats, ridge: Floats, last_gain: float, start: Floats, near: Floats | None
     ) -> Floats:
         """About the minimiser of a weighted sum with a ridge. `near` is a Hessian to start with.
 
-        It spends no Hessian on a check, and so may stop short where the curvature has faded.
+        It checks no step that promises under `last_gain`, and may stop short where curvature fades.
         """
         objective = self._weighted_sum(weights).objective(penalty=ridge)
-        return minimise(objective, start, tolerance, self.n_threads, rough=True, hessian=near).coef
+        return approach(objective, start, last_gain, self.n_threads, near)
 
     def hessian(self, weights: Floats, at: Floats, thinning: int = 1) -> Floats:
-        objective = self._weighted_sum(weights).objective()
+        objective = self._weighted_sum(weights / weights.sum()).objective()
         return weighted_hessian(objective, at, weights, self.n_threads, thinning)
 
     def _weighted_sum(self, weights: Floats) -> Problem:

@@ -69,7 +69,9 @@ def follower_of(X, y, groups, loss):
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
     target = Target.of(declared(loss)["target_range"])
     table = FoldedTable(samples, np.arange(len(samples.sizes)), target.loss, 1, False)
-    return Follower(Others(table, None, samples, lambda _: Absence(0, 0, 1e-6)), target)
+    return Follower(
+        Others(table, np.ones(len(samples.sizes), bool), lambda _: Absence(0, 0, 1e-6)), target
+    )
 
 
 @pytest.mark.parametrize(("loss", "model"), MODELS)
@@ -84,7 +86,7 @@ def test_following_a_recipe_gives_the_model(loss, model):
 
     follower = follower_of(X, y, groups, loss)
     scores = model.decision_function(X) if classifies else model.predict(X)
-    np.testing.assert_allclose(follower.fit(recipe, from_usual=True).of(X), scores, atol=0.01)
+    np.testing.assert_allclose(follower.fit(recipe, follower.usual).of(X), scores, atol=0.01)
     assert np.abs(follower.usual.of(X) - scores).max() > 0.01
 
 
@@ -140,7 +142,7 @@ def test_a_fit_that_leaves_the_usual_hessian_behind_is_checked(monkeypatch, n_le
     monkeypatch.setattr(
         PackedDesign, "minimise", lambda *a, **k: checks.append(1) or minimise(*a, **k)
     )
-    found = follower.fit(menu.USUAL._replace(scaler="all"), from_usual=True)
+    found = follower.fit(menu.USUAL._replace(scaler="all"), follower.usual)
     exact = make_pipeline(StandardScaler(), LogisticRegression(solver="newton-cholesky", tol=1e-12))
     np.testing.assert_allclose(found.of(X), exact.fit(X, y).decision_function(X), atol=0.2)
     assert len(checks) == is_rare

@@ -11,7 +11,7 @@ import fairpool as fp
 from fairpool._inputs.samples import as_samples
 from fairpool._matrices import bytes_of
 from fairpool._solving import choice
-from fairpool.bounds.anchored import AnchoredBound, following, menu
+from fairpool.bounds.anchored import AnchoredBound, menu, others
 
 
 def thin_rows(loss, n=20_000, d=100):
@@ -25,7 +25,7 @@ def thin_rows(loss, n=20_000, d=100):
 @pytest.fixture
 def scaled_down(monkeypatch):
     monkeypatch.setattr(choice, "SPARE_NUMBERS", 10_000)
-    monkeypatch.setattr(following, "CURVATURE_ROWS", 3000)
+    monkeypatch.setattr(others, "CURVATURE_ROWS", 3000)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -34,6 +34,7 @@ from .smooth import smooth_at_most
 from .target import Target
 
 NEEDS = Majorised
+SPARE_COPY = 2**22  # entries, which any machine has room for
 GROUPS_AT_ONCE = 256  # each takes kilobytes for its candidates, however few its rows
 
 Alphas: TypeAlias = "Mapping[Majorised, Floats]"
@@ -88,8 +89,9 @@ class AnchoredBound:
     def folded(self, is_smooth: bool = False) -> FoldedTable:
         """A smooth metric loses little to a more distant anchor, so its groups may share folds."""
         table, loss = self.training, Target.of(self.target_range).loss
-        if is_by_column(X := table.features.values) and is_wide(*X.shape):
-            table = table.by_rows()  # once, where each fold's fit would copy its own rows
+        # Each fold's rows are scattered over every column, and a wide fit would copy them itself.
+        if is_by_column(X := table.features.values) and (X.size <= SPARE_COPY or is_wide(*X.shape)):
+            table = table.by_rows()
         loads: Floats | Indices = table.sizes
         count = MAX_FOLDS
         # How many columns a category takes depends on the rows.

@@ -61,7 +61,7 @@ def _wide_anchor(others: Others, target: Target, recipe: Recipe) -> Anchors:
     """It starts from 0, and has coordinates of its own."""
     columns, trimmed = _without_unused_columns(others)
     follower, coef = Follower(trimmed, target), np.zeros(others.samples.n_features)
-    score = follower.fit(recipe, from_usual=False)
+    score = follower.fit(recipe)
     coef[columns] = score.coef
     is_dropped = (coef == 0) & (recipe.penalty in ("lasso", "ball"))
     basis = WideBasis.of(others.samples, target, is_dropped)
@@ -122,7 +122,7 @@ def _follow(
     anchors = [_anchor(follower, USUAL, follower.usual, basis, usual_norm)]
     for recipe in recipes:
         if recipe != USUAL and not _stays_near(anchors[0], follower, recipe, basis):
-            score = follower.fit(recipe, from_usual=True)
+            score = follower.fit(recipe, follower.usual)
             anchors.append(_anchor(follower, recipe, score, basis, usual_norm))
     distance = follower.others.absence(DEFAULT_WEIGHTS).distance(n_axes, follower.n_rows)
     return Anchors(basis, rows, anchors, n_axes * distance**2)
@@ -130,10 +130,12 @@ def _follow(
 
 def _stays_near(usual: Anchor, follower: Follower, recipe: Recipe, basis: Basis) -> bool:
     """Whether one Newton step says that the recipe's fit would add nothing to the usual one."""
-    if (ridge := follower.poser.added_ridge(recipe)) is None:
+    if (added := follower.poser.added_ridge(recipe)) is None:
         return False
-    target, bands, pull = basis.target, basis.bands, ridge * usual.score.coef
-    slopes = pull / basis.scale @ basis.axes.of_rows[:-1] / (target.doubling * target.width)
+    target, bands = basis.target, basis.bands
+    pull, of_intercept = added[0] * usual.score.coef, added[1] * usual.score.intercept
+    pull = np.concatenate([(pull - of_intercept * basis.centre) / basis.scale, [of_intercept]])
+    slopes = pull @ basis.axes.of_rows / (target.doubling * target.width)
     squared = bands.squares(slopes) @ (1 / (bands.curvatures + LEAST_CURVATURE / follower.n_rows))
     return bool(squared <= (NEAR * target.usual_noise * usual.usual_distance) ** 2)
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-import itertools
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._arrays import Floats, Indices
+from ..._arrays import Flags, Floats, Indices
 from ..._core.labels import sort_rows
 from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows
@@ -23,16 +22,21 @@ from ..._inputs.samples import Samples
 from ..._matrices import Matrix
 from ..._problem import pack
 from ..._score import LinearScore
+from ..._solving import PackedDesign
 from ...losses import Loss
 from .distances import Absence
+from .recent import Recent
 from .summaries import FoldSummaries
 
 MAX_FOLDS = 8
-KEPT_READINGS = 2  # the usual recipe's and one other, since a packing is as large as the table
+CURVATURE_ROWS = 2**16  # that give a Hessian
+ROWS_PER_PACKED_PART = 128  # on average; smaller parts leave too many tiles half empty
+# Each part's squared error takes a matrix. Together they may be this share of the table, or else
+# so many numbers, if summing them for a fold is quicker than reading so many rows for each.
+QUADRATICS_SHARE, SPARE_TERMS, ROWS_PER_QUADRATIC = 0.5, 2**22, 8
 
 # The parts of the rows that a fit weighs: each fold's groups of one size, its two classes, or all.
 Division: TypeAlias = Literal["sizes", "classes", "folds"]
-Reading = TypeVar("Reading")
 
 
 def assign_folds(loads: Floats | Indices, most: int) -> Indices:
@@ -57,6 +61,10 @@ class Frame(NamedTuple):
     target_offset: float
     has_intercept: bool
 
+    @property
+    def key(self) -> tuple[bytes, float, bool]:
+        return self.offsets.tobytes(), self.target_offset, self.has_intercept
+
     def parameters(self, score: LinearScore) -> Floats:
         intercept = score.intercept + score.coef @ self.offsets - self.target_offset
         return np.concatenate([score.coef, [intercept] * self.has_intercept])
@@ -78,16 +86,27 @@ class FoldedTable:
         """`folds` has each group's. It is for smooth metrics if no rate was asked for."""
         self.is_for_smooth = is_for_smooth
         self.samples, self.folds, self.loss, self.n_threads = table, folds, loss, n_threads
-        self._packings: dict[object, Rows] = {}
-        self._squared_risks: dict[object, SquaredRisks] = {}
+        self._packings: Recent[Rows] = Recent()
+        self._squared_risks: Recent[SquaredRisks] = Recent()
         self._recoded: tuple[object, FoldedTable] | None = None
-        self._absences: dict[str, list[Absence]] = {}
+        self._absences: dict[str, Floats] = {}
+        self._hessians: Recent[dict[int, Floats]] = Recent()
+        self.scores_of_halves: dict[int, LinearScore] = {}
 
-    def absence(self, fold: int, rule: str) -> Absence:
-        """That fold's groups, under one of the rules for weights."""
+    @property
+    def fold_sizes(self) -> Indices:
+        return self._by_fold.samples.sizes
+
+    @functools.cached_property
+    def halves(self) -> Indices:
+        """0 or 1 for each fold, so as to even the rows."""
+        return assign_folds(self.fold_sizes, 2)
+
+    def absence(self, kept: Flags, rule: str) -> Absence:
+        """The other folds' groups, under one of the rules for weights."""
         if rule not in self._absences:
-            self._absences[rule] = Absence.of_each_fold(rule, self.samples.sizes, self.folds)
-        return self._absences[rule][fold]
+            self._absences[rule] = Absence.by_fold(rule, self.samples.sizes, self.folds)
+        return Absence._make((self._absences[rule] @ ~kept).tolist())
 
     @functools.cached_property
     def _by_size(self) -> _Parts:
@@ -114,10 +133,7 @@ class FoldedTable:
 
     @functools.cached_property
     def summaries(self) -> FoldSummaries:
-        parts, folds = self._by_size
-        edges = np.bincount(folds, parts.sizes).cumsum().astype(int).tolist()
-        rows = [parts.order[first:stop] for first, stop in itertools.pairwise([0, *edges])]
-        return FoldSummaries(parts.features.values, rows, self.n_threads)
+        return FoldSummaries(self._by_fold.samples, self.n_threads)
 
     def recoded(self, key: object, matrix_of: Callable[[Features], Matrix]) -> FoldedTable:
         """The same rows in other columns. Equal keys must give equal matrices; the last is kept."""
@@ -138,6 +154,20 @@ class FoldedTable:
             return self._by_fold
         return self._by_class if division == "classes" else self._by_size
 
+    @functools.cached_property
+    def has_few_sizes(self) -> bool:
+        """Whether a pooled fit loses little by reading the parts that other weights need."""
+        n_parts, n_rows = len(self._by_size.folds), len(self.samples.order)
+        if self.loss.classifies:
+            return n_parts * ROWS_PER_PACKED_PART <= n_rows or n_parts == len(self.fold_sizes)
+        width = self.samples.n_features + 2
+        is_small = n_parts * width**2 <= SPARE_TERMS and n_parts * ROWS_PER_QUADRATIC <= n_rows
+        return is_small or n_parts * width <= QUADRATICS_SHARE * n_rows
+
+    @property
+    def pooled_division(self) -> Division:
+        return "sizes" if self.has_few_sizes else "folds"
+
     def squared_risks(self, division: Division, frame: Frame) -> SquaredRisks:
         """Of those parts, and always with an intercept."""
         rows, (offsets, target_offset, _) = self.parts(division).samples, frame
@@ -147,22 +177,21 @@ class FoldedTable:
             middles = np.full(len(rows.sizes), target_offset)
             return SquaredRisks(*table, offsets, middles, self.n_threads)
 
-        return _kept(self._squared_risks, (division, offsets.tobytes(), target_offset), sum_up)
+        return self._squared_risks.get((division, offsets.tobytes(), target_offset), sum_up)
 
     def packed(self, division: Division, frame: Frame) -> Rows:
-        parts, (offsets, target_offset, intercept) = self.parts(division), frame
-        return _kept(
-            self._packings,
-            (id(parts), offsets.tobytes(), target_offset, intercept),
-            lambda: pack(
-                parts.samples, self.loss, intercept, self.n_threads, offsets, target_offset
-            ),
+        rows, (offsets, target_offset, intercept) = self.parts(division).samples, frame
+        return self._packings.get(
+            (division, frame.key),
+            lambda: pack(rows, self.loss, intercept, self.n_threads, offsets, target_offset),
         )
 
-
-def _kept(store: dict[object, Reading], key: object, read: Callable[[], Reading]) -> Reading:
-    """The longest unused is freed before another is made."""
-    if key not in store and len(store) == KEPT_READINGS:
-        del store[next(iter(store))]
-    store[key] = store.pop(key) if key in store else read()
-    return store[key]
+    def hessian(self, fold: int, frame: Frame, at: Floats) -> Floats:
+        """Of the loss summed over that fold's rows. Folds that ask at one point share it."""
+        known = self._hessians.get((frame.key, at.tobytes()), dict)
+        if fold not in known:
+            parts, folds = self.parts(self.pooled_division)
+            rows = self.packed(self.pooled_division, frame).of_groups(folds == fold)
+            sizes, thinning = parts.sizes[folds == fold], 1 + len(parts.order) // CURVATURE_ROWS
+            known[fold] = PackedDesign(rows, self.n_threads).hessian(1.0 * sizes, at, thinning)
+        return known[fold]

@@ -10,9 +10,9 @@ import numpy as np
 from ..._arrays import Floats
 from ..._recipe import Recipe
 from ..._score import LinearScore
-from ..._solving import PackedDesign, Quadratic
-from ...malfare import RULES, normalised
-from .folds import Division
+from ..._solving import PackedDesign
+from ...malfare import RULES
+from .folds import Frame
 from .menu import USUAL
 from .others import Others
 from .posing import SPREAD_ROWS, Poser
@@ -22,12 +22,15 @@ from .target import Target
 # The gap that a fit may leave, as a share of its usual squared distance from the model. The fit is
 # then off by a tenth of that distance.
 TOLERANCE, LOOSEST_TOLERANCE = 0.005, 1e-5
-CURVATURE_ROWS = 2**16  # that give the axes
-# In log odds, through any one column. The usual Hessian is then still right to a factor of e.
-TRUSTED_MOVE = 1.0
-# From so many columns, and up to so many rows for each, the folds share their first Hessians' sums.
+LAST_GAIN = 4.0  # in such gaps: a Newton step that promises so little leaves far less
+# A ridge with this share of the usual one holds its column. Through any other, a fit may move so
+# far in log odds, and the usual Hessian is still right to a factor of e.
+HOLDING_SHARE, TRUSTED_MOVE = 0.25, 1.0
+# From so many columns, and up to so many rows for each, the folds share their Hessians' sums at 0.
 # With more rows, a fit takes its Hessians from a sample.
 SHARING_COLUMNS, SHARING_ROWS = 100, 128
+# A fit on half of the table repays its cost from so many entries, and so many rows for each column.
+GUESSING_ENTRIES, GUESSING_ROWS = 2**17, 8
 
 
 class Follower:
@@ -37,6 +40,12 @@ class Follower:
         self.others, self.target, self.caution = others, target, caution
         self.poser = Poser(others, target)
         self.n_rows, self.frame = others.n_rows, self.poser.frame
+        d = len(self.frame.offsets)
+        may_share = target.loss.classifies and others.n_folds > 1 and not others.is_streamed
+        self._shares_at_0 = may_share and d >= SHARING_COLUMNS and self.n_rows <= SHARING_ROWS * d
+        # A smooth metric loses about 1% to axes that weigh all rows alike. A rate can lose a fifth.
+        self._weighs_rows_alike = self._shares_at_0 and others.is_for_smooth
+        self._may_guess = may_share and caution == 1 and self.n_rows * d >= GUESSING_ENTRIES
 
     def usual_distance(self, recipe: Recipe, dimension: float) -> float:
         """How far the absent groups' rows usually move the fit, weighted by the curvatures."""
@@ -45,35 +54,32 @@ class Follower:
 
     @functools.cached_property
     def usual(self) -> LinearScore:
-        return self.fit(USUAL, from_usual=False)
+        return self.fit(USUAL, self._guess)
+
+    @functools.cached_property
+    def _guess(self) -> LinearScore | None:
+        """The usual fit on one half of the folds, from which all of the other half start."""
+        if not self._may_guess or self._weighs_rows_alike:
+            return None
+        fewest_rows = GUESSING_ROWS * len(self.frame.offsets)
+        return self.others.of_far_half(lambda half: Follower(half, self.target).usual, fewest_rows)
 
     @functools.cached_property
     def hessian(self) -> Floats:
         """About that of a narrow table's pooled loss at `usual`, in the frame's features."""
-        others, (division, weights, _) = self.others, self.poser.weighed(USUAL)
-        if self._pooled_quadratic is not None:
-            return self._pooled_quadratic.hessian
-        # A smooth metric loses about 1% to axes that weigh all rows alike. A rate can lose a fifth.
-        if others.is_for_smooth and self._shared_hessian is not None:
-            return self._curvature_left() * self._shared_hessian
-        thinning = 1 + self.n_rows // CURVATURE_ROWS
-        if others.is_streamed:  # so only the rows that are read get packed
-            others = others.only(others.samples.keep_rows(np.arange(self.n_rows) % thinning == 0))
-            weights, thinning = normalised(others.parts(division)[1]), 1
-        design = PackedDesign(others.packed(division, self.frame), others.n_threads)
-        return design.hessian(weights, self.frame.parameters(self.usual), thinning)
+        others, frame = self.others, self.frame
+        if others.has_quadratics(division := others.pooled_division):
+            return others.quadratic(division, others.shares(division), frame).hessian
+        if self._weighs_rows_alike:
+            return self._curvature_left() * self._hessian_at_0
+        if self._guess is not None:
+            return others.shared_hessian(frame, frame.parameters(self._guess))
+        return others.hessian(frame, frame.parameters(self.usual))
 
     @functools.cached_property
-    def _pooled_quadratic(self) -> Quadratic | None:
-        """Of a regression. With too many sizes of group for a matrix each, a fold has one."""
-        others = self.others
-        if self.target.loss.classifies or (others.is_streamed and not others.has_quadratics):
-            return None
-        return self._pooled_by("sizes" if others.has_quadratics else "folds")
-
-    def _pooled_by(self, division: Division) -> Quadratic:
-        weights = self.others.parts(division)[1] / self.n_rows
-        return self.others.quadratic(division, weights, self.frame)
+    def _hessian_at_0(self) -> Floats:
+        """The logistic loss's, which is an eighth of the squared error's."""
+        return self.others.quadratic("folds", self.others.shares("folds"), self.frame).hessian / 8
 
     def _curvature_left(self) -> float:
         """The rows' mean at `usual`, as a share of that at 0."""
@@ -81,49 +87,42 @@ class Follower:
         scores = self.usual.of(self.others.samples.features.values, rows)
         return float(np.mean(1 - np.tanh(scores / 2) ** 2))
 
-    def fit(self, recipe: Recipe, from_usual: bool) -> LinearScore:
-        """It starts from the usual fit, or else from 0."""
+    def fit(self, recipe: Recipe, start: LinearScore | None = None) -> LinearScore:
+        """It starts from 0, from `usual`, or from the guess at that."""
         frame, division, weights, penalty = self.poser.posed(recipe)
         ridge = penalty.ridge if penalty.lasso is None else None  # where that is all the penalty
-        is_pooled = recipe.weighting == USUAL.weighting and frame is self.frame
-        if ridge is not None and is_pooled and self._pooled_quadratic is not None:
-            return frame.score(self._pooled_quadratic.minimum(ridge))
-        if ridge is not None and self.others.has_quadratics:
+        if ridge is not None and self.others.has_quadratics(division):
             return frame.score(self.others.quadratic(division, weights, frame).minimum(ridge))
 
         design, tolerance = self.others.design(division, frame), self._tolerance(recipe)
-        point = frame.parameters(self.usual) if from_usual else np.zeros(design.n_parameters)
+        point = np.zeros(design.n_parameters) if start is None else frame.parameters(start)
         # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
         if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
             point = np.zeros(len(point))
         if ridge is not None and isinstance(design, PackedDesign) and self.target.loss.classifies:
-            if from_usual:
-                near = self.hessian if frame is self.frame else None
-            else:
-                near = self._shared_hessian if recipe == USUAL else None
-            start, point = point, design.approach(weights, ridge, tolerance, point, near)
-            # The usual ridge holds every column. Under another, a rare level may still be sliding.
-            if recipe == USUAL or self._is_short(point - start):
+            first, hessian = point, self._hessian_near(start, frame)
+            point = design.approach(weights, ridge, LAST_GAIN * tolerance, first, hessian)
+            if recipe == USUAL or not self._may_be_sliding(point - first, ridge):
                 return frame.score(point)
         # Along collinear columns only a ridge places the fit, and a rough one would drift there.
         rough = recipe.penalty != "ridge"
         return frame.score(design.minimise(weights, penalty, tolerance, point, rough=rough).coef)
 
-    @functools.cached_property
-    def _shared_hessian(self) -> Floats | None:
-        """The logistic loss's at 0, an eighth of the squared error's. None if that saves little."""
-        d = len(self.frame.offsets)
-        if d < SHARING_COLUMNS or self.n_rows > SHARING_ROWS * d or self.others.is_streamed:
+    def _hessian_near(self, start: LinearScore | None, frame: Frame) -> Floats | None:
+        """One that costs nothing more, if there is any."""
+        if frame is not self.frame:
             return None
-        if len(self.others.parts("folds")[1]) < 2 or not self.target.loss.classifies:
-            return None
-        return self._pooled_by("folds").hessian / 8
+        if start is not None:
+            return self.hessian
+        return self._hessian_at_0 if self._shares_at_0 else None
 
     def _tolerance(self, recipe: Recipe) -> float:
         distance = self.usual_distance(recipe, len(self.frame.offsets) + 1)
         tolerance = min(TOLERANCE * distance**2, LOOSEST_TOLERANCE)
         return tolerance * self.caution * self.target.usual_loss
 
-    def _is_short(self, move: Floats) -> bool:
+    def _may_be_sliding(self, move: Floats, ridge: Floats) -> bool:
+        """As a rare level's coefficient does, where its few rows share a class."""
         low, high, _ = self.others.summary
-        return bool(np.all(np.abs(move[: len(low)]) * (high - low) <= TRUSTED_MOVE))
+        is_loose = ridge[: len(low)] < HOLDING_SHARE * self.poser.usual_ridge
+        return bool(np.any(is_loose & (np.abs(move[: len(low)]) * (high - low) > TRUSTED_MOVE)))

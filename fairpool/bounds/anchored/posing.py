@@ -56,17 +56,25 @@ class Poser:
         if recipe.intercept != "free" or recipe.penalty == "ball":  # tied to the model's origin
             origin = np.zeros(len(origin)) if recipe.scaler == "none" else origin
             frame = Frame(origin, 0.0, recipe.intercept != "absent")
+            frame = self.frame if frame.key == self.frame.key else frame
         division, weights, n_rows = self.weighed(recipe)
         units = np.concatenate([scales, [1.0]]) if frame.has_intercept else scales
         return Posed(frame, division, weights, self._penalty(recipe, units, n_rows, is_weak))
 
-    def added_ridge(self, recipe: Recipe) -> Floats | None:
-        """What `recipe` adds to the usual one's, if it only has another, unscaled ridge."""
-        is_like = recipe._replace(penalty="ridge", amount=1.0) == USUAL._replace(scaler="none")
-        if not is_like or recipe.penalty not in ("ridge", "none"):
+    @functools.cached_property
+    def usual_ridge(self) -> Floats:
+        return np.asarray(self._strength(USUAL, self.n_rows) * self.usual_scaling.scale**2)
+
+    def added_ridge(self, recipe: Recipe) -> tuple[Floats, float] | None:
+        """What `recipe` adds to the usual one's, if it only has another, unscaled ridge.
+
+        That is on the coefficients, and on the intercept.
+        """
+        is_like = recipe.weighting == USUAL.weighting and recipe.scaler == "none"
+        if not is_like or recipe.penalty not in ("ridge", "none") or recipe.intercept == "absent":
             return None
-        of_usual = self._strength(USUAL, self.n_rows) * self.usual_scaling.scale**2
-        return np.asarray(self._strength(recipe, self.n_rows) - of_usual)
+        strength = self._strength(recipe, self.n_rows)
+        return strength - self.usual_ridge, strength * (recipe.intercept == "penalised")
 
     def _penalty(self, recipe: Recipe, units: Floats, n_rows: float, is_weak: bool) -> Penalty:
         if recipe.penalty == "ball":
@@ -91,9 +99,10 @@ class Poser:
     def weighed(self, recipe: Recipe) -> Weighed:
         n_rows = float(self.others.n_table_rows)
         if recipe.weighting in RULES:
-            rule, (sizes, rows) = str(recipe.weighting), self.others.parts("sizes")
-            if rule == "size":
-                return Weighed("sizes", rows / self.n_rows, n_rows)
+            if (rule := str(recipe.weighting)) == "size":
+                division = self.others.pooled_division
+                return Weighed(division, self.others.shares(division), n_rows)
+            sizes, rows = self.others.parts("sizes")
             present, tempered = (
                 normalised(RULES[each](sizes) * rows / sizes) for each in (rule, "tempered")
             )

@@ -1,4 +1,4 @@
-"""The columns' summaries without each fold in turn, from one reading of every fold."""
+"""The columns' summaries over any choice of folds, from one reading of each."""
 
 from __future__ import annotations
 
@@ -6,41 +6,33 @@ import functools
 
 import numpy as np
 
-from ..._arrays import Floats, Indices
+from ..._arrays import Flags, Floats
 from ..._core.rows import summarise_columns
 from ..._core.scales import column_variances
 from ..._inputs.numeric import Summary
-from ..._matrices import Matrix
+from ..._inputs.samples import Samples
 
 
 class FoldSummaries:
-    """Its tables have a row for each fold that is left out, and none of that fold's bits."""
+    """No bit of a result depends on a fold that is not `kept`."""
 
-    def __init__(self, X: Matrix, rows_by_fold: list[Indices], n_threads: int | None) -> None:
-        self._X, self._rows_by_fold = X, rows_by_fold
-        self._sizes = np.array([[len(rows)] for rows in rows_by_fold])
-        self._is_absent = np.eye(len(rows_by_fold), dtype=bool)[..., None]
-        own = np.array([summarise_columns(X, rows, n_threads) for rows in rows_by_fold])
-        lows, highs, totals = own.swapaxes(0, 1)
-        self._own = Summary(lows, highs, totals / self._sizes)
-        self._without = Summary(
-            np.where(self._is_absent, np.inf, lows).min(axis=1),
-            np.where(self._is_absent, -np.inf, highs).max(axis=1),
-            self._mean_without(totals),
-        )
+    def __init__(self, folds: Samples, n_threads: int | None) -> None:
+        """`folds` has the folds for its groups."""
+        self._X, self._sizes = folds.features.values, folds.sizes
+        self._rows = [folds.rows_of(fold) for fold in range(len(folds.sizes))]
+        own = np.array([summarise_columns(self._X, rows, n_threads) for rows in self._rows])
+        self._lows, self._highs, self._totals = own.swapaxes(0, 1)
 
-    def without(self, fold: int) -> Summary:
-        return Summary._make(each[fold] for each in self._without)
+    def summary(self, kept: Flags) -> Summary:
+        mean = self._totals[kept].sum(axis=0) / (self._sizes @ kept)
+        return Summary(self._lows[kept].min(axis=0), self._highs[kept].max(axis=0), mean)
+
+    def variances(self, kept: Flags) -> Floats:
+        sizes = self._sizes[kept, None]
+        between = (self._totals[kept] / sizes - self.summary(kept).mean) ** 2
+        return np.asarray(np.sum(sizes * (self._within[kept] + between), axis=0) / sizes.sum())
 
     @functools.cached_property
-    def variances_without(self) -> Floats:
-        within = [
-            column_variances(self._X, rows, Summary._make(summary))
-            for rows, *summary in zip(self._rows_by_fold, *self._own, strict=True)
-        ]
-        between = (self._own.mean - self._without.mean[:, None]) ** 2
-        return self._mean_without(self._sizes * (within + between))
-
-    def _mean_without(self, totals: Floats) -> Floats:
-        kept = np.where(self._is_absent, 0, totals).sum(axis=1)
-        return np.asarray(kept / (self._sizes.sum() - self._sizes))
+    def _within(self) -> Floats:
+        own = map(Summary, self._lows, self._highs, self._totals / self._sizes[:, None])
+        return np.array(list(map(functools.partial(column_variances, self._X), self._rows, own)))
