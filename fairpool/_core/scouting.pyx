@@ -16,12 +16,14 @@ cimport fairpool._core.tuning as tuning
 from .arena cimport Arena
 from .kernels cimport PANEL_ROWS, WINDOW, Panel
 from .team cimport Team
-from .terms cimport Candidates, Desk, GroupedRows, Pick, overlap
+from .terms cimport Candidates, Desk, GroupedRows, Pick
 from .vectors cimport copy, index_of_min
 
 cdef enum:
     DIMENSIONS = 4   # of the grid: the spare axes, the null axes, the noise and the cap
     NOISE = 2
+    UNSEEN = -1      # a shape's place among the leads, if it has none
+    TRIED = -2
 
 
 cdef struct Lead:
@@ -50,6 +52,7 @@ cdef struct Search:
     Py_ssize_t n_trials
     Lead *leads
     Py_ssize_t n_leads
+    int *places              # of each shape among those, with the majorant in hand
     double reach             # a lead with a higher guess is dropped
 
 
@@ -105,7 +108,8 @@ cdef class Scout:
         search.typical_row = arena.doubles(search.desk.panel.n_bands)
         search.noises, search.costs = arena.doubles(self.n_shapes), arena.doubles(self.n_shapes)
         search.trials = <Trial *>arena.take(n_majorants * tuning.MOST_TRIALS, sizeof(Trial))
-        search.leads = <Lead *>arena.take(tuning.MOST_TRIALS * sum(self.lengths), sizeof(Lead))
+        search.leads = <Lead *>arena.take(self.n_shapes, sizeof(Lead))
+        search.places = <int *>arena.take(self.n_shapes, sizeof(int))
         return search
 
     cdef void explore(self, Search *search, GroupedRows sample, Py_ssize_t group,
@@ -131,6 +135,7 @@ cdef class Scout:
             cost = self.candidates.spare_costs[search.group, spare]
             for k in range(per_spare):
                 search.costs[spare * per_spare + k] = cost + own[k]
+                search.places[spare * per_spare + k] = UNSEEN
 
     cdef void descend(self, Search *search, Pick pick) noexcept nogil:
         """Search the shapes for one majorant."""
@@ -144,6 +149,9 @@ cdef class Scout:
         cdef double own_best = INFINITY, own_per_nat = 0, margin
         cdef Py_ssize_t _
         search.n_leads = 0
+        if self.is_hopeless(search, &quiet):
+            add_trial(search, trial)
+            return
         for _ in range(tuning.MOST_TRIALS):
             add_trial(search, trial)
             # A majorant that starts far behind another goes on while it hopes to gain a nat.
@@ -157,6 +165,11 @@ cdef class Scout:
             if not take_lead(search, &pick):
                 break
             trial = self.try_out(search, pick, search.costs[pick.shape])
+
+    cdef bint is_hopeless(self, const Search *search, const Trial *quiet) noexcept nogil:
+        """Whether no shape would bound the mean below 1, as at a small group's lower end."""
+        cdef double least_cost = search.costs[index_of_min(search.costs, self.n_shapes)]
+        return quiet.bound - (quiet.cost - least_cost + tuning.HOPED_NATS) * quiet.per_nat > 1
 
     cdef void find_typical_noises(self, Search *search, double limit) noexcept nogil:
         """Up to a factor. A row that gave up in the last trial counts as if at the limit."""
@@ -218,12 +231,11 @@ cdef class Scout:
                     break   # rows that give up make a cliff, which no penalty foretells
                 pick.shape = first + k * stride
                 guess = trial.bound + (search.costs[pick.shape] - trial.cost) * quiet.per_nat
-                if guess - penalty > search.reach:   # most are, and this spares them the rest
-                    continue
+                if guess - penalty > search.reach or search.places[pick.shape] == TRIED:
+                    continue   # most do, and this spares them the rest
                 guess += penalty * growth(search.noises[pick.shape] / search.noises[own])
-                if guess <= search.reach and not was_tried(search, pick):
-                    search.leads[search.n_leads] = Lead(pick, guess)
-                    search.n_leads += 1
+                if guess <= search.reach:
+                    add_lead(search, Lead(pick, guess))
 
     cdef Py_ssize_t report(self, const Search *search, Pick *picks, double *sums) noexcept nogil:
         """The best trials, and their number."""
@@ -247,29 +259,30 @@ cdef inline Py_ssize_t nearest_window(const Search *search, Py_ssize_t first_rat
     return min(max(first_rate, 0), search.last_window)
 
 
+cdef inline void add_lead(Search *search, Lead lead) noexcept nogil:
+    """A shape keeps only its most promising one."""
+    cdef int *place = search.places + lead.pick.shape
+    if place[0] == UNSEEN:
+        place[0] = search.n_leads
+        search.n_leads += 1
+    elif search.leads[place[0]].guess <= lead.guess:
+        return
+    search.leads[place[0]] = lead
+
+
 cdef bint take_lead(Search *search, Pick *pick) noexcept nogil:
-    """Take the most promising lead within reach, if any, and drop the others to its shape."""
-    cdef Py_ssize_t k, best = 0, kept = 0
+    """The most promising one within reach, if any."""
+    cdef Py_ssize_t k, best = 0
     for k in range(search.n_leads):
         if search.leads[k].guess < search.leads[best].guess:
             best = k
     if search.n_leads == 0 or search.leads[best].guess > search.reach:
         return False
     pick[0] = search.leads[best].pick
-    for k in range(search.n_leads):
-        if search.leads[k].pick.shape != pick.shape:
-            search.leads[kept] = search.leads[k]
-            kept += 1
-    search.n_leads = kept
+    search.n_leads -= 1
+    search.leads[best] = search.leads[search.n_leads]
+    search.places[search.leads[best].pick.shape] = best
     return True
-
-
-cdef inline bint was_tried(const Search *search, Pick pick) noexcept nogil:
-    cdef Py_ssize_t k
-    for k in range(search.n_trials):
-        if overlap(search.trials[k].pick, pick):
-            return True
-    return False
 
 
 cdef void add_trial(Search *search, Trial trial) noexcept nogil:
@@ -277,5 +290,5 @@ cdef void add_trial(Search *search, Trial trial) noexcept nogil:
     while place > 0 and trial.bound < search.trials[place - 1].bound:
         search.trials[place] = search.trials[place - 1]
         place -= 1
-    search.trials[place] = trial
+    search.trials[place], search.places[trial.pick.shape] = trial, TRIED
     search.n_trials += 1

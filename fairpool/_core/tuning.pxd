@@ -301,6 +301,8 @@ cdef extern from * nogil:
     const Py_ssize_t MOST_TRIALS "48"
     # This stands for ln(1/α), so that the choice does not depend on δ.
     const double USUAL_BUDGET "5.0"
+    # An end is not searched if it would be trivial with no noise, and with this many nats spared.
+    const double HOPED_NATS "2.0"
     # The share of a penalty that is expected to grow with the noise. A row gives up only once.
     const double GROWING_PENALTY "0.4"
     # A search takes about as long as this many passes of one pick over its rows.
