@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
-from .._core.rows import ROWS_PER_TILE
+from .._core.rows import ROWS_PER_TILE, packed_bytes
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._problem import pack
@@ -26,6 +26,10 @@ from .streamed import MAX_PASSES, StreamedDesign
 PRODUCTS_PER_ENTRY = 10
 # Here that makes 25 passes, which are enough for a stream whose columns are not much correlated.
 FEWEST_WIDE_FEATURES = 256
+# A narrower sparse table is streamed first from so many of a tile's products for each entry, where
+# a row counts as so many more entries. `python bench/settings.py sparse` tries them.
+PRODUCTS_PER_SPARSE_ENTRY, ENTRIES_PER_ROW = 400.0, 4
+SAMPLED_TILES = 8
 # Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
 PASSES_FOR_A_BALL = 64
 # A packed fit holds so many matrices like its Hessian. Any machine can spare so many numbers.
@@ -67,7 +71,7 @@ def prepare(
                 )
         return packed()
 
-    if d < FEWEST_WIDE_FEATURES and not is_thin(samples, n):
+    if d < FEWEST_WIDE_FEATURES and not (is_thin(samples, n) or _tiles_are_mostly_zeros(samples)):
         return for_newton()
     streamed = StreamedDesign(samples, summary, loss, intercept, n_threads, offsets, target_offset)
     entries, tile_width = _entries_and_tile_width(samples)
@@ -85,6 +89,17 @@ def is_thin(samples: Samples, n_rows: int) -> bool:
     """Whether a packed copy of so many rows like these would dwarf their entries."""
     entries, tile_width = _entries_and_tile_width(samples)
     return n_rows * (tile_width - 2 * entries / len(samples.order)) > SPARE_NUMBERS
+
+
+def _tiles_are_mostly_zeros(samples: Samples) -> bool:
+    """A few one-hot columns with common levels leave tiles narrow, so these are measured."""
+    X, order = samples.features.values, samples.order
+    if isinstance(X, np.ndarray):
+        return False
+    rows = np.ascontiguousarray(order[:: 1 + len(order) // (SAMPLED_TILES * ROWS_PER_TILE)])
+    size = packed_bytes(X, rows, np.array([len(rows)]), np.zeros(X.shape[1]), False)
+    width, entries = size / (8 * len(rows)), np.mean(X.indptr[rows + 1] - X.indptr[rows])
+    return bool(width**2 >= PRODUCTS_PER_SPARSE_ENTRY * (entries + ENTRIES_PER_ROW))
 
 
 def _entries_and_tile_width(samples: Samples) -> tuple[int, int]:
