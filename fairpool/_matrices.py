@@ -41,8 +41,12 @@ def dense_rows(X: Matrix, rows: Selection = EVERY, columns: Selection = EVERY) -
     if not isinstance(X, np.ndarray):
         part = X if rows is EVERY else X[rows]  # to SciPy, even a whole slice is a copy
         return np.asarray((part if columns is EVERY else part[:, columns]).toarray())
-    if columns is EVERY and not isinstance(rows, slice) and X.flags.c_contiguous:
-        return np.asarray(X.take(rows, axis=0), dtype=float)  # twice as quick as indexing
+    if not isinstance(rows, slice) and X.flags.c_contiguous:
+        # Twice as quick as indexing, unless it copies far more columns than are wanted.
+        if columns is EVERY:
+            return np.asarray(X.take(rows, axis=0), dtype=float)
+        if not isinstance(columns, slice) and 4 * len(columns) >= X.shape[1]:
+            return np.asarray(X.take(rows, axis=0).take(columns, axis=1), dtype=float)
     if isinstance(rows, slice) or isinstance(columns, slice):
         return np.asarray(X[rows, columns], dtype=float)
     return np.asarray(X[np.ix_(rows, columns)], dtype=float)

@@ -13,34 +13,37 @@ from .source cimport Source
 
 @cython.final
 cdef class EntryReader:
-    """One row at a time, as its stored columns and their values."""
+    """One row at a time, as its stored columns and their values. A dense row loses its zeros."""
 
     cdef Source source
     cdef const int32_t *columns
     cdef const double *values
-    cdef int32_t[::1] all_columns
+    cdef int32_t[::1] dense_columns
     cdef double[::1] dense_row
 
     def __cinit__(self, X):
         self.source = Source(X)
         if self.source.table.layout != SPARSE:
-            self.all_columns = np.arange(X.shape[1], dtype=np.int32)
+            self.dense_columns = np.empty(X.shape[1], dtype=np.int32)
             self.dense_row = np.empty(X.shape[1])
-            self.columns, self.values = &self.all_columns[0], &self.dense_row[0]
+            self.columns, self.values = &self.dense_columns[0], &self.dense_row[0]
 
     cdef Py_ssize_t read(self, ptrdiff_t row) noexcept nogil:
         """Returns their number."""
         cdef const Table *table = &self.source.table
-        cdef ptrdiff_t k, at
+        cdef ptrdiff_t k, at, count = 0
+        cdef double value
         if table.layout == SPARSE:
             self.columns = table.indices + table.starts[row]
             self.values = <const double *>table.data + table.starts[row]
             return table.starts[row + 1] - table.starts[row]
         for k in range(table.columns):
             at = row * table.row_stride + k * table.column_stride
-            self.dense_row[k] = ((<const float *>table.data)[at] if table.layout == FLOATS
-                                 else (<const double *>table.data)[at])
-        return table.columns
+            value = ((<const float *>table.data)[at] if table.layout == FLOATS
+                     else (<const double *>table.data)[at])
+            self.dense_columns[count], self.dense_row[count] = k, value
+            count += value != 0   # with no branch, which scattered zeros would foil
+        return count
 
 
 cdef inline double rough_log2(double size) noexcept nogil:

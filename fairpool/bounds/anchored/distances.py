@@ -27,12 +27,11 @@ class Absence(NamedTuple):
     squares: float
     squares_per_row: float
 
-    @staticmethod
-    def by_fold(rule: str, sizes: Indices, folds: Indices) -> Floats:
-        """A column for each fold. Those of several absent folds add up."""
+    @classmethod
+    def of_each_fold(cls, rule: str, sizes: Indices, folds: Indices) -> list[Absence]:
         weights = normalised(RULES[rule](sizes))
         terms = weights, weights**2, weights**2 / sizes
-        return np.array([np.bincount(folds, each) for each in terms])
+        return list(map(cls, *(np.bincount(folds, each).tolist() for each in terms)))
 
     def distance(self, dimension: float, n_other_rows: int) -> float:
         own = dimension * self.squares_per_row + USUAL_DIFFERENCE * self.squares

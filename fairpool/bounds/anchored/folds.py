@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._arrays import Flags, Floats, Indices
+from ..._arrays import Floats, Indices
 from ..._core.labels import sort_rows
 from ..._core.panels import SquaredRisks
 from ..._core.rows import Rows
@@ -89,7 +89,7 @@ class FoldedTable:
         self._packings: Recent[Rows] = Recent()
         self._squared_risks: Recent[SquaredRisks] = Recent()
         self._recoded: tuple[object, FoldedTable] | None = None
-        self._absences: dict[str, Floats] = {}
+        self._absences: dict[str, list[Absence]] = {}
         self._hessians: Recent[dict[int, Floats]] = Recent()
         self.scores_of_halves: dict[int, LinearScore] = {}
 
@@ -102,11 +102,14 @@ class FoldedTable:
         """0 or 1 for each fold, so as to even the rows."""
         return assign_folds(self.fold_sizes, 2)
 
-    def absence(self, kept: Flags, rule: str) -> Absence:
-        """The other folds' groups, under one of the rules for weights."""
+    def absence(self, kept: tuple[bool, ...], rule: str) -> Absence:
+        """Of the folds that are not kept, under one of the rules for weights."""
         if rule not in self._absences:
-            self._absences[rule] = Absence.by_fold(rule, self.samples.sizes, self.folds)
-        return Absence._make((self._absences[rule] @ ~kept).tolist())
+            self._absences[rule] = Absence.of_each_fold(rule, self.samples.sizes, self.folds)
+        absent = [
+            each for each, is_kept in zip(self._absences[rule], kept, strict=True) if not is_kept
+        ]
+        return absent[0] if len(absent) == 1 else Absence._make(np.sum(absent, axis=0))
 
     @functools.cached_property
     def _by_size(self) -> _Parts:

@@ -57,8 +57,7 @@ class Others:
 
     @classmethod
     def _keeping(cls, table: FoldedTable, kept: Flags) -> Others:
-        absence = functools.cache(functools.partial(table.absence, kept))
-        return cls(table, kept, absence)
+        return cls(table, kept, functools.partial(table.absence, tuple(kept.tolist())))
 
     def only(self, samples: Samples) -> Others:
         """Some of these rows, on which no work is shared."""

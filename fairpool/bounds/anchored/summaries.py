@@ -20,19 +20,22 @@ class FoldSummaries:
         """`folds` has the folds for its groups."""
         self._X, self._sizes = folds.features.values, folds.sizes
         self._rows = [folds.rows_of(fold) for fold in range(len(folds.sizes))]
-        own = np.array([summarise_columns(self._X, rows, n_threads) for rows in self._rows])
-        self._lows, self._highs, self._totals = own.swapaxes(0, 1)
+        own = [summarise_columns(self._X, rows, n_threads) for rows in self._rows]
+        self._own = np.array(own).swapaxes(0, 1)  # the lows, highs and totals, by fold and column
 
     def summary(self, kept: Flags) -> Summary:
-        mean = self._totals[kept].sum(axis=0) / (self._sizes @ kept)
-        return Summary(self._lows[kept].min(axis=0), self._highs[kept].max(axis=0), mean)
+        lows, highs, totals = self._own.compress(kept, axis=1)
+        return Summary(
+            lows.min(axis=0), highs.max(axis=0), totals.sum(axis=0) / (self._sizes @ kept)
+        )
 
     def variances(self, kept: Flags) -> Floats:
         sizes = self._sizes[kept, None]
-        between = (self._totals[kept] / sizes - self.summary(kept).mean) ** 2
+        between = (self._own[2, kept] / sizes - self.summary(kept).mean) ** 2
         return np.asarray(np.sum(sizes * (self._within[kept] + between), axis=0) / sizes.sum())
 
     @functools.cached_property
     def _within(self) -> Floats:
-        own = map(Summary, self._lows, self._highs, self._totals / self._sizes[:, None])
+        lows, highs, totals = self._own
+        own = map(Summary, lows, highs, totals / self._sizes[:, None])
         return np.array(list(map(functools.partial(column_variances, self._X), self._rows, own)))
