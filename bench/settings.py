@@ -19,14 +19,16 @@ from unittest import mock
 import numpy as np
 import wide
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import OneHotEncoder
 from workloads import simulated, timed
 
 import fairpool as fp
-from fairpool._solving import sampled_bound, working_sets
+from fairpool._solving import choice, sampled_bound, working_sets
 from fairpool.bounds.anchored import (
     boundary,
     candidates,
     fitting,
+    folds,
     following,
     outliers,
     smooth,
@@ -92,6 +94,37 @@ def anchors_of_other_recipes() -> Iterator[Job]:
         X, y, groups, *_ = simulated("logistic", n, d, 5, one_hot)
         yield certifying(X, y, groups, LogisticRegression(class_weight="balanced").fit(X, y))
         yield certifying(X, y, groups, fp.fit(X, y, groups, loss="logistic"))
+
+
+def null_axes() -> Iterator[Job]:
+    """One-hot columns that sum to 1, and then with the groups' own indicators beside them."""
+    for n, d in [(3000, 30), (20_000, 60)]:
+        X, y, groups, *_ = simulated("logistic", n, d, 5, one_hot=True)
+        for table in (X, np.c_[X, groups[:, None] == np.unique(groups)]):
+            yield certifying(table, y, groups, LogisticRegression().fit(table, y))
+
+
+def many_sizes_of_group() -> Iterator[Job]:
+    for loss, (n, d, g) in itertools.product(
+        ("logistic", "squared"), [(2000, 10, 60), (5000, 100, 100), (50_000, 40, 500)]
+    ):
+        X, y, groups, _, _, target_range = simulated(loss, n, d, g)
+        for settings in ({"malfare": POOLED}, {}):
+            model = fp.fit(X, y, groups, loss=loss, **settings)
+            yield partial(fp.certify, model, X, y, groups, target_range=target_range)
+
+
+def narrow_sparse_fits() -> Iterator[Job]:
+    """One-hot categories, of which the second mostly follows the first."""
+    rng, n = np.random.default_rng(1), 30_000
+    for count, n_levels in [(3, 25), (3, 60), (8, 12), (8, 25), (20, 10)]:
+        shares = 1 / np.arange(1, n_levels + 1)
+        levels = rng.choice(n_levels, (n, count), p=shares / shares.sum())
+        levels[:, 1] = np.where(rng.random(n) < 0.7, levels[:, 0], levels[:, 1])
+        X, groups = OneHotEncoder().fit_transform(levels), rng.integers(4, size=n)
+        y = X @ rng.normal(0, count**-0.5, X.shape[1]) + rng.logistic(size=n)
+        yield partial(fp.fit, X, y, groups, loss="squared", ridge=1)
+        yield partial(fp.fit, X, y > 0, groups, loss="logistic", ridge=1)
 
 
 def unpenalised_wide_fits() -> Iterator[Job]:
@@ -170,7 +203,21 @@ STUDIES = {
     "anchors": Study(
         anchors_of_other_recipes,
         (*WIDTHS, "time"),
-        {following: "TOLERANCE LOOSEST_TOLERANCE TRUSTED_MOVE SHARING_COLUMNS SHARING_ROWS"},
+        {
+            following: "TOLERANCE LOOSEST_TOLERANCE LAST_GAIN HOLDING_SHARE TRUSTED_MOVE "
+            "SHARING_COLUMNS SHARING_ROWS GUESSING_ENTRIES GUESSING_ROWS"
+        },
+    ),
+    "null-axes": Study(
+        null_axes, ("brier",), {candidates: "IGNORED IGNORING_ODDS ODDS_BESIDE_NULL_ROWS"}
+    ),
+    "parts": Study(
+        many_sizes_of_group,
+        ("time",),
+        {folds: "ROWS_PER_PACKED_PART QUADRATICS_SHARE SPARE_TERMS ROWS_PER_QUADRATIC"},
+    ),
+    "sparse": Study(
+        narrow_sparse_fits, ("time",), {choice: "PRODUCTS_PER_SPARSE_ENTRY ENTRIES_PER_ROW"}
     ),
     "sample": Study(
         unpenalised_wide_fits,

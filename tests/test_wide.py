@@ -385,3 +385,17 @@ def test_a_crawling_stream_gives_way_before_it_has_cost_a_packed_fit(monkeypatch
     assert model.status == fp.Status.CONVERGED
     assert (search.status == fp.Status.CONVERGED) != is_correlated
     assert search.passes < rival_passes
+
+
+@pytest.mark.parametrize("settings", [{}, {"ridge": 1}, {"radius": 3}], ids=str)
+@pytest.mark.parametrize("loss", LOSSES)
+def test_a_narrow_table_of_scattered_entries_is_not_packed(monkeypatch, loss, settings):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((4000, 150), density=0.08, rng=rng, format="csr")
+    y = X @ rng.normal(size=150) + rng.logistic(size=4000)
+    rows = y > 0 if loss == "logistic" else y, rng.integers(3, size=4000)
+    dense = fp.fit(X.toarray(), *rows, loss=loss, **settings)
+    monkeypatch.setattr(choice, "pack", None)
+    model = fp.fit(X, *rows, loss=loss, **settings)
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective == pytest.approx(dense.objective, rel=2 * model.tol)

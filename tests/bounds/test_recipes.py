@@ -90,6 +90,20 @@ def test_following_a_recipe_gives_the_model(loss, model):
     assert np.abs(follower.usual.of(X) - scores).max() > 0.01
 
 
+@pytest.mark.parametrize("sizes", [(2000, 1500, 1000, 800, 200), (5000, 150, 150, 100)])
+def test_an_anchor_that_starts_from_half_of_the_table_is_the_fit_on_all_the_others(sizes):
+    X, y, groups = make_rows(sizes=sizes, d=40)
+    samples = as_samples(X, y, groups, classify=True, n_threads=1)
+    table = AnchoredBound(samples, None, 1).folded()
+    for group in range(len(sizes)):
+        follower, rows = Follower(Others.of(table, group), Target.of(None)), groups != group
+        exact = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-9)).fit(X[rows], y[rows])
+        chances = exact.predict_proba(X[rows]).prod(axis=1)
+        errors = follower.usual.of(X[rows]) - exact.decision_function(X[rows])
+        assert np.mean(chances * errors**2) ** 0.5 < follower.usual_distance(menu.USUAL, 41) / 10
+    assert table.scores_of_halves
+
+
 def test_class_weights_are_read_for_the_positive_label():
     model = LogisticRegression(class_weight={"no": 1, "yes": 4})
     ratios = [
@@ -109,14 +123,16 @@ def test_a_number_that_is_not_listed_gets_its_neighbour():
     assert menu.worth_fitting(stated)[1] == (3, "ridge", pytest.approx(0.3), "all", "free")
 
 
+@pytest.mark.parametrize("intercept", ["free", "penalised"])
 @pytest.mark.parametrize("loss", ["logistic", "squared"])
-def test_an_unscaled_ridge_is_fitted_only_where_it_moves_the_anchor(monkeypatch, loss):
+def test_an_unscaled_ridge_is_fitted_only_where_it_moves_the_anchor(monkeypatch, loss, intercept):
     X, y, groups = make_rows(loss, (3000, 300))
-    samples = as_samples(X / 2, y, groups, classify=loss == "logistic", n_threads=1)
+    X = X / 2 + (intercept == "penalised")
+    samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=1)
     bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
 
     def placed_for(amount):
-        recipe = Recipe("size", "ridge", amount, "none", "free")
+        recipe = Recipe("size", "ridge", amount, "none", intercept)
         claim = Claim(Members.of(samples).take([1]), LinearScore(np.ones(4), 0.0), {}, recipe)
         return next(bound.placed([claim]))[-1]
 

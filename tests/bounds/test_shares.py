@@ -20,6 +20,7 @@ from fairpool.bounds.anchored import (
     boundary,
     candidates,
     excess,
+    following,
     menu,
     priors,
     rates,
@@ -97,6 +98,28 @@ def test_nor_do_those_of_folds_that_share_their_first_hessian(is_smooth):
     X[groups == 1], y[groups == 1] = 1e40 * X[groups == 1], 1
     after = placed_for(X, y, groups, "logistic", 1, [None], seed=1, is_smooth=is_smooth)
     np.testing.assert_equal(*([pickle.dumps(each.basis), each.anchors] for each in (after, before)))
+
+
+@pytest.mark.parametrize("sizes", [(300, 200, 150, 100, 80), (40,) * 10 + (300, 21, 22, 23)])
+@pytest.mark.parametrize("group", range(5))
+def test_nor_do_those_that_start_from_half_of_the_table(monkeypatch, group, sizes):
+    monkeypatch.setattr(following, "GUESSING_ENTRIES", 0)
+    X, y, groups = make_rows(sizes=sizes)
+
+    def candidates_of(seed):
+        """Every fold has its turn, so that some find their half's fit made already."""
+        samples = as_samples(X, y, groups, classify=True, n_threads=None)
+        bound = AnchoredBound(samples, None, None)
+        table, found = bound.folded(), {}
+        for fold in np.random.default_rng(seed).permutation(len(table.fold_sizes)):
+            (anchors,), _ = bound.anchors_without(table, fold, [RECIPES["logistic"]])
+            found[fold] = [pickle.dumps(anchors.basis), anchors.fitted]
+        assert 1 - table.halves[table.folds[group]] in table.scores_of_halves
+        return found[table.folds[group]]
+
+    before = candidates_of(0)
+    X[groups == group], y[groups == group] = 1e4 * X[groups == group] + 1e6, 1
+    np.testing.assert_equal(candidates_of(1), before)
 
 
 def test_nor_do_those_of_a_regression_with_a_matrix_for_each_fold():

@@ -30,8 +30,9 @@ CAP_OCTAVES = 3.3  # one step of that grid
 # Most null axes only tie columns that sum to 1, so that no row lies along them. With this variance
 # they cost nothing, and a row with over this square there gives up.
 IGNORED, FAINTEST_NULL_SQUARE = 1e6, 1e-10
-# That variance's share, and the same where rows are likely to lie along a null axis.
-IGNORING_SHARES = 0.75, 0.1
+# That variance's share over the others', and the same where rows are likely to lie along a null
+# axis. `python bench/settings.py null-axes` tries these numbers.
+IGNORING_ODDS, ODDS_BESIDE_NULL_ROWS = 3.0, 1 / 9
 # Times `s`. The group's own indicator lies along a null axis, and wants less noise than the cap.
 NULL_FACTORS = np.array([4, 1 / 16])
 # A majorant's usual noise is at most its limit over this: a row of a few times the mean squared
@@ -108,8 +109,9 @@ class Grid(NamedTuple):
 
 def null_shares(expects_null_rows: bool) -> Floats:
     """Of the null axes' variances: `IGNORED`, the cap, and one for each of `NULL_FACTORS`."""
-    ignoring, n_others = IGNORING_SHARES[expects_null_rows], 1 + len(NULL_FACTORS)
-    return np.array([ignoring] + [(1 - ignoring) / n_others] * n_others)
+    odds = ODDS_BESIDE_NULL_ROWS if expects_null_rows else IGNORING_ODDS
+    n_others = 1 + len(NULL_FACTORS)
+    return np.array([odds] + [1 / n_others] * n_others) / (1 + odds)
 
 
 def noises_for(n_axes: int, step: int) -> Floats:

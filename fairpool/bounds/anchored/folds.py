@@ -25,11 +25,13 @@ from ..._score import LinearScore
 from ..._solving import PackedDesign
 from ...losses import Loss
 from .distances import Absence
+from .frame import Frame
 from .recent import Recent
 from .summaries import FoldSummaries
 
 MAX_FOLDS = 8
 CURVATURE_ROWS = 2**16  # that give a Hessian
+# `python bench/settings.py parts` tries the numbers below.
 ROWS_PER_PACKED_PART = 128  # on average; smaller parts leave too many tiles half empty
 # Each part's squared error takes a matrix. Together they may be this share of the table, or else
 # so many numbers, if summing them for a fold is quicker than reading so many rows for each.
@@ -52,26 +54,6 @@ def assign_folds(loads: Floats | Indices, most: int) -> Indices:
         folds[group] = lightest = totals.index(min(totals))
         totals[lightest] += listed[group]
     return np.array(folds)
-
-
-class Frame(NamedTuple):
-    """What a fit subtracts from the features and the targets, and whether it adds a column of 1."""
-
-    offsets: Floats
-    target_offset: float
-    has_intercept: bool
-
-    @property
-    def key(self) -> tuple[bytes, float, bool]:
-        return self.offsets.tobytes(), self.target_offset, self.has_intercept
-
-    def parameters(self, score: LinearScore) -> Floats:
-        intercept = score.intercept + score.coef @ self.offsets - self.target_offset
-        return np.concatenate([score.coef, [intercept] * self.has_intercept])
-
-    def score(self, parameters: Floats) -> LinearScore:
-        coef, intercept = parameters[: len(self.offsets)], parameters[-1] * self.has_intercept
-        return LinearScore(coef, float(intercept + self.target_offset - coef @ self.offsets))
 
 
 class _Parts(NamedTuple):

@@ -12,7 +12,7 @@ from ..._recipe import Recipe
 from ..._score import LinearScore
 from ..._solving import PackedDesign
 from ...malfare import RULES
-from .folds import Frame
+from .frame import Frame
 from .menu import USUAL
 from .others import Others
 from .posing import SPREAD_ROWS, Poser

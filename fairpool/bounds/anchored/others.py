@@ -18,7 +18,8 @@ from ..._inputs.samples import Samples
 from ..._score import LinearScore
 from ..._solving import Design, PackedDesign, Quadratic, is_thin, prepare
 from .distances import Absence
-from .folds import CURVATURE_ROWS, Division, FoldedTable, Frame
+from .folds import CURVATURE_ROWS, Division, FoldedTable
+from .frame import Frame
 from .recent import Recent
 
 # Between these numbers of columns, a table is narrow if its rows outweigh the axes' cubic cost,

@@ -12,7 +12,8 @@ from ..._problem import centring_offsets
 from ..._recipe import Recipe
 from ..._solving import Penalty
 from ...malfare import RULES, normalised
-from .folds import Division, Frame
+from .folds import Division
+from .frame import Frame
 from .menu import USUAL
 from .others import Others
 from .scalers import Scaling
