@@ -138,17 +138,27 @@ def wide_fits_on_balls() -> Iterator[Job]:
         yield partial(fp.fit, *case.table(seed=1), loss="logistic", radius=radius)
 
 
-def width(metric: str, job: Job) -> float:
-    found = job(metric=metric)
-    return float(np.log(found.upper - found.empirical).mean())
+def width_change(metric: str, job: Job, moved: Job) -> float:
+    before, after = (each(metric=metric) for each in (job, moved))
+    return float(np.log((after.upper - after.empirical) / (before.upper - before.empirical)).mean())
 
 
-# Each gives a logarithm.
-MEASURES: dict[str, Callable[[Job], float]] = {
-    "brier": partial(width, "brier"),
-    "error": partial(width, "error"),
-    "time": lambda job: float(np.log(timed(job, rest=0)[0])),
+def time_change(job: Job, moved: Job) -> float:
+    """They take turns, since a shared machine's speed drifts."""
+    turns = [[timed(each, 0.05, rest=0)[0] for each in (job, moved)] for _ in range(3)]
+    return float(np.median(np.diff(np.log(turns))))
+
+
+# Each gives the logarithm of a ratio.
+MEASURES: dict[str, Callable[[Job, Job], float]] = {
+    "brier": partial(width_change, "brier"),
+    "error": partial(width_change, "error"),
+    "time": time_change,
 }
+
+
+def change(measure: str, jobs: list[Job], patch: Callable[[Job], Job]) -> float:
+    return float(np.expm1(np.mean([MEASURES[measure](job, patch(job)) for job in jobs])))
 
 
 class Study(NamedTuple):
@@ -158,19 +168,13 @@ class Study(NamedTuple):
 
     def changes(self) -> Iterator[str]:
         jobs = list(self.jobs())
-
-        def measured() -> np.ndarray:
-            return np.mean([list(map(MEASURES[each], jobs)) for each in self.measures], axis=1)
-
-        before = measured()
         for module, names in self.numbers.items():
             for name in names.split():
                 value = getattr(module, name)
                 for moved in (type(value)(value / FACTOR), value * FACTOR):
-                    with mock.patch.object(module, name, moved):
-                        found = zip(self.measures, np.expm1(measured() - before), strict=True)
-                    listed = ", ".join(f"{measure} {change:+.1%}" for measure, change in found)
-                    yield f"{name} = {moved:g}: {listed}"
+                    patch = mock.patch.object(module, name, moved)
+                    listed = (f"{each} {change(each, jobs, patch):+.1%}" for each in self.measures)
+                    yield f"{name} = {moved:g}: {', '.join(listed)}"
 
 
 WIDTHS = ("brier", "error")

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Indices, Labels
 from .._core.labels import sort_rows, take_runs
+from .._core.scales import column_variances
 from .._matrices import bytes_of, product
 from .frames import require_aligned
 from .labels import encode_classes, encode_groups
@@ -41,10 +42,23 @@ class Samples:
         return self.order[self.starts[group] : self.starts[group] + self.sizes[group]]
 
     def group_means(self, per_row: Floats) -> Floats:
-        return np.add.reduceat(per_row[self.order], self.starts) / self.sizes
+        """Of a value for each row of the whole table."""
+        return self._means_of_runs(per_row[self.order])
+
+    def _means_of_runs(self, in_order: Floats) -> Floats:
+        return np.add.reduceat(in_order, self.starts) / self.sizes
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.order) == len(self.targets)
+
+    def variances(self, summary: Summary) -> Floats:
+        """Of the columns. The rows are read several times as quickly in the table's own order."""
+        rows = np.arange(len(self.order)) if self.is_whole else self.order
+        return column_variances(self.features.values, rows, summary)
 
     def summary(self, n_threads: int | None) -> Summary:
-        if len(self.order) == len(self.targets):
+        if self.is_whole:
             return self.features.summary
         return summarise(self.features.values, self.order, n_threads)
 
@@ -56,8 +70,7 @@ class Samples:
 
     def risks(self, loss: Callable[..., Floats], coef: Floats, intercept: float) -> Floats:
         """Each group's mean of `loss(scores, targets)`."""
-        losses = loss(self.scores(coef, intercept), self.targets[self.order])
-        return np.add.reduceat(losses, self.starts) / self.sizes
+        return self._means_of_runs(loss(self.scores(coef, intercept), self.targets[self.order]))
 
     def keep_rows(self, kept: Flags) -> Samples:
         """`kept` has an entry for each of `order`. Groups left empty disappear."""

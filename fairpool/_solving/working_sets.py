@@ -26,15 +26,18 @@ def is_worth_copying(kept: Flags) -> bool:
     return bool(np.mean(kept) <= LARGEST_SHARE and kept[:-1].any())
 
 
+def _is_time_to_copy(whole: Search, kept: Flags) -> bool:
+    is_due = whole.passes >= PASSES_PER_COPY or np.mean(kept) <= SMALL_SHARE
+    return bool(is_due and is_worth_copying(kept))
+
+
 def run_on_working_sets(whole: Search, max_passes: int, rough: bool = False) -> None:
     """Only `whole` bounds the optimum. A pass over some entries counts as that share of one."""
     passes_on_copies, copies_help = 0.0, True
     first_passes = FEWEST_PASSES if whole.stream.is_dense and not rough else PASSES_PER_COPY
     whole.run(min(first_passes, max_passes))
     while whole.status == Status.OUT_OF_PASSES and whole.passes + passes_on_copies < max_passes:
-        kept = whole.likely_support()
-        is_time = whole.passes >= PASSES_PER_COPY or np.mean(kept) <= SMALL_SHARE
-        if copies_help and is_time and is_worth_copying(kept):
+        if copies_help and _is_time_to_copy(whole, kept := whole.likely_support()):
             part, coef = whole.among(kept), whole.latest()
             share = (1 + part.stream.n_entries) / (1 + whole.stream.n_entries)
             part.start_at(coef[kept])

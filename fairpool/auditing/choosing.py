@@ -22,24 +22,32 @@ _ELSEWHERE = (
 )
 
 
-def audited_metrics(names: Any, evidence: Evidence, gives_probabilities: bool) -> list[Bounded]:
-    """By default, all that apply. The predictions' values never decide how many those are."""
-    classifies = evidence.classes is not None
-    known = offered(held_out.NEEDS, classifies)
+def named_metrics(names: Any, classifies: bool) -> list[Bounded] | None:
+    """None where the choice is left to the audit."""
     if names is None:
+        return None
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not listed:
+        raise ValueError("metrics is empty. Name at least one, or leave it out.")
+    known = offered(held_out.NEEDS, classifies)
+    argument = f"For {'two classes' if classifies else 'a regression'}, each of metrics"
+    return list(dict.fromkeys(choose_from(known, name, argument) for name in listed))
+
+
+def audited_metrics(
+    named: list[Bounded] | None, evidence: Evidence, gives_probabilities: bool
+) -> list[Bounded]:
+    """By default, all that apply. The predictions' values never decide how many those are."""
+    if named is None:
+        known = offered(held_out.NEEDS, evidence.classes is not None)
         wanted = [each for each in known if gives_probabilities or each.reads != "probabilities"]
         if chosen := list(filter(evidence.gives, wanted)):
             return chosen
         raise ValueError("The audit of a regression needs y, the true targets.")
-    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-    if not listed:
-        raise ValueError("metrics is empty. Name at least one, or leave it out.")
-    argument = f"For {'two classes' if classifies else 'a regression'}, each of metrics"
-    chosen = list(dict.fromkeys(choose_from(known, name, argument) for name in listed))
-    for metric in chosen:
+    for metric in named:
         if not evidence.gives(metric):
             raise ValueError(f"The metric {metric.name!r} needs {_lacking(metric, evidence)}.")
-    return chosen
+    return named
 
 
 def _lacking(metric: Metric, evidence: Evidence) -> str:

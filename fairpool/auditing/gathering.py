@@ -52,7 +52,7 @@ def gather(
         trained = _trained(question, subject, _scored(question, train, classes), classes)
         if test is not None and held_out is not None and held_out.outcomes is not None:
             trained = _joined(question, trained, subject, test, held_out, classes)
-        if classes is not None:
+        if classes is not None and question.counts_decisions:
             _confirm_decisions(subject.outputs.name, trained)
     if train is not None and test is not None:
         refuse_overlap(*(_draws(question, part, classes) for part in (train, test)))

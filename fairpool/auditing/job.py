@@ -16,7 +16,7 @@ from ..predictors.outputs import outputs_of
 from ..predictors.refusal import NeedsHeldOutRowsError
 from .baselines import with_baseline
 from .cells import prove
-from .choosing import audited_metrics
+from .choosing import audited_metrics, named_metrics
 from .evidence import Evidence
 from .gathering import Part, gather
 from .provenance import Provenance
@@ -67,9 +67,12 @@ def audit(
     delta = as_probability(delta, "delta")
     if not question.classifies:
         refuse_for_regression(desired=desired)
+    if named := named_metrics(metrics, question.classifies):
+        counts_decisions = any(each.reads == "decisions" for each in named)
+        question = question._replace(counts_decisions=counts_decisions)
     evidence, provenance, training_unused = _evidence(model, *_tables(model, train, test), question)
     gives_probabilities = model is not None and outputs_of(model, None).has_probabilities
-    chosen = audited_metrics(metrics, evidence, gives_probabilities)
+    chosen = audited_metrics(named, evidence, gives_probabilities)
     largest = int(evidence.sizes.argmax())
     place = largest if reference is None else group_index(evidence.groups, reference, "reference")
     if desired is not None and evidence.classes is not None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from .._arrays import Floats
-from .._core.scales import column_variances
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from ..losses import Loss
@@ -19,9 +18,7 @@ def squared_units(samples: Samples, summary: Summary) -> Floats:
 
     A rare indicator has so little variance that a penalty in those units would not hold it.
     """
-    # The rows are read several times as quickly in the table's own order.
-    rows = np.arange(n) if (n := len(samples.order)) == len(samples.targets) else samples.order
-    variances = column_variances(samples.features.values, rows, summary)
+    variances = samples.variances(summary)
     # Only a column with no value between its ends reaches this variance.
     most = (summary.high - summary.mean) * (summary.mean - summary.low)
     return np.where(variances >= most * (1 - 1e-9), (summary.high - summary.low) ** 2, variances)

@@ -89,6 +89,10 @@ def test_rounding_that_decides_a_whole_level_is_no_tie(top_level):
     asked = {"groups": np.arange(3000) % 2, "metric": "selection_rate", "threshold": 0.5}
     with pytest.raises(ValueError, match="pass it as float64"):
         fp.certify(flat, X, y, **asked)
+    rows = X, y, asked["groups"]
+    with pytest.raises(ValueError, match="pass it as float64"):
+        fp.audit(flat, train=rows, metrics=["brier", "error"], threshold=0.5)
+    assert fp.audit(flat, train=rows, metrics="brier", threshold=0.5).proved  # counts no decision
     found = fp.certify(flat, X.astype(float), y, **asked)
     assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3))
     if top_level == 1:

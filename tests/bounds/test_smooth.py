@@ -114,7 +114,7 @@ def test_the_search_is_about_as_good_as_summing_every_shape_of_the_finest_grid(
 
 def test_rows_off_the_null_axes_shorten_the_list_and_change_no_candidate():
     placed, plans = fullest_fold("logistic", (100,) * 40), (probabilities.BRIER.plan(False),)
-    short, whole = smooth.Shapes(placed, placed.sample(100)), smooth.Shapes(placed)
+    short, whole = smooth.Shapes(placed, has_null_rows=False), smooth.Shapes(placed)
     count = len(short.divergences)
     assert 4 * count == len(whole.divergences)
     np.testing.assert_array_equal(short.grid.variances, whole.grid.variances[:, :1])

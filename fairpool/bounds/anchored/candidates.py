@@ -15,6 +15,7 @@ import numpy as np
 
 from ..._arrays import Floats, Indices
 from ..._core.shapes import cost_shapes, find_heirs, list_shapes
+from ...malfare import normalised
 from ...metrics.majorants import Plan
 from .bands import Bands
 
@@ -111,7 +112,7 @@ def null_shares(expects_null_rows: bool) -> Floats:
     """Of the null axes' variances: `IGNORED`, the cap, and one for each of `NULL_FACTORS`."""
     odds = ODDS_BESIDE_NULL_ROWS if expects_null_rows else IGNORING_ODDS
     n_others = 1 + len(NULL_FACTORS)
-    return np.array([odds] + [1 / n_others] * n_others) / (1 + odds)
+    return normalised(np.array([odds] + [1 / n_others] * n_others))
 
 
 def noises_for(n_axes: int, step: int) -> Floats:

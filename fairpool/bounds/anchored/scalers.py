@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats
-from ..._core.axes import standardise
 from ..._core.scales import standard_scaling, units_of, usual_scaling
 from ..._recipe import Scaler
 from .others import Others
@@ -27,9 +26,9 @@ class Scaling(NamedTuple):
 
     def widened(self, hessian: Floats, offsets: Floats) -> Scaling:
         """To hold the far entries that still have curvature in a Hessian of `X - offsets` and 1."""
-        standardised = hessian.copy()
-        standardise(standardised, self.centre - offsets, self.scale)
-        squares = standardised.diagonal()[:-1] / max(standardised[-1, -1], 1e-300)
+        drift, total = self.centre - offsets, max(hessian[-1, -1], 1e-300)
+        about_centre = (hessian.diagonal()[:-1] - 2 * drift * hessian[-1, :-1]) / total + drift**2
+        squares = about_centre / self.scale**2
         return self._replace(scale=self.scale * np.sqrt(np.maximum(squares, 1)))
 
     @classmethod

@@ -52,14 +52,14 @@ def mixture(placed: Placed) -> Mixture:
 class Shapes:
     """The posteriors' covariances, with what each costs this model. Every plan shares them."""
 
-    def __init__(self, placed: Placed, sample: Projected | None = None) -> None:
-        """Given a sample of the rows, it leaves out those that are not worth trying on them."""
+    def __init__(self, placed: Placed, has_null_rows: bool = True) -> None:
+        """It leaves out those that only help rows along a null axis, unless there are some."""
         bands, self.sizes = placed.bands, placed.sizes
         self.rates = candidates.rates_for(self.sizes)
         self.spare_costs = candidates.spare_costs(
             placed.spare_distance, placed.shares_of_spare_rows
         )
-        n_spares, null_shares = self.spare_costs.shape[1], _null_shares(placed, sample)
+        n_spares, null_shares = self.spare_costs.shape[1], _null_shares(placed, has_null_rows)
         self.grid = candidates.Grid.of(bands, placed.spread, n_spares, null_shares)
 
         anchors, ridges, shares, distances = mixture(placed)
@@ -68,14 +68,12 @@ class Shapes:
         self.divergences = priors.divergences(listed, bands, squares, shares, distances)
 
 
-def _null_shares(placed: Placed, sample: Projected | None) -> Floats:
+def _null_shares(placed: Placed, has_null_rows: bool) -> Floats:
     if placed.bands.curvatures.all():
         return np.ones(1)
     expects_null_rows = placed.is_wide or placed.markers is not None
     shares = candidates.null_shares(expects_null_rows)
-    if expects_null_rows or sample is None:
-        return shares
-    return shares if _are_null(placed, sample).any() else shares[:1]
+    return shares if expects_null_rows or has_null_rows else shares[:1]
 
 
 def _are_null(placed: Placed, rows: Projected) -> Flags:
@@ -128,13 +126,15 @@ def smooth_at_most(
 ) -> Floats:
     """For each plan and group, the scaled metric's true mean, except with probability `alphas`."""
     sample = sample or placed.sample(ROWS_PER_PANEL)
-    listed, scout = list_candidates(tuple(plans), Shapes(placed, sample))
+    has_null_axis = not placed.bands.curvatures.all()
+    has_null_rows = has_null_axis and bool(_are_null(placed, sample).any())
+    listed, scout = list_candidates(tuple(plans), Shapes(placed, has_null_rows))
     picks, counts, sums = scout.shortlist(_grouped(placed, sample), team)
 
     # The sample holds all of a small group's rows, so its sums are complete.
     if (is_large := placed.sizes > ROWS_PER_PANEL).any():
         sums[is_large], unsummed = 0, counts * is_large[:, None]
-        may_miss = not placed.bands.curvatures.all() and not _are_null(placed, sample).any()
+        may_miss = has_null_axis and not has_null_rows
         for rows in placed.blocks():
             # A rare level's rows would give up under picks that never met one.
             if may_miss and (missed := _are_null(placed, rows) & is_large[rows.groups]).any():
