@@ -14,6 +14,7 @@ import statistics
 from pathlib import Path
 
 import audits
+import busy
 import certificates
 import commands
 import fits
@@ -40,6 +41,7 @@ SECTIONS = {
     "interfaces": interfaces.run,
     "sparse": interfaces.sparse,
     "pooling": interfaces.pooling,
+    "busy": busy.run,
     "commands": commands.run,
     "growth": scaling.growth,
     "footprint": scaling.footprint,

@@ -86,7 +86,9 @@ def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double
     """
     cdef Py_ssize_t k, first, n = rows.shape[0], n_forms = forms.shape[0]
     cdef Team team = Team(n_threads)
-    cdef int threads = team.size_for(<double>n * forms.shape[1] * (n_forms + tuning.PACKING_COST))
+    cdef double work = <double>n * forms.shape[1] * (n_forms + tuning.PACKING_COST)
+    cdef double started = team.clock()
+    cdef int threads = team.size_for(work)
     cdef Packer packer = Packer(X, centre, threads)
     cdef Form *listed = <Form *>packer.arena.take(n_forms, sizeof(Form))
     cdef Py_ssize_t n_lines = list_forms(forms, counts, listed)
@@ -99,6 +101,7 @@ def project(X, const ptrdiff_t[::1] rows, const double[::1] centre, const double
         for k in range(n_lines):
             clear(&out[k, first], bench.span.n_tiles * TILE_ROWS)
         packer.kernels.add_forms(bench.span, listed, n_forms, bench.scratch, &out[0, first], stride)
+    team.review(started, work, threads)
     return found[:, :n]
 
 

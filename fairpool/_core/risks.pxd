@@ -12,7 +12,7 @@ cdef class RowReader:
     cdef Rows rows
     cdef Team team
     cdef Arena arena
-    cdef int pass_threads, hessian_threads
+    cdef bint is_shared          # whether the team splits each pass
     cdef double *scratch         # the kernels', a block a thread
     cdef Py_ssize_t wave         # chunks that are summed side by side
     cdef double *chunk_sums      # their gradients and losses

@@ -21,9 +21,10 @@ cdef class RowReader:
         cdef Rows rows = objective.rows
         cdef Py_ssize_t d = rows.n_features
         self.objective, self.rows, self.team, self.arena = objective, rows, team, Arena()
-        self.pass_threads = self.hessian_threads = self.n_parts = self.wave = 1
+        cdef int most_threads = 1
+        self.is_shared, self.n_parts, self.wave = shared, 1, 1
         if shared:
-            self.pass_threads = team.size_for(batch * rows.pass_cost)
+            most_threads = team.most_for(max(batch * rows.pass_cost, rows.hessian_cost))
             self.wave = min(rows.n_chunks, tuning.MAX_WAVE)
             # The parts depend on the data alone.
             self.n_parts = 2
@@ -31,10 +32,7 @@ cdef class RowReader:
                                      rows.n_rows // (tuning.PART_ROWS_PER_FEATURE * d)):
                 self.n_parts *= 2
             self.n_parts = min(self.n_parts, rows.n_chunks)
-            self.hessian_threads = min(team.size_for(rows.hessian_cost), self.n_parts)
-        self.scratch = self.arena.doubles(
-            max(self.pass_threads, self.hessian_threads) * d * SCRATCH_PER_COLUMN
-        )
+        self.scratch = self.arena.doubles(most_threads * d * SCRATCH_PER_COLUMN)
         self.chunk_sums = self.arena.doubles(self.wave * batch * (d + 1))
 
     def prepare_hessians(self):
@@ -49,7 +47,8 @@ cdef class RowReader:
         cdef const double *sums
         cdef Py_ssize_t d = self.rows.n_features, g = self.rows.n_groups
         cdef Py_ssize_t b, index, group, first = 0, last
-        cdef int part, threads = self.pass_threads
+        cdef double cost = count * self.rows.pass_cost
+        cdef int part, threads = self.team.size_for(cost) if self.is_shared else 1
         cdef double share, started
         cdef bint rough = points[0].rough
         for b in range(count):
@@ -60,13 +59,13 @@ cdef class RowReader:
             if first % tuning.CHUNKS_PER_POLL == 0 and self.team.interrupted():
                 break
             last = min(first + self.wave, self.rows.n_chunks)
-            if threads > 1 and self.team.size > 1:
+            if threads > 1:
                 started = self.team.clock()
                 for part in prange(threads, num_threads=threads, schedule="static"):
                     for index in range(self.rows.part_start(first, last, part, threads),
                                        self.rows.part_start(first, last, part + 1, threads)):
                         self.sum_chunk(index, coefs, count, rough, with_gradient, part)
-                self.team.review(started, count * self.rows.pass_cost)
+                self.team.review(started, cost, threads)
             else:
                 for index in range(first, last):
                     self.sum_chunk(index, coefs, count, rough, with_gradient, 0)
@@ -111,7 +110,7 @@ cdef class RowReader:
                       double *out) noexcept nogil:
         """The groups' Hessians, weighted by `multipliers`, from one tile in every `thinning`."""
         cdef Py_ssize_t part, d = self.rows.n_features
-        cdef int threads = min(self.hessian_threads, self.team.size)
+        cdef int threads = min(self.team.size_for(self.rows.hessian_cost), self.n_parts)
         for part in prange(self.n_parts, num_threads=threads, schedule="dynamic"):
             self.hessian_part(part, coef, multipliers, thinning, threadid(),
                               self.hessian_parts + (part - 1) * d * d if part else out)

@@ -83,8 +83,8 @@ cdef class Scout:
         cdef Py_ssize_t[:, ::1] counts = found[1]
         cdef double[:, :, :, ::1] sums = found[2]
         cdef double passes = sample.scores.shape[0] * n_ends * tuning.USUAL_TRIALS
-        cdef double started = team.clock()
-        cdef int threads = min(team.size_for(passes * tuning.OPERATIONS_PER_PICK), n_cells)
+        cdef double started = team.clock(), work = passes * tuning.OPERATIONS_PER_PICK
+        cdef int threads = min(team.size_for(work), n_cells)
         cdef Arena arena = Arena()
         cdef Search **searches = <Search **>arena.take(threads, sizeof(Search *))
         cdef Search *search
@@ -98,7 +98,7 @@ cdef class Scout:
                 counts[group, end] = self.report(search, <Pick *>&picks[group, end, 0, 0],
                                                  &sums[group, end, 0, 0])
         team.raise_if_interrupted()
-        team.review(started, passes * tuning.SLOW_OPERATIONS_PER_PICK)
+        team.review(started, work, threads)
         return found
 
     cdef Search *new_search(self, Arena arena) except NULL:

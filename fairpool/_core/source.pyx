@@ -48,7 +48,9 @@ cdef class Source:
         if self.table.layout == SPARSE:
             return self.summarise_sparse(rows)
         cdef Py_ssize_t part, first, k, n = rows.shape[0], d = self.table.columns
-        cdef int threads = Team(n_threads).size_for(<double>n * d)
+        cdef Team team = Team(n_threads)
+        cdef double started = team.clock(), work = <double>n * d
+        cdef int threads = team.size_for(work)
         parts = np.empty((SUMMARY_PARTS, 3, d + 8))
         parts[:] = [[np.inf], [-np.inf], [0.0]]
         cdef double[:, :, ::1] out = parts
@@ -57,6 +59,7 @@ cdef class Source:
             kernels.summarise(&self.table, &rows[0] + first,
                               n * (part + 1) // SUMMARY_PARTS - first,
                               &out[part, 0, 0], &out[part, 1, 0], &out[part, 2, 0])
+        team.review(started, work, threads)
         for part in range(1, SUMMARY_PARTS):
             for k in range(d):
                 out[0, 0, k] = min(out[0, 0, k], out[part, 0, k])

@@ -233,7 +233,7 @@ def maximise(Region region, const double[:, ::1] directions, double rtol, Py_ssi
     cdef Py_ssize_t n = directions.shape[0], d = directions.shape[1]
     cdef Team team = Team(n_threads, on_progress)
     cdef double cost = n * (tuning.SEARCH_COST + region.objective.rows.pass_cost)
-    cdef int index, threads = min(n, team.size_for(cost))
+    cdef int index, threads = min(n, team.most_for(cost))
     cdef double[::1] upper = np.empty(n), lower = np.empty(n)
     cdef double[:, ::1] argmax = np.empty((n, d))
     cdef int[::1] status = np.empty(n, dtype=np.intc), passes = np.empty(n, dtype=np.intc)

@@ -77,7 +77,7 @@ cdef class Sweeper:
         if threads > 1:
             for part in prange(self.n_parts, num_threads=threads, schedule="static"):
                 self.sweep_part(sweep, part)
-            self.team.review(started, cost)
+            self.team.review(started, cost, threads)
         else:
             for part in range(self.n_parts):
                 self.sweep_part(sweep, part)

@@ -18,8 +18,9 @@ cdef class Team:
     cdef object on_progress
 
     cdef int size_for(self, double operations) noexcept nogil
+    cdef int most_for(self, double operations) noexcept nogil
     cdef double clock(self) noexcept nogil
-    cdef void review(self, double started, double operations) noexcept nogil
+    cdef void review(self, double started, double operations, int threads) noexcept nogil
     cdef bint interrupted(self) noexcept nogil
     cdef void poll(self) noexcept
     cdef int raise_if_interrupted(self) except -1

@@ -43,6 +43,16 @@ cdef inline double read_clock(int clock) noexcept nogil:
     return now.tv_sec + 1e-9 * now.tv_nsec
 
 
+# On a busy machine two threads can land on one core, where each barrier spins for a whole time
+# slice. Short work then goes on alone for a while. No result depends on the number of threads, so
+# neither that nor a race between two callers can do harm.
+cdef struct Pause:
+    double seconds
+    double end
+
+cdef Pause pause = Pause(0, 0)
+
+
 @cython.final
 cdef class Team:
     """Long loops ask `interrupted`; the calling thread answers by polling.
@@ -62,20 +72,25 @@ cdef class Team:
         self.on_progress = on_progress
 
     cdef int size_for(self, double operations) noexcept nogil:
+        if operations < tuning.LONG_OPERATIONS and self.clock() < pause.end:
+            return 1
+        return self.most_for(operations)
+
+    cdef int most_for(self, double operations) noexcept nogil:
         return <int>min(<double>self.size, 1 + operations / tuning.OPERATIONS_PER_THREAD)
 
     cdef double clock(self) noexcept nogil:
         return read_clock(CLOCK_MONOTONIC)
 
-    cdef void review(self, double started, double operations) noexcept nogil:
-        """Go on alone if shared work took far longer than one thread would have.
-
-        On a busy machine two threads can land on one core, where each barrier spins for a whole
-        time slice. No result depends on the number of threads, so leaving them is safe.
-        """
-        cdef double alone = operations / tuning.SLOW_OPERATIONS_PER_SECOND
-        if self.clock() - started > tuning.STARVED_SECONDS + alone:
-            self.size = 1
+    cdef void review(self, double started, double operations, int threads) noexcept nogil:
+        """Begin a pause if these threads took far longer than one would have."""
+        cdef double now = self.clock(), alone = operations / tuning.SLOW_OPERATIONS_PER_SECOND
+        if threads == 1 or now - started < tuning.STARVED_SECONDS + alone:
+            return
+        cdef bint is_still_busy = started < pause.end + pause.seconds
+        pause.seconds = (min(tuning.PAUSE_GROWTH * pause.seconds, tuning.LONGEST_PAUSE)
+                         if is_still_busy else tuning.FIRST_PAUSE)
+        pause.end = now + pause.seconds
 
     cdef bint interrupted(self) noexcept nogil:
         if fetch(&self.stopped):

@@ -109,7 +109,7 @@ cdef class Candidates:
                 sum_picks(self, desks[threadid()], group, <const Pick *>&picks[group, end, 0, 0],
                           counts[group, end], parts + (k * n_ends + end) * length)
         team.raise_if_interrupted()
-        team.review(started, work * tuning.SLOW_OPERATIONS_PER_PICK)
+        team.review(started, work * tuning.OPERATIONS_PER_PICK, threads)
         length *= n_ends
         for k in range(n_pieces):
             add_scaled(&sums[pieces[k].group, 0, 0, 0], 1, parts + k * length, length)

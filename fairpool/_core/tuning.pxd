@@ -270,11 +270,15 @@ cdef extern from * nogil:
     const double OPERATIONS_PER_PICK "50.0"
     # Solving one cell's inequality takes about as long as this many.
     const double OPERATIONS_PER_ROOT "5e3"
-    # A pick's are all in vectors, so at the slow rate below they count as this many.
-    const double SLOW_OPERATIONS_PER_PICK "5.0"
     # Threads are waiting for each other if they take this much longer than work at this slow rate.
     const double STARVED_SECONDS "2e-3"
     const double SLOW_OPERATIONS_PER_SECOND "5e8"
+    # Work then pauses its threads for so many seconds, and for longer each time that it recurs
+    # (bench/speed.py busy). From so many multiply-adds on, one wait matters too little for that.
+    const double FIRST_PAUSE "0.02"
+    const double PAUSE_GROWTH "4.0"
+    const double LONGEST_PAUSE "1.0"
+    const double LONG_OPERATIONS "2e8"
     # The chunks that threads share between two barriers.
     const Py_ssize_t MAX_WAVE "512"
     # A Hessian is summed in at most this many parts, with about this many rows a feature in each,

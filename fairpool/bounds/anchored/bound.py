@@ -56,7 +56,7 @@ class AnchoredBound:
         ends: list[Floats]
         ends = [np.empty((len(each.alphas), len(each.members.groups), 2)) for each in claims]
         done, total = 0, sum(len(each.members.groups) for each in claims)
-        team = Team(self.n_threads)  # one for all folds, which learns if the machine is busy
+        team = Team(self.n_threads)
         with serial_blas:
             for k, positions, placed in self.placed(claims):
                 ends[k][:, positions] = self._intervals(claims[k], positions, placed, team)
