@@ -90,7 +90,7 @@ def test_every_setting_agrees_with_the_packed_solver(loss, p, radius, ridge, fit
     assert -packed.gap - 1e-12 <= model.objective - packed.objective <= model.gap + 1e-12
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(24), 3847])
 def test_awkward_problems(seed):
     assert streamed_faults(awkward_case(seed)[1]) == []
 
@@ -399,3 +399,16 @@ def test_a_narrow_table_of_scattered_entries_is_not_packed(monkeypatch, loss, se
     model = fp.fit(X, *rows, loss=loss, **settings)
     assert model.status is fp.Status.CONVERGED
     assert model.objective == pytest.approx(dense.objective, rel=2 * model.tol)
+
+
+def test_a_stream_that_runs_away_along_separating_levels_is_not_kept():
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 61)
+    levels = rng.choice(60, (3000, 4), p=shares / shares.sum())
+    levels[:, 1] = np.where(rng.random(3000) < 0.99, levels[:, 0], levels[:, 1])
+    X = np.eye(60)[levels].reshape(3000, -1)
+    rows = X @ rng.normal(0, 1.5, 240) > rng.logistic(size=3000), rng.integers(4, size=3000)
+    with pytest.warns(fp.ConvergenceWarning, match="separable"):
+        dense, model = (fp.fit(each, *rows, loss="logistic") for each in (X, sparse.csr_array(X)))
+    assert model.status is dense.status
+    assert np.abs(model.coef).max() < 2 * np.abs(dense.coef).max()

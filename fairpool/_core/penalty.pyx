@@ -44,7 +44,7 @@ cdef class Penalty:
         """A lower bound over `x` on the penalty plus `factor · slope·(x - coef)`.
 
         Any `price` of the norm gives one, and the ball's multiplier gives the best. A `flattest`
-        above 0 assumes a further curvature around `coef`, of that share of `diagonal`.
+        above 0 assumes a curvature around `coef` of at least that share of `diagonal`.
         """
         cdef double assumed, pull, total = 0
         cdef Py_ssize_t k
@@ -53,7 +53,7 @@ cdef class Penalty:
                 if self.ridge[k] == 0:
                     price = max(price, fabs(factor * slope[k]) - self.lasso[k])
         for k in range(self.count):
-            assumed = flattest * diagonal[k]
+            assumed = max(flattest * diagonal[k] - self.ridge[k], 0.0)
             total += coef[k] * (assumed * coef[k] / 2 - factor * slope[k])
             pull = max(fabs(assumed * coef[k] - factor * slope[k]) - self.lasso[k] - price, 0.0)
             if pull > 0:

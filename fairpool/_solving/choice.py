@@ -32,6 +32,9 @@ PRODUCTS_PER_SPARSE_ENTRY, ENTRIES_PER_ROW = 400.0, 4
 SAMPLED_TILES = 8
 # Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
 PASSES_FOR_A_BALL = 64
+# An unpenalised stream has run away once a column moves the log odds by several times what any
+# tolerance needs. Where Newton's method is cheap, it is enough that rows may have saturated.
+RUNAWAY_LOG_ODDS, SATURATING_LOG_ODDS = 100, 8
 # A packed fit holds so many matrices like its Hessian. Any machine can spare so many numbers.
 HESSIANS_HELD, SPARE_NUMBERS = 8, 2**24
 # Where it takes more than those, and than twice the rows, a stream is allowed this many times the
@@ -82,7 +85,9 @@ def prepare(
         return streamed
     if packed_numbers > max(2 * entries, SPARE_NUMBERS):
         passes *= PATIENCE_TO_SAVE_MEMORY
-    return _StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton)
+    far = SATURATING_LOG_ODDS if d < FEWEST_WIDE_FEATURES else RUNAWAY_LOG_ODDS
+    spans = (summary.high - summary.low) / far if loss.classifies else None
+    return _StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton, spans)
 
 
 def is_thin(samples: Samples, n_rows: int) -> bool:
@@ -118,6 +123,7 @@ class _StreamedFirst(NamedTuple):
     streamed: StreamedDesign
     passes: int
     for_newton: Callable[[], Design]
+    spans: Floats | None  # of a classifier's columns, over the log odds that are too far
 
     @property
     def n_parameters(self) -> int:
@@ -138,10 +144,17 @@ class _StreamedFirst(NamedTuple):
             found = self.streamed.minimise(
                 weights, penalty, tolerance, start, p, rough, self.passes
             )
-            if found.status == Status.CONVERGED:
-                return found
-            start = found.coef
+            if not self._has_run_away(found.coef, penalty):
+                if found.status == Status.CONVERGED:
+                    return found
+                start = found.coef
         return self.for_newton().minimise(weights, penalty, tolerance, start, p, rough)
+
+    def _has_run_away(self, coef: Floats, penalty: Penalty) -> bool:
+        """Along columns that separate some rows. Newton's method stops far sooner there."""
+        if self.spans is None or penalty.ridge is not None or penalty.radius < math.inf:
+            return False
+        return bool(np.any(np.abs(coef[: len(self.spans)]) * self.spans > 1))
 
     def target_moments(self) -> Floats:
         return self.streamed.target_moments()

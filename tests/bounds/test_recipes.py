@@ -21,7 +21,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
 from fairpool._solving import PackedDesign
-from fairpool.bounds.anchored import AnchoredBound, Claim, Members, fitting, menu
+from fairpool.bounds.anchored import AnchoredBound, Claim, Members, fitting, following, menu
 from fairpool.bounds.anchored.distances import Absence
 from fairpool.bounds.anchored.folds import FoldedTable
 from fairpool.bounds.anchored.following import Follower
@@ -102,6 +102,16 @@ def test_an_anchor_that_starts_from_half_of_the_table_is_the_fit_on_all_the_othe
         errors = follower.usual.of(X[rows]) - exact.decision_function(X[rows])
         assert np.mean(chances * errors**2) ** 0.5 < follower.usual_distance(menu.USUAL, 41) / 10
     assert table.scores_of_halves
+
+
+def test_a_half_that_is_unlike_the_rest_does_not_give_the_axes(monkeypatch):
+    X, y, groups = make_rows(sizes=(6000, 3000, 2000, 300), d=30)
+    y[groups == 0] = X[groups == 0, 0] > 0
+    model = LogisticRegression().fit(X, y)
+    shared = fp.certify(model, X, y, groups, metric="error")
+    monkeypatch.setattr(following, "GUESSING_ENTRIES", np.inf)
+    alone = fp.certify(model, X, y, groups, metric="error")
+    np.testing.assert_allclose(shared.upper - shared.lower, alone.upper - alone.lower, rtol=0.02)
 
 
 def test_class_weights_are_read_for_the_positive_label():

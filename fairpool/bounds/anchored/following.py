@@ -31,6 +31,7 @@ HOLDING_SHARE, TRUSTED_MOVE = 0.25, 1.0
 SHARING_COLUMNS, SHARING_ROWS = 100, 128
 # A fit on half of the table repays its cost from so many entries, and so many rows for each column.
 GUESSING_ENTRIES, GUESSING_ROWS = 2**17, 8
+NEAR_GUESS = 0.4  # in log odds, on a usual row: its Hessian then stands for that of the whole fit
 
 
 class Follower:
@@ -71,21 +72,27 @@ class Follower:
         if others.has_quadratics(division := others.pooled_division):
             return others.quadratic(division, others.shares(division), frame).hessian
         if self._weighs_rows_alike:
-            return self._curvature_left() * self._hessian_at_0
+            curvatures = 1 - np.tanh(self._sampled_scores(self.usual) / 2) ** 2  # over that at 0
+            return np.asarray(curvatures.mean() * self._hessian_at_0)
         if self._guess is not None:
-            return others.shared_hessian(frame, frame.parameters(self._guess))
+            moves = self._sampled_scores(self.usual) - self._sampled_scores(self._guess)
+            if np.mean(moves**2) <= NEAR_GUESS**2:
+                return self._hessian_at_guess
         return others.hessian(frame, frame.parameters(self.usual))
+
+    @functools.cached_property
+    def _hessian_at_guess(self) -> Floats:
+        assert self._guess is not None
+        return self.others.shared_hessian(self.frame, self.frame.parameters(self._guess))
 
     @functools.cached_property
     def _hessian_at_0(self) -> Floats:
         """The logistic loss's, which is an eighth of the squared error's."""
         return self.others.quadratic("folds", self.others.shares("folds"), self.frame).hessian / 8
 
-    def _curvature_left(self) -> float:
-        """The rows' mean at `usual`, as a share of that at 0."""
+    def _sampled_scores(self, score: LinearScore) -> Floats:
         rows = self.others.samples.order[:: 1 + self.n_rows // SPREAD_ROWS]
-        scores = self.usual.of(self.others.samples.features.values, rows)
-        return float(np.mean(1 - np.tanh(scores / 2) ** 2))
+        return score.of(self.others.samples.features.values, rows)
 
     def fit(self, recipe: Recipe, start: LinearScore | None = None) -> LinearScore:
         """It starts from 0, from `usual`, or from the guess at that."""
@@ -113,7 +120,7 @@ class Follower:
         if frame is not self.frame:
             return None
         if start is not None:
-            return self.hessian
+            return self._hessian_at_guess if start is self._guess else self.hessian
         return self._hessian_at_0 if self._shares_at_0 else None
 
     def _tolerance(self, recipe: Recipe) -> float:

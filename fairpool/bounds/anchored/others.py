@@ -72,14 +72,14 @@ class Others:
     def of_far_half(
         self, fit: Callable[[Others], LinearScore], fewest_rows: int
     ) -> LinearScore | None:
-        """`fit` of the half of the folds that holds no absent one, which only the first computes.
+        """`fit` of the half of the folds that holds no absent one. It must be the same each time.
 
-        None if that half has under `fewest_rows`, or all of these rows.
+        None if that half has under `fewest_rows`, or all of these rows, as when they are a half.
         """
         table = self._table
-        half = 1 - table.halves[self._kept.argmin()]
+        half = 1 - int(table.halves[self._kept.argmin()])
         is_in = table.halves == half
-        if self._kept[~is_in].sum() == 0 or not fewest_rows <= table.fold_sizes @ is_in:
+        if np.array_equal(is_in, self._kept) or table.fold_sizes @ is_in < fewest_rows:
             return None
         if half not in table.scores_of_halves:
             table.scores_of_halves[half] = fit(Others._keeping(table, is_in))
