@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +12,9 @@ from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._problem import pack
 from ..losses import Loss
-from ..status import Status
-from .base import Design, Penalty, Solution
+from .base import Design
 from .condensed import CondensedDesign, is_worth_condensing
+from .handover import StreamedFirst
 from .packed import PackedDesign
 from .streamed import MAX_PASSES, StreamedDesign
 
@@ -30,8 +27,6 @@ FEWEST_WIDE_FEATURES = 256
 # a row counts as so many more entries. `python bench/settings.py sparse` tries them.
 PRODUCTS_PER_SPARSE_ENTRY, ENTRIES_PER_ROW = 400.0, 4
 SAMPLED_TILES = 8
-# Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
-PASSES_FOR_A_BALL = 64
 # An unpenalised stream has run away once a column moves the log odds by several times what any
 # tolerance needs. Where Newton's method is cheap, it is enough that rows may have saturated.
 RUNAWAY_LOG_ODDS, SATURATING_LOG_ODDS = 100, 8
@@ -86,8 +81,8 @@ def prepare(
     if packed_numbers > max(2 * entries, SPARE_NUMBERS):
         passes *= PATIENCE_TO_SAVE_MEMORY
     far = SATURATING_LOG_ODDS if d < FEWEST_WIDE_FEATURES else RUNAWAY_LOG_ODDS
-    spans = (summary.high - summary.low) / far if loss.classifies else None
-    return _StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton, spans)
+    moves = far / np.maximum(summary.high - summary.low, 1e-300) if loss.classifies else None
+    return StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton, moves)
 
 
 def is_thin(samples: Samples, n_rows: int) -> bool:
@@ -112,49 +107,3 @@ def _entries_and_tile_width(samples: Samples) -> tuple[int, int]:
     X, n, d = samples.features.values, len(samples.order), samples.n_features
     entries = n * d if isinstance(X, np.ndarray) else int(np.diff(X.indptr)[samples.order].sum())
     return max(entries, 1), min(d, ROWS_PER_TILE * max(entries, 1) // n)
-
-
-class _StreamedFirst(NamedTuple):
-    """Correlated columns slow a stream down, and no count foretells that.
-
-    So it goes on only while it seems to need fewer passes than a packed fit would cost.
-    """
-
-    streamed: StreamedDesign
-    passes: int
-    for_newton: Callable[[], Design]
-    spans: Floats | None  # of a classifier's columns, over the log odds that are too far
-
-    @property
-    def n_parameters(self) -> int:
-        return self.streamed.n_parameters
-
-    def minimise(
-        self,
-        weights: Floats,
-        penalty: Penalty,
-        tolerance: float,
-        start: Floats,
-        p: float = 1.0,
-        rough: bool = False,
-    ) -> Solution:
-        if penalty.lasso is not None:  # whose packed fit runs the same search on each of its models
-            return self.streamed.minimise(weights, penalty, tolerance, start, p, rough)
-        if rough or penalty.radius == math.inf or self.passes > PASSES_FOR_A_BALL:
-            found = self.streamed.minimise(
-                weights, penalty, tolerance, start, p, rough, self.passes
-            )
-            if not self._has_run_away(found.coef, penalty):
-                if found.status == Status.CONVERGED:
-                    return found
-                start = found.coef
-        return self.for_newton().minimise(weights, penalty, tolerance, start, p, rough)
-
-    def _has_run_away(self, coef: Floats, penalty: Penalty) -> bool:
-        """Along columns that separate some rows. Newton's method stops far sooner there."""
-        if self.spans is None or penalty.ridge is not None or penalty.radius < math.inf:
-            return False
-        return bool(np.any(np.abs(coef[: len(self.spans)]) * self.spans > 1))
-
-    def target_moments(self) -> Floats:
-        return self.streamed.target_moments()
