@@ -7,7 +7,12 @@ _Summary = tuple[Floats, Floats, Floats]
 
 def column_variances(X: Matrix, rows: Indices, summary: _Summary) -> Floats: ...
 def standard_scaling(
-    X: Matrix, sample: Indices, summary: _Summary, n_rows: int, skips_indicators: bool
+    X: Matrix,
+    sample: Indices,
+    summary: _Summary,
+    n_rows: int,
+    skips_indicators: bool,
+    variances: Floats | None = None,
 ) -> Floats: ...
 def usual_scaling(X: Matrix, sample: Indices, summary: _Summary) -> Floats: ...
 def units_of(spreads: Floats, low: Floats, high: Floats) -> Floats: ...

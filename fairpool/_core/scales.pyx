@@ -56,8 +56,12 @@ def column_variances(X, rows, summary):
     return np.asarray(tally_columns(X, rows, summary[0], summary[1], summary[2])[0]) / len(rows)
 
 
-def standard_scaling(X, sample, summary, Py_ssize_t n_rows, bint skips_indicators):
-    """Each column's mean and deviation. The summary is of `n_rows`, and the sample among them."""
+def standard_scaling(X, sample, summary, Py_ssize_t n_rows, bint skips_indicators,
+                     const double[::1] variances=None):
+    """Each column's mean and deviation. The summary is of `n_rows`, and the sample among them.
+
+    Given all those rows' `variances`, the sample only tells which columns are indicators.
+    """
     cdef const double[::1] low = summary[0], high = summary[1], mean = summary[2]
     cdef Py_ssize_t k, size = len(sample), d = low.shape[0]
     cdef double[:, ::1] sums = tally_columns(X, sample, low, high, mean)
@@ -66,8 +70,9 @@ def standard_scaling(X, sample, summary, Py_ssize_t n_rows, bint skips_indicator
     cdef double variance
     cdef bint is_indicator
     for k in range(d):
+        variance = sums[0, k] / size if variances is None else variances[k]
         # A sample may miss a column's rare entries, but the farthest alone gives it this variance.
-        variance = max(sums[0, k] / size, max(high[k] - mean[k], mean[k] - low[k]) ** 2 / n_rows)
+        variance = max(variance, max(high[k] - mean[k], mean[k] - low[k]) ** 2 / n_rows)
         is_indicator = low[k] == 0 and high[k] == 1 and sums[1, k] + sums[2, k] == size
         if is_indicator:
             variance = mean[k] * (1 - mean[k])

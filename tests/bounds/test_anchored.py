@@ -12,6 +12,7 @@ from fairpool._score import LinearScore
 from fairpool.bounds import betting
 from fairpool.bounds.anchored import AnchoredBound, candidates, priors
 from fairpool.bounds.anchored.bands import Bands
+from fairpool.bounds.anchored.encoding import Encoding
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -20,7 +21,7 @@ def test_the_basis_keeps_the_scores(loss):
     X = X * [1, 1e3, 0, 1e-3] + [0, 1e5, 7, 0]
     samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
     bound = AnchoredBound(samples, declared(loss)["target_range"], None)
-    (found,), _ = bound.anchors_without(bound.folded(), 0, [[]])
+    (found,) = bound.anchors_of(Encoding(bound.folded(), 0), [[]])
     coef = np.array([0.3, 1e-3, 0.5, 200])
     scores = coordinates(found.basis, X) @ found.basis.of_model(LinearScore(coef, -100))
     np.testing.assert_allclose(scores * (8 if loss == "squared" else 1), X @ coef - 100, atol=1e-10)

@@ -11,6 +11,7 @@ from fairpool._inputs.numeric import Layout
 from fairpool._inputs.samples import as_samples
 from fairpool._score import LinearScore, Lookup
 from fairpool.bounds.anchored import AnchoredBound, candidates, menu
+from fairpool.bounds.anchored.encoding import Encoding
 
 LAYOUT = Layout(None, 6, numbers=(0, 1, 2), categories=(3, 4, 5), may_be_missing=(0, 1, 2))
 SCORE = LinearScore(
@@ -52,7 +53,8 @@ def prepared(table, y, labels, after=()):
     bound = AnchoredBound(samples, None, 1)
     folded = bound.folded()
     for group in (*after, 1):
-        (anchors,), encoding = bound.anchors_without(folded, group, [[menu.USUAL]])
+        encoding = Encoding(folded, group)
+        (anchors,) = bound.anchors_of(encoding, [[menu.USUAL]])
     return samples, anchors, encoding
 
 

@@ -27,6 +27,7 @@ from fairpool.bounds.anchored import (
     smooth,
 )
 from fairpool.bounds.anchored.bands import Bands
+from fairpool.bounds.anchored.encoding import Encoding
 from fairpool.metrics import METRICS
 from fairpool.metrics.base import Smooth
 from fairpool.metrics.rates import ERROR
@@ -112,7 +113,7 @@ def test_nor_do_those_that_start_from_half_of_the_table(monkeypatch, group, size
         bound = AnchoredBound(samples, None, None)
         table, found = bound.folded(), {}
         for fold in np.random.default_rng(seed).permutation(len(table.fold_sizes)):
-            (anchors,), _ = bound.anchors_without(table, fold, [RECIPES["logistic"]])
+            (anchors,) = bound.anchors_of(Encoding(table, fold), [RECIPES["logistic"]])
             found[fold] = [pickle.dumps(anchors.basis), anchors.fitted]
         assert 1 - table.halves[table.folds[group]] in table.scores_of_halves
         return found[table.folds[group]]

@@ -12,6 +12,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool._matrices import bytes_of
 from fairpool._solving import choice
 from fairpool.bounds.anchored import AnchoredBound, menu, others
+from fairpool.bounds.anchored.encoding import Encoding
 
 
 def thin_rows(loss, n=20_000, d=100):
@@ -47,7 +48,8 @@ def test_a_groups_own_entries_do_not_choose_its_anchors_solver(loss, scaled_down
         samples = as_samples(X, y, groups, classify=loss == "logistic", n_threads=None)
         bound = AnchoredBound(samples, declared(loss)["target_range"], None)
         recipes = [menu.USUAL, menu.USUAL._replace(penalty="lasso")]
-        (found,), encoding = bound.anchors_without(bound.folded(), 0, [recipes])
+        encoding = Encoding(bound.folded(), 0)
+        (found,) = bound.anchors_of(encoding, [recipes])
         assert encoding.others.is_streamed
         return found.basis.axes, found.fitted
 

@@ -18,6 +18,7 @@ from fairpool._inputs.samples import as_samples
 from fairpool._recipe import Recipe
 from fairpool._score import LinearScore
 from fairpool.bounds.anchored import AnchoredBound, menu
+from fairpool.bounds.anchored.encoding import Encoding
 
 FORMS = [np.asarray, sparse.csr_array]
 
@@ -36,7 +37,7 @@ def test_the_coordinates_against_an_explicit_design(loss, form):
     samples = as_samples(form(X), y, groups, classify=loss == "logistic", n_threads=1)
     bound = AnchoredBound(samples, declared(loss)["target_range"], 1)
     recipes = menu.worth_fitting(Recipe("size", "lasso", 0.1, "range", "free"))
-    (anchors,), _ = bound.anchors_without(bound.folded(), 1, [recipes])
+    (anchors,) = bound.anchors_of(Encoding(bound.folded(), 1), [recipes])
     basis = anchors.basis
     common, rare = basis.kinds
 
@@ -109,7 +110,7 @@ def test_an_anchor_is_the_recipes_model_also_among_columns_that_no_row_uses():
     X = sparse.hstack([sparse.csr_array((len(X), 3000)), X], "csr")
     bound = AnchoredBound(as_samples(X, y, groups, classify=True, n_threads=1), None, 1)
     recipes = menu.worth_fitting(Recipe("size", "ridge", 0.1, "none", "free"))
-    (anchors,), _ = bound.anchors_without(bound.folded(), 1, [recipes])
+    (anchors,) = bound.anchors_of(Encoding(bound.folded(), 1), [recipes])
     (anchor,) = anchors.fitted
     # Nine tenths of the rows stand for them all.
     oracle = LogisticRegression(C=0.1 / 0.9, tol=1e-8).fit(X[groups == 0], y[groups == 0])

@@ -31,6 +31,10 @@ def test_standard_scaling(kernels, table, form, skips_indicators):
         expected[:, INDICATOR] = 0, 1
     found = scales.standard_scaling(form(X), rows, summary, len(rows), skips_indicators)
     np.testing.assert_allclose(found, expected)
+    found = scales.standard_scaling(
+        form(X), rows[:20], summary, len(rows), skips_indicators, scaler.var_
+    )
+    np.testing.assert_allclose(found, expected)
     np.testing.assert_allclose(scales.column_variances(form(X), rows, summary), scaler.var_)
 
 

@@ -23,7 +23,7 @@ from .anchors import Anchors
 from .boundary import Boundary
 from .claims import Claim
 from .distances import fold_loads
-from .encoding import Encoding
+from .encoding import Encoding, encodings
 from .fitting import fit_anchors
 from .folds import MAX_FOLDS, FoldedTable, assign_folds
 from .markers import TEMPLATES_SHARE
@@ -77,8 +77,9 @@ class AnchoredBound:
             for fold in set(own_folds.tolist()):
                 parts[fold][k] = np.flatnonzero(own_folds == fold)
         recipes = [menu.worth_fitting(claim.recipe) for claim in claims]
-        for fold, part in parts.items():
-            fitted, encoding = self.anchors_without(table, fold, [recipes[k] for k in part])
+        for encoding in encodings(table, parts):
+            part = parts[encoding.fold]
+            fitted = self.anchors_of(encoding, [recipes[k] for k in part])
             for k, positions in part.items():
                 own, claim = (fitted.pop(0), encoding), claims[k]
                 for first in range(0, len(positions), GROUPS_AT_ONCE):
@@ -101,12 +102,9 @@ class AnchoredBound:
                 loads, count = parts, fewer
         return FoldedTable(table, assign_folds(loads, count), loss, self.n_threads, is_smooth)
 
-    def anchors_without(
-        self, table: FoldedTable, fold: int, wishes: Sequence[Sequence[Recipe]]
-    ) -> tuple[list[Anchors], Encoding]:
+    def anchors_of(self, encoding: Encoding, wishes: Sequence[Sequence[Recipe]]) -> list[Anchors]:
         """Of that fold's groups, only the labels and the sizes are read."""
-        encoding, target = Encoding(table, fold), Target.of(self.target_range)
-        return fit_anchors(encoding.others, target, wishes, encoding.spans), encoding
+        return fit_anchors(encoding.others, Target.of(self.target_range), wishes, encoding.spans)
 
     def _intervals(self, claim: Claim, positions: Indices, placed: Placed, team: Team) -> Floats:
         means = np.full((len(claim.alphas), len(positions), 2), np.inf)

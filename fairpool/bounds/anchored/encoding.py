@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class Encoding:
 
     def __init__(self, table: FoldedTable, fold: int) -> None:
         """Of that fold's groups, only the labels are read."""
-        self._table, self._fold, self._raw = table, fold, Others.of(table, fold)
+        self._table, self.fold, self._raw = table, fold, Others.of(table, fold)
         others, categories = self._raw, table.samples.features.categories
         self.gaps, self.blocks = Gaps(others), []
         if categories:
@@ -119,22 +120,27 @@ class Encoding:
         ends = itertools.accumulate((each.width for each in self.blocks), initial=self.gaps.width)
         return [slice(first, last) for first, last in itertools.pairwise(ends)]
 
-    @functools.cached_property
-    def table(self) -> FoldedTable:
-        """Every row in these columns. Folds that choose the same columns share it."""
-        if not self.blocks and not self.gaps.are_in_table:
-            return self._table
-        key: list[object] = [(block.levels, block.has_other) for block in self.blocks]
+    @property
+    def key(self) -> Hashable:
+        """Equal for folds that choose the same columns."""
+        key: list[Hashable] = [(block.levels, block.has_other) for block in self.blocks]
         if self.gaps.are_in_table:
             key += [self.gaps.indicated.tobytes(), self.gaps.fills.tobytes()]
-        return self._table.recoded([*key, self._is_wide], self.matrix_of)
+        return (*key, self._is_wide)
+
+    @functools.cached_property
+    def table(self) -> FoldedTable:
+        """Every row in these columns. Folds with one key share it, if they come in a row."""
+        if not self.blocks and not self.gaps.are_in_table:
+            return self._table
+        return self._table.recoded(self.key, self.matrix_of)
 
     @property
     def others(self) -> Others:
         """The anchors' rows in these columns. Another row's gap must not change their form."""
         if not self.blocks and not self.gaps.indicated.any():
             return self._raw
-        return Others.of(self.table, self._fold)
+        return Others.of(self.table, self.fold)
 
     def matrix_of(self, features: Features) -> Matrix:
         numbers = self.gaps.filled(features.values)
@@ -171,3 +177,15 @@ class Encoding:
     def _slots(self, features: Features, rows: Selection) -> list[Indices]:
         pairs = zip(self.blocks, features.categories, strict=True)
         return [block.slots[category.codes[rows]] for block, category in pairs]
+
+
+def encodings(table: FoldedTable, folds: Iterable[int]) -> Iterator[Encoding]:
+    """One for each fold, with equal keys in a row. None is held on to after its turn."""
+    made = (Encoding(table, fold) for fold in folds)
+    if not table.samples.features.categories:
+        yield from made
+        return
+    ranks: dict[Hashable, int] = {}
+    waiting = sorted(made, key=lambda each: ranks.setdefault(each.key, len(ranks)))
+    while waiting:
+        yield waiting.pop(0)

@@ -15,7 +15,7 @@ from ...malfare import RULES
 from .frame import Frame
 from .menu import USUAL
 from .others import Others
-from .posing import SPREAD_ROWS, Poser
+from .posing import Poser
 from .target import Target
 
 # `python bench/settings.py anchors` tries most of these numbers.
@@ -91,8 +91,7 @@ class Follower:
         return self.others.quadratic("folds", self.others.shares("folds"), self.frame).hessian / 8
 
     def _sampled_scores(self, score: LinearScore) -> Floats:
-        rows = self.others.samples.order[:: 1 + self.n_rows // SPREAD_ROWS]
-        return score.of(self.others.samples.features.values, rows)
+        return score.of(self.others.samples.features.values, self.others.sample)
 
     def fit(self, recipe: Recipe, start: LinearScore | None = None) -> LinearScore:
         """It starts from 0, from `usual`, or from the guess at that."""

@@ -26,6 +26,7 @@ from .recent import Recent
 # and if a packed copy stays modest even where the table itself is sparse.
 ALWAYS_NARROW, EVER_NARROW = 256, 512
 FEWEST_ROWS_PER_COLUMN, MOST_ENTRIES = 4, 2**25
+SAMPLED_ROWS = 512  # that give the units of a weak penalty, or a mean over the rows
 
 AbsenceByRule: TypeAlias = Callable[[str], Absence]
 
@@ -84,6 +85,10 @@ class Others:
         if half not in table.scores_of_halves:
             table.scores_of_halves[half] = fit(Others._keeping(table, is_in))
         return table.scores_of_halves[half]
+
+    @property
+    def sample(self) -> Indices:
+        return self.samples.order[:: 1 + self.n_rows // SAMPLED_ROWS]
 
     @functools.cached_property
     def summary(self) -> Summary:

@@ -21,7 +21,6 @@ from .target import Target
 
 # In rows' worth of loss, these ridges keep a fit finite where the recipe does not.
 FAINT_RIDGE, FAINTEST_RIDGE = 0.01, 1e-4
-SPREAD_ROWS = 512  # that give the units of a weak penalty, or a mean curvature
 
 
 class Weighed(NamedTuple):
@@ -46,9 +45,7 @@ class Poser:
 
     @functools.cached_property
     def usual_scaling(self) -> Scaling:
-        """A wide table has too few rows, or too rare columns, for any penalty to be weak."""
-        step = 1 if self.others.is_wide else 1 + self.n_rows // SPREAD_ROWS
-        return Scaling.by(USUAL.scaler, self.others, step)
+        return Scaling.by(USUAL.scaler, self.others, is_rough=True)
 
     def posed(self, recipe: Recipe) -> Posed:
         is_weak = recipe == USUAL or recipe.penalty == "none"

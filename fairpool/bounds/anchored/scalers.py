@@ -32,13 +32,15 @@ class Scaling(NamedTuple):
         return self._replace(scale=self.scale * np.sqrt(np.maximum(squares, 1)))
 
     @classmethod
-    def by(cls, scaler: Scaler, others: Others, step: int = 1) -> Scaling:
-        """That of a recipe's scaler, which reads one row in every `step`."""
+    def by(cls, scaler: Scaler, others: Others, is_rough: bool = False) -> Scaling:
+        """That of a recipe's scaler. A wide table's rare columns need all of its rows."""
         low, high, _ = summary = others.summary
         if scaler == "none":
             return cls(np.zeros(len(low)), np.ones(len(low)))
         if scaler == "range":
             return cls(low, units_of(high - low, low, high))
-        X, sample = others.samples.features.values, others.samples.order[::step]
-        found = standard_scaling(X, sample, summary, others.n_rows, scaler == "numbers")
+        X = others.samples.features.values
+        sample = others.samples.order if others.is_wide else others.sample
+        variances = None if is_rough or others.is_wide else others.variances()
+        found = standard_scaling(X, sample, summary, others.n_rows, scaler == "numbers", variances)
         return cls(found[0], found[1])
