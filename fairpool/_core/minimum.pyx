@@ -229,8 +229,10 @@ def approach(Objective objective, const double[::1] start, double last_gain, n_t
 
     `hessian` is None, or one of the risks alone that stands in for the first.
     """
-    cdef Minimiser minimiser = Minimiser(objective, 2 * tuning.DECREMENT_PARTS * last_gain, NAN,
-                                         tuning.MAX_FIT_PASSES, True, Team(n_threads))
+    # A decrement is twice the gain, and must fall to a part of the tolerance.
+    cdef double tolerance = 2 * last_gain * tuning.DECREMENT_PARTS
+    cdef Minimiser minimiser = Minimiser(objective, tolerance, NAN, tuning.MAX_FIT_PASSES, True,
+                                         Team(n_threads))
     minimiser.run(&start[0], NULL if hessian is None else &hessian[0, 0])
     if minimiser.best.status != Status.CONVERGED:
         return minimiser.best.coef
