@@ -1,10 +1,13 @@
 """A fit's status and warnings, and defaults that a stray row cannot wreck."""
 
 import functools
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from scipy.optimize import linprog
 from support import make_rows
 
 import fairpool as fp
@@ -55,6 +58,38 @@ def test_a_dropped_level_that_separates_is_found_through_the_others():
     dummies = frame.assign(first=first, second=~first & ~some_positives)
     with pytest.warns(fp.ConvergenceWarning, match="X column 'first', X column 'second'"):
         fp.fit(dummies, y, groups, loss="logistic")
+
+
+def test_a_level_of_a_category_that_separates_is_named():
+    levels = frame.assign(kind=np.where(some_positives, "rare", "usual"))
+    with pytest.warns(fp.ConvergenceWarning, match="separable by .*'kind'"):
+        fp.fit(levels, y, groups, loss="logistic", ridge=0)
+
+
+def steep_rows(seed):
+    """Few rows with strong effects, less the columns that separate the classes on their own."""
+    rng = np.random.default_rng(seed)
+    shares = 1 / np.arange(1, 8) ** 1.5
+    levels = rng.choice(7, (250, 3), p=shares / shares.sum())
+    X = np.c_[rng.normal(size=(250, 3)), np.eye(7)[levels][..., :-1].reshape(250, -1)]
+    y = X @ rng.normal(0, 2.5, X.shape[1]) > rng.logistic(size=250)
+    overlaps = (X[y].max(axis=0) > X[~y].min(axis=0)) & (X[~y].max(axis=0) > X[y].min(axis=0))
+    return X[:, overlaps], y, np.arange(250) % 2
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_separation_is_reported_where_a_linear_program_finds_it(form):
+    reported, expected = [], []
+    for X, y, groups in map(steep_rows, range(80)):
+        signed = np.c_[X, np.ones(len(X))] * np.where(y, 1, -1)[:, None]
+        best = linprog(-signed.sum(axis=0), -signed, np.zeros(len(X)), bounds=(-1, 1))
+        expected.append(best.fun < -1e-6)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", fp.ConvergenceWarning)
+            model = fp.fit(form(X), y, groups, loss="logistic")
+        reported.append(model.status is fp.Status.SEPARABLE)
+    assert 20 <= sum(expected) <= 60
+    assert reported == expected
 
 
 @pytest.mark.parametrize("fit_intercept", [True, False])
