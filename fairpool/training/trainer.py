@@ -22,6 +22,7 @@ from ..losses import Loss, as_loss
 from ..malfare import PowerMean, as_malfare, row_means
 from ..model import Model
 from ..status import Status
+from .huge_entries import TOL_BESIDE_HUGE_ENTRIES, with_huge_entries_shrunk
 from .ridge import RIDGE_FOR_CATEGORIES, ridge_curvatures
 
 DEFAULT_MALFARE = PowerMean()
@@ -59,7 +60,10 @@ class Trainer(NamedTuple):
 
     def train(self, samples: Samples, n_threads: int | None) -> Fitted:
         design, levels = one_hot(samples, n_threads)
-        model, allowed_gap = self._solve(design, self._ridge_for(samples), n_threads)
+        ridge = self._ridge_for(samples)
+        model, allowed_gap = self._solve(design, ridge, n_threads)
+        if self.loss.classifies and self.radius is None and not ridge:
+            model = self._freed(model, allowed_gap, design, n_threads)
         if levels:
             model = _with_levels(model, samples.features.layout, levels, design)
         return Fitted(model, allowed_gap, design)
@@ -69,7 +73,26 @@ class Trainer(NamedTuple):
             return self.ridge
         return RIDGE_FOR_CATEGORIES if samples.features.categories and self.radius is None else 0.0
 
-    def _solve(self, samples: Samples, ridge: float, n_threads: int | None) -> tuple[Model, float]:
+    def _freed(
+        self, model: Model, allowed_gap: float, samples: Samples, n_threads: int | None
+    ) -> Model:
+        """An unpenalised classifier, fitted again if huge entries may have held it back."""
+        finer, freed = self._replace(tol=min(self.tol, TOL_BESIDE_HUGE_ENTRIES)), None
+        for shrunk in with_huge_entries_shrunk(samples, n_threads):
+            freed, _ = finer._solve(shrunk, 0.0, n_threads, freed)
+        if freed is None:
+            return model
+        optimum = freed.objective - freed.gap
+        risks = samples.risks(self.loss.metric.of_scores, freed.coef, freed.intercept)
+        if (objective := self.malfare.of(risks, samples.groups, samples.sizes)) < model.objective:
+            model = dataclasses.replace(freed, risks=risks, objective=objective, tol=self.tol)
+        gap = max(model.objective - optimum, freed.gap)
+        status = Status.CONVERGED if gap <= allowed_gap else Status.STALLED
+        return dataclasses.replace(model, gap=gap, status=status)
+
+    def _solve(
+        self, samples: Samples, ridge: float, n_threads: int | None, guess: Model | None = None
+    ) -> tuple[Model, float]:
         d, summary = samples.n_features, samples.summary(n_threads)
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
@@ -82,6 +105,8 @@ class Trainer(NamedTuple):
         at_zero, constant, at_constant = self._baselines(design, weights)
         start = np.zeros(d + self.fit_intercept)
         start[d:] = constant
+        if guess is not None:
+            start[:d], start[d:] = guess.coef, guess.intercept + offsets @ guess.coef
         # Half of the allowance, so that a later check of the gap has room to confirm it.
         aim = self.tol * (min(at_zero, at_constant) if self.fit_intercept else at_zero) / 2
         if self.radius is None and self.loss.classifies:
