@@ -47,9 +47,9 @@ def with_novelties(table, own):
     return table
 
 
-def prepared(table, y, labels, after=()):
+def prepared(table, y, labels, after=(), layout=LAYOUT):
     """For group 1, once those other groups have had their turn."""
-    samples = as_samples(table, y, labels, classify=True, n_threads=1, layout=LAYOUT)
+    samples = as_samples(table, y, labels, classify=True, n_threads=1, layout=layout)
     bound = AnchoredBound(samples, None, 1)
     folded = bound.folded()
     for group in (*after, 1):
@@ -79,6 +79,25 @@ def test_what_only_the_group_has_changes_no_candidate_or_share(others_have_gaps,
     np.testing.assert_equal(
         candidates_of(with_novelties(table, labels == "g1")), candidates_of(table)
     )
+
+
+@pytest.mark.parametrize(
+    ("n_numbers", "n_levels", "replacement"),
+    [(256, 256, 999), (3, 3, True)],
+    ids=["a level that makes other folds sparse", "another spelling of a level"],
+)
+def test_one_level_in_the_groups_first_row_changes_no_anchor(n_numbers, n_levels, replacement):
+    rng, rows = np.random.default_rng(0), np.arange(2400)
+    table = pd.DataFrame(rng.normal(size=(len(rows), n_numbers)))
+    y, groups = table[0] + rng.logistic(size=len(rows)) > 0, (rows + 1) % 3
+    layout = Layout(None, n_numbers + 1, tuple(range(n_numbers)), (n_numbers,))
+
+    def anchor_with(first):
+        levels = np.array([first, *(rows[1:] // 3 % n_levels).tolist()], dtype=object)
+        _, anchors, _ = prepared(table.assign(kind=levels), y, groups, after=[0], layout=layout)
+        return anchors.fitted
+
+    np.testing.assert_equal(anchor_with(replacement), anchor_with(1))
 
 
 def test_the_coordinates_against_an_explicit_design():

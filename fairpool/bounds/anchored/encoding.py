@@ -44,7 +44,7 @@ class Block(NamedTuple):
         if has_other := len(shown) > most:
             shown = _commonest(codes, most)
         # The codes depend on the whole table. This order does not, and most folds agree on it.
-        levels = tuple(sorted({*(category.levels[code] for code in shown), *own}, key=repr))
+        levels = tuple(sorted({*(category.levels[code] for code in shown), *own}, key=_spelling))
         return cls(levels, has_other, positions_in(levels, category.levels).astype(np.intp))
 
     @property
@@ -58,6 +58,11 @@ class Block(NamedTuple):
         if self.has_other:
             return np.append(values, lookup.unknown), float(rest @ rest)
         return values, float(rest @ rest + (lookup.unknown - values.mean()) ** 2)
+
+
+def _spelling(level: Level) -> str:
+    """`True` and 1 are one level, which the table spells as whichever comes first."""
+    return repr(int(level) if isinstance(level, bool) else level)
 
 
 def _last_if_unlisted(slots: Indices, width: int) -> Indices:
@@ -112,7 +117,7 @@ class Encoding:
         self._is_wide = is_wide(others.n_rows, self.gaps.width + n_levels)
         if self._is_wide:  # a row that is spread over a block would not be sparse
             self.blocks = [block._replace(has_other=True) for block in self.blocks]
-        self._is_mostly_levels = n_levels > self.gaps.width
+        self._turns_sparse = self._is_wide and n_levels > self.gaps.width
 
     @property
     def spans(self) -> list[slice]:
@@ -126,7 +131,7 @@ class Encoding:
         key: list[Hashable] = [(block.levels, block.has_other) for block in self.blocks]
         if self.gaps.are_in_table:
             key += [self.gaps.indicated.tobytes(), self.gaps.fills.tobytes()]
-        return (*key, self._is_wide)
+        return (*key, self._is_wide, self._turns_sparse)
 
     @functools.cached_property
     def table(self) -> FoldedTable:
@@ -148,7 +153,7 @@ class Encoding:
             return numbers
         slots, widths = self._slots(features, EVERY), [block.width for block in self.blocks]
         wrapped = list(map(_last_if_unlisted, slots, widths))
-        if self._is_wide and (self._is_mostly_levels or is_sparse(numbers)):
+        if self._turns_sparse or (self._is_wide and is_sparse(numbers)):
             return with_sparse_indicators(numbers, wrapped, widths)
         matrix = with_indicators(dense_rows(numbers), wrapped, widths)
         for block, slot, span in zip(self.blocks, slots, self.spans, strict=True):
