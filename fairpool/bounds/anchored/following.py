@@ -105,7 +105,7 @@ class Follower:
         # A much smaller ball has a sparse optimum, which the active set reaches sooner from 0.
         if penalty.radius < math.inf and np.abs(point).sum() >= 4 * penalty.radius:
             point = np.zeros(len(point))
-        if ridge is not None and isinstance(design, PackedDesign) and self.target.loss.classifies:
+        if ridge is not None and isinstance(design, PackedDesign):
             first, hessian = point, self._hessian_near(start, frame)
             point = design.approach(weights, ridge, LAST_GAIN * tolerance, first, hessian)
             if recipe == USUAL or not self._may_be_sliding(point - first, ridge):
@@ -129,6 +129,8 @@ class Follower:
 
     def _may_be_sliding(self, move: Floats, ridge: Floats) -> bool:
         """As a rare level's coefficient does, where its few rows share a class."""
+        if not self.target.loss.classifies:
+            return False
         low, high, _ = self.others.summary
         is_loose = ridge[: len(low)] < HOLDING_SHARE * self.poser.usual_ridge
         return bool(np.any(is_loose & (np.abs(move[: len(low)]) * (high - low) > TRUSTED_MOVE)))
