@@ -15,7 +15,7 @@ class Question(NamedTuple):
     positive: Any
     target_range: Limits | None
     n_threads: int | None
-    counts_decisions: bool = True  # whether any metric that is asked for may
+    counts_decisions: bool = True  # whether a metric that is asked for may, on training rows
 
     @classmethod
     def checked(cls, threshold: Any, positive: Any, target_range: Any, n_threads: Any) -> Question:

@@ -93,6 +93,10 @@ def test_rounding_that_decides_a_whole_level_is_no_tie(top_level):
     with pytest.raises(ValueError, match="pass it as float64"):
         fp.audit(flat, train=rows, metrics=["brier", "error"], threshold=0.5)
     assert fp.audit(flat, train=rows, metrics="brier", threshold=0.5).proved  # counts no decision
+    new = X[::-1] * np.float32([1, 1.5]), y[::-1], asked["groups"]
+    for rate, is_counted_in_training in [("error", True), ("precision", False)]:
+        both = fp.audit(flat, train=rows, test=new, metrics=["brier", rate], threshold=0.5)
+        assert bool(both.training_unused) == is_counted_in_training
     found = fp.certify(flat, X.astype(float), y, **asked)
     assert np.all((found.lower < 1 / 3) & (found.upper > 1 / 3))
     if top_level == 1:
