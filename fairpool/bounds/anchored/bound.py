@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -58,12 +58,23 @@ class AnchoredBound:
         done, total = 0, sum(len(each.members.groups) for each in claims)
         team = Team(self.n_threads)
         with serial_blas:
-            for k, positions, placed in self.placed(claims):
+            folds: Iterable[tuple[int, Indices, Placed]] = self.placed(claims)
+            if self._is_small and len(claims) == 1:
+                folds = list(folds)  # all fits and then all bounds, whose code stays in the cache
+            for k, positions, placed in folds:
                 ends[k][:, positions] = self._intervals(claims[k], positions, placed, team)
                 done += len(positions)
                 progress(done / total)
                 del placed  # a wide table's vectors would otherwise outlast the next fold's fits
         return ends
+
+    @property
+    def _is_small(self) -> bool:
+        """Whether every fold's anchors can be held at once."""
+        features = self.training.features
+        n_levels = sum(len(category.levels) for category in features.categories)
+        n_columns = self.training.n_features + n_levels
+        return MAX_FOLDS * max(features.n_rows, n_columns) * n_columns <= SPARE_COPY
 
     def placed(self, claims: Sequence[Claim]) -> Iterator[tuple[int, Indices, Placed]]:
         """Fold by fold, each claim's model and rows beside anchors that never saw those groups.
