@@ -96,6 +96,20 @@ def mapped(X: Matrix, function: Callable[[Floats], Floats]) -> Matrix:
     return type(X)((function(X.data), X.indices, X.indptr), X.shape)
 
 
+def with_columns(X: Matrix, rows: Indices, columns: Indices, values: Floats) -> Matrix:
+    """A float64 copy of these rows, in the same form, with `values` in those columns."""
+    if isinstance(X, np.ndarray):
+        copy = dense_rows(X, rows)
+        copy[:, columns] = values
+        return copy
+    from scipy import sparse
+
+    places = np.arange(X.shape[1])
+    places[columns] = X.shape[1] + np.arange(len(columns))
+    joined = sparse.csr_array(sparse.hstack([X[rows], sparse.csr_array(values)], format="csr"))
+    return joined[:, places].sorted_indices()
+
+
 def stacked(upper: Matrix, lower: Matrix) -> Matrix:
     """The rows of one and then of the other: sparse if either is."""
     if not (is_sparse(upper) or is_sparse(lower)):

@@ -34,6 +34,10 @@ class Summary(NamedTuple):
     def largest(self) -> Floats:
         return np.maximum(-self.low, self.high)
 
+    def spans(self, has_intercept: bool) -> Floats:
+        """How far a coefficient of 1 moves one row's score from another's, or else from 0."""
+        return self.high - self.low if has_intercept else self.largest
+
 
 class Layout(NamedTuple):
     """Which of a table's columns are read as numbers, and which as categories, by position."""

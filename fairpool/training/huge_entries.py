@@ -1,8 +1,8 @@
 """Huge entries, such as codes for "missing", that can hold an unpenalised logistic fit back.
 
 Such an entry supplies nearly all of its column's curvature, even once its row's loss is lost in
-rounding. The fit then seems to have converged, with that coefficient still near 0. But if a
-column's huge entries all ask for one sign, they ask for no more, and merely large ones do the same.
+rounding. The fit then seems to have converged, with that coefficient still near 0. But a row whose
+loss can fall to 0 asks only for a score of the right sign, as it would with a merely large entry.
 """
 
 from __future__ import annotations
@@ -12,68 +12,90 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Indices
-from .._inputs.indicators import on_matrix
+from .._arrays import Flags, Floats, Indices
+from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from .._matrices import columns_of, dense_rows
+from ..model import Model
+from ..status import Status
+from .restating import leading_columns, replaced
 
 HUGE = 1e4  # from a column's usual values, in their own spread; a fit passes a lesser one unaided
 # At the first such distance, a fit frees every coefficient that should be. At the second, pinning
 # the others near 0 costs the objective under 1e-7.
 SHRUNK = 1e5, 1e8
 TOL_BESIDE_HUGE_ENTRIES = 1e-10  # gains must fall well below the inverse of the distance
+# A row with this margin holds no fit back, unless it lies so far out that its rounding may.
+FREE_MARGIN, HARMLESS_DISTANCE = 100, 1e6
 LEAST_CODE = 999  # narrower columns are not searched, which spares most tables any work
-SCREENED_ROWS, MOST_SEARCHED = 32, 256  # the widest columns are searched, since codes make them so
+SCREENED_ROWS, FEWEST_SHORT_STEPS = 32, 0.2  # a code in half of the rows leaves a third short
 
 
-class _Huge(NamedTuple):
-    column: int
+class _Column(NamedTuple):
+    place: int
+    values: Floats  # of the rows in use
     centre: float
-    rows: Indices  # among those in use
-    distances: Floats  # from the centre, with their signs
     spread: float
 
+    @property
+    def distances(self) -> Floats:
+        return np.asarray(np.abs(self.values - self.centre) / self.spread)
 
-def with_huge_entries_shrunk(samples: Samples, n_threads: int | None) -> Iterator[Samples]:
-    """The rows in use with such entries shrunk to each of `SHRUNK`. Nothing if there are none."""
-    if found := list(_huge_entries(samples, _suspects(samples, n_threads))):
-        yield from (_shrunk(samples, found, most, n_threads) for most in SHRUNK)
+    @property
+    def is_huge(self) -> Flags:
+        return self.distances > HUGE
 
-
-def _shrunk(samples: Samples, found: list[_Huge], most: float, n_threads: int | None) -> Samples:
-    # One factor for all of a row's entries keeps the sign of its score.
-    excesses = np.ones(len(samples.order))
-    for each in found:
-        np.maximum.at(excesses, each.rows, np.abs(each.distances) / (most * each.spread))
-    X = samples.features.values[samples.order].astype(float)
-    for column, centre, rows, distances, _ in found:
-        X[rows, np.full(len(rows), column)] = centre + distances / excesses[rows]
-    return on_matrix(samples, X, samples.features.layout, n_threads)
+    def asks_for_one_sign(self, targets: Floats) -> bool:
+        wants_positive = ((self.values - self.centre) * targets)[self.is_huge] > 0
+        return bool(wants_positive.all() or not wants_positive.any())
 
 
-def _suspects(samples: Samples, n_threads: int | None) -> Indices:
-    """Columns in which a few rows differ from each other by little or nothing, for their span."""
-    low, high, _ = samples.summary(n_threads)
-    if not len(columns := np.flatnonzero(high - low >= LEAST_CODE)):
+def with_huge_entries_shrunk(
+    model: Model, samples: Samples, summary: Summary, n_threads: int | None
+) -> Iterator[Iterator[Samples]]:
+    """For each choice of columns that may free the model: the rows, shrunk to each of `SHRUNK`."""
+    if not (found := list(_with_huge_entries(samples, _suspects(samples, summary)))):
+        return
+    targets, distances = samples.targets[samples.order], np.array([c.distances for c in found])
+    margins = (targets * samples.scores(model.coef, model.intercept))[distances.max(axis=0) > HUGE]
+    is_free = margins.min() > FREE_MARGIN and distances.max() <= HARMLESS_DISTANCE
+    if is_free and model.status == Status.CONVERGED:
+        return
+    # Codes of both classes have a real say in a column, unless their rows have codes in others too.
+    one_sided = [each for each in found if each.asks_for_one_sign(targets)]
+    if one_sided:
+        yield (_shrunk(samples, one_sided, most, n_threads) for most in SHRUNK)
+    if len(one_sided) < len(found) and (distances > HUGE).sum(axis=0).max() > 1:
+        yield (_shrunk(samples, found, most, n_threads) for most in SHRUNK)
+
+
+def _shrunk(samples: Samples, found: list[_Column], most: float, n_threads: int | None) -> Samples:
+    # One factor for all of a row's huge entries keeps the sign of their sum.
+    excesses = np.maximum(np.max([each.distances for each in found], axis=0) / most, 1)
+    values = [
+        np.where(each.is_huge, each.centre + (each.values - each.centre) / excesses, each.values)
+        for each in found
+    ]
+    places = np.array([each.place for each in found])
+    return replaced(samples, places, np.column_stack(values), n_threads)
+
+
+def _suspects(samples: Samples, summary: Summary) -> Indices:
+    """Columns in which a few rows often differ by little, for their span, or never differ."""
+    spans = summary.high - summary.low
+    if not len(columns := leading_columns(samples, spans, LEAST_CODE)):
         return columns
-    columns = columns[np.argsort((low - high)[columns], kind="stable")[:MOST_SEARCHED]]
     rows = samples.order[:: 1 + len(samples.order) // SCREENED_ROWS]
     steps = np.abs(np.diff(dense_rows(samples.features.values, rows, columns), axis=0))
-    is_long = steps * HUGE > (high - low)[columns]
-    n_long, n_short = is_long.sum(axis=0), ((steps > 0) & ~is_long).sum(axis=0)
-    return columns.compress(n_long <= 4 * n_short)  # even a code in half of the rows passes
+    n_steps, n_long = (np.sum(steps > least, axis=0) for least in (0, spans[columns] / HUGE))
+    return columns.compress(n_steps - n_long >= FEWEST_SHORT_STEPS * n_steps)
 
 
-def _huge_entries(samples: Samples, columns: Indices) -> Iterator[_Huge]:
-    read = columns_of(samples.features.values, columns, samples.order)
-    for column, values in zip(columns.tolist(), read, strict=True):
+def _with_huge_entries(samples: Samples, places: Indices) -> Iterator[_Column]:
+    read = columns_of(samples.features.values, places, samples.order)
+    for place, values in zip(places.tolist(), read, strict=True):
+        centre = float(np.quantile(values, 0.5, method="lower"))
         # Codes are few among the distinct values, however often they occur.
-        if len(distinct := np.unique(values)) < 3:
-            continue
-        middle, quarter = len(distinct) // 2, max(len(distinct) // 4, 1)
-        below, centre, above = distinct[[middle - quarter, middle, middle + quarter]].tolist()
-        spread = min(centre - below, above - centre)
-        rows = np.flatnonzero((np.abs(values - centre) > HUGE * spread) & (values != 0))
-        distances = values[rows] - centre
-        if len(np.unique(distances * samples.targets[samples.order[rows]] > 0)) == 1:
-            yield _Huge(column, centre, rows, distances, spread)
+        away = np.unique(np.abs(values[values != centre] - centre))
+        if away[-1] > HUGE * (spread := float(away[len(away) // 4])):
+            yield _Column(place, values, centre, spread)

@@ -32,8 +32,7 @@ MOST_PROGRAM_ROWS = 2048  # beside the held ones, so that a linear program takes
 def joint_separators(model: Model, samples: Samples, n_threads: int | None) -> list[int] | None:
     """None unless they separate some rows and misplace none."""
     summary = samples.summary(n_threads)
-    origin = summary.mean if model.fit_intercept else np.zeros(samples.n_features)
-    spans = _spans(summary, model.fit_intercept)
+    spans = summary.spans(model.fit_intercept)
     reaches = np.abs(model.coef) * spans
     if not reaches.sum() > SATURATED_MARGIN:
         return None
@@ -48,16 +47,10 @@ def joint_separators(model: Model, samples: Samples, n_threads: int | None) -> l
         columns = np.arange(samples.n_features)
     else:
         samples = _of_columns(samples, summary, columns)
-    rest = np.delete(model.coef * origin, columns).sum()
-    search = _Search(samples, margins, model.fit_intercept, n_threads)
-    coef = search.direction(LinearScore(model.coef[columns], model.intercept + rest))
+    coef = _Search(samples, margins, model.fit_intercept, n_threads).direction(model.coef[columns])
     if coef is None:
         return None
     return list(columns[np.abs(coef) * spans[columns] > CHANGED_SCORE].tolist())
-
-
-def _spans(summary: Summary, has_intercept: bool) -> Floats:
-    return summary.high - summary.low if has_intercept else summary.largest
 
 
 def _margins(samples: Samples, score: Model | LinearScore) -> Floats:
@@ -75,11 +68,11 @@ def _of_columns(samples: Samples, summary: Summary, columns: Indices) -> Samples
 
 class _Search(NamedTuple):
     samples: Samples
-    margins: Floats  # under the fit
+    margins: Floats  # under the fit, which misplaces some row
     has_intercept: bool
     n_threads: int | None
 
-    def direction(self, fitted: LinearScore) -> Floats | None:
+    def direction(self, fitted: Floats) -> Floats | None:
         """Coefficients along which no row's margin falls, and the best one rises by 1."""
         is_unsaturated = self.margins <= SATURATED_MARGIN
         is_held, moved = np.zeros(len(self.margins), dtype=bool), np.flatnonzero(is_unsaturated)
@@ -96,13 +89,13 @@ class _Search(NamedTuple):
             gains = _margins(self.samples, score)
         return np.asarray(score.coef / gains.max()) if _separates(gains) else None
 
-    def _part_that_is_0(self, score: LinearScore, held: Samples) -> LinearScore:
-        """A least-squares fit of 0 on those rows, which starts from `score`."""
+    def _part_that_is_0(self, coef: Floats, held: Samples) -> LinearScore:
+        """A least-squares fit of 0 from `coef` leaves alone whatever moves none of those rows."""
         held = dataclasses.replace(held, targets=np.zeros(len(held.targets)))
         summary = held.summary(self.n_threads)
         offsets = centring_offsets(summary) * self.has_intercept
         design = prepare(held, summary, SQUARED, self.has_intercept, self.n_threads, offsets)
-        start = np.append(score.coef, [score.intercept + score.coef @ offsets] * self.has_intercept)
+        start = np.append(coef, [coef @ (offsets - summary.mean)] * self.has_intercept)
         tolerance = UNCHANGED_SCORE**2 / len(held.order)
         found = design.minimise(normalised(held.sizes), Penalty(), tolerance, start).coef
         return self._tidied(found[: len(offsets)], summary)
@@ -117,18 +110,19 @@ class _Search(NamedTuple):
             dense_rows(held.features.values, each) - summary.mean * self.has_intercept
             for each in (rows, held.order)
         )
-        units = _spans(summary, self.has_intercept)
+        units = summary.spans(self.has_intercept)
         units = np.where(units > 0, units, np.abs(of_free).max(axis=0))
         units[units == 0] = 1
         of_free *= held.targets[rows, None] / units
         of_free /= np.abs(of_free).max(axis=1, keepdims=True) + 1e-300
-        constraints = -of_free, np.zeros(len(of_free)), of_held / units, np.zeros(len(of_held))
-        best = linprog(-of_free.sum(axis=0), *constraints, bounds=(-1, 1))
+        none_loses = {"A_ub": -of_free, "b_ub": np.zeros(len(of_free))}
+        held_stay = {"A_eq": of_held / units, "b_eq": np.zeros(len(of_held))}
+        best = linprog(-of_free.sum(axis=0), **none_loses, **held_stay, bounds=(-1, 1))
         return self._tidied(best.x / units if best.success else 0 * units, summary)
 
     def _tidied(self, coef: Floats, held: Summary) -> LinearScore:
         """Without what is only rounding on the held rows, since an outlier would magnify that."""
-        spans = _spans(held, self.has_intercept)
+        spans = held.spans(self.has_intercept)
         coef = np.where((spans > 0) & (np.abs(coef) * spans < UNCHANGED_SCORE), 0, coef)
         return LinearScore(coef, -float(coef @ held.mean) * self.has_intercept)
 

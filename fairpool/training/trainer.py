@@ -13,7 +13,7 @@ from .._core.rows import ROWS_PER_TILE
 from .._core.scales import blurred_constants
 from .._inputs.categories import Level
 from .._inputs.indicators import one_hot
-from .._inputs.numeric import Layout
+from .._inputs.numeric import Layout, Summary
 from .._inputs.samples import Samples
 from .._inputs.settings import as_flag, as_positive, as_radius, as_ridge
 from .._problem import centring_offsets, decrement_caution
@@ -22,8 +22,8 @@ from ..losses import Loss, as_loss
 from ..malfare import PowerMean, as_malfare, row_means
 from ..model import Model
 from ..status import Status
-from .huge_entries import TOL_BESIDE_HUGE_ENTRIES, with_huge_entries_shrunk
 from .ridge import RIDGE_FOR_CATEGORIES, ridge_curvatures
+from .second_fits import checked_by_second_fits
 
 DEFAULT_MALFARE = PowerMean()
 DEFAULT_TOL = 1e-6
@@ -60,10 +60,15 @@ class Trainer(NamedTuple):
 
     def train(self, samples: Samples, n_threads: int | None) -> Fitted:
         design, levels = one_hot(samples, n_threads)
-        ridge = self._ridge_for(samples)
-        model, allowed_gap = self._solve(design, ridge, n_threads)
-        if self.loss.classifies and self.radius is None and not ridge:
-            model = self._freed(model, allowed_gap, design, n_threads)
+        ridge, summary = self._ridge_for(samples), design.summary(n_threads)
+        model, allowed_gap = self._solve(design, summary, ridge, n_threads)
+
+        def refit(rows: Samples, tol: float, guess: Model | None) -> Model:
+            trainer = self._replace(tol=tol)
+            return trainer._solve(rows, rows.summary(n_threads), 0.0, n_threads, guess)[0]
+
+        if self.radius is None and not ridge:
+            model = checked_by_second_fits(model, allowed_gap, design, summary, refit, n_threads)
         if levels:
             model = _with_levels(model, samples.features.layout, levels, design)
         return Fitted(model, allowed_gap, design)
@@ -73,27 +78,15 @@ class Trainer(NamedTuple):
             return self.ridge
         return RIDGE_FOR_CATEGORIES if samples.features.categories and self.radius is None else 0.0
 
-    def _freed(
-        self, model: Model, allowed_gap: float, samples: Samples, n_threads: int | None
-    ) -> Model:
-        """An unpenalised classifier, fitted again if huge entries may have held it back."""
-        finer, freed = self._replace(tol=min(self.tol, TOL_BESIDE_HUGE_ENTRIES)), None
-        for shrunk in with_huge_entries_shrunk(samples, n_threads):
-            freed, _ = finer._solve(shrunk, 0.0, n_threads, freed)
-        if freed is None:
-            return model
-        optimum = freed.objective - freed.gap
-        risks = samples.risks(self.loss.metric.of_scores, freed.coef, freed.intercept)
-        if (objective := self.malfare.of(risks, samples.groups, samples.sizes)) < model.objective:
-            model = dataclasses.replace(freed, risks=risks, objective=objective, tol=self.tol)
-        gap = max(model.objective - optimum, freed.gap)
-        status = Status.CONVERGED if gap <= allowed_gap else Status.STALLED
-        return dataclasses.replace(model, gap=gap, status=status)
-
     def _solve(
-        self, samples: Samples, ridge: float, n_threads: int | None, guess: Model | None = None
+        self,
+        samples: Samples,
+        summary: Summary,
+        ridge: float,
+        n_threads: int | None,
+        guess: Model | None = None,
     ) -> tuple[Model, float]:
-        d, summary = samples.n_features, samples.summary(n_threads)
+        d = samples.n_features
         # Only a free intercept can absorb an offset: a ball is tied to the user's coordinates.
         free_intercept = self.fit_intercept and self.radius is None
         offsets = centring_offsets(summary) if free_intercept else np.zeros(d)

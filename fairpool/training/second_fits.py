@@ -1,0 +1,66 @@
+"""Fitting again, on restated rows, where an unpenalised fit may only seem to have converged."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from .._inputs.numeric import Summary
+from .._inputs.samples import Samples
+from ..losses import LOSSES
+from ..model import Model
+from ..status import Status
+from .huge_entries import TOL_BESIDE_HUGE_ENTRIES, with_huge_entries_shrunk
+from .near_copies import Magnified
+
+# From some rows, a tolerance and perhaps a model to start at.
+Refit: TypeAlias = Callable[[Samples, float, Model | None], Model]
+
+
+def checked_by_second_fits(
+    model: Model,
+    allowed_gap: float,
+    samples: Samples,
+    summary: Summary,
+    refit: Refit,
+    n_threads: int | None,
+) -> Model:
+    """The best model on the real rows. Its gap is measured from the least that any fit reached."""
+    usual_score = math.sqrt(allowed_gap / model.tol)
+    if not (seconds := list(_second_fits(model, samples, summary, usual_score, refit, n_threads))):
+        return model
+    optimum = min(each.objective - each.gap for each in seconds)
+    best = min(model, *(_scored(each, samples) for each in seconds), key=lambda m: m.objective)
+    gap = max(best.objective - optimum, min(each.gap for each in (model, *seconds)))
+    status = Status.CONVERGED if gap <= allowed_gap else Status.STALLED
+    return dataclasses.replace(best, gap=gap, status=status, tol=model.tol)
+
+
+def _second_fits(
+    model: Model,
+    samples: Samples,
+    summary: Summary,
+    usual_score: float,
+    refit: Refit,
+    n_threads: int | None,
+) -> Iterator[Model]:
+    """Their coefficients are for the real columns, and their objectives of the restated rows."""
+    if magnified := Magnified.of(model, samples, summary, usual_score, n_threads):
+        second = refit(magnified.samples, model.tol, None)
+        if magnified.matter_to(second):
+            yield magnified.translated(second)
+    if model.classes is not None:
+        for stages in with_huge_entries_shrunk(model, samples, summary, n_threads):
+            freed = None
+            for shrunk in stages:
+                freed = refit(shrunk, min(model.tol, TOL_BESIDE_HUGE_ENTRIES), freed)
+            assert freed is not None
+            yield freed
+
+
+def _scored(model: Model, samples: Samples) -> Model:
+    risks = samples.risks(LOSSES[model.loss].metric.of_scores, model.coef, model.intercept)
+    objective = model.malfare.of(risks, samples.groups, samples.sizes)
+    return dataclasses.replace(model, risks=risks, objective=objective)
