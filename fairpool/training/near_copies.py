@@ -20,7 +20,7 @@ from ..model import Model
 from .restating import leading_columns, replaced
 
 # A fit that creeps along such a difference gives these columns huge terms, which cancel. In usual
-# scores: the largest term that starts a search, and the least of a column that it includes.
+# scores: the size of two terms that start a search, and the least of a column that it includes.
 SUSPECT_TERM, INVOLVED_TERM = 30.0, 3.0
 # Singular values of columns of length 1: what a solver may miss, and what is only rounding.
 FAINT, ROUNDING = 1e-5, 1e-14
@@ -45,10 +45,9 @@ class Magnified(NamedTuple):
     ) -> Magnified | None:
         """None unless the model suggests such columns. `usual` is the size of a usual score."""
         terms = np.abs(model.coef) * summary.spans(model.fit_intercept)
-        if not terms.max() > SUSPECT_TERM * usual > 0:
+        if usual == 0 or np.count_nonzero(terms > SUSPECT_TERM * usual) < 2:
             return None
-        if len(columns := leading_columns(samples, terms, INVOLVED_TERM * usual)) < 2:
-            return None
+        columns = leading_columns(samples, terms, INVOLVED_TERM * usual)
         real = dense_rows(samples.features.values, samples.order, columns)
         lengths, centre = np.linalg.norm(real, axis=0), summary.mean[columns] * model.fit_intercept
         with serial_blas:
