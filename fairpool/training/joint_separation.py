@@ -80,7 +80,8 @@ class _Search(NamedTuple):
         while len(moved):  # until the held rows stand for all the unsaturated ones
             is_held[moved[:: 1 + len(moved) // most]] = True
             held, most = self.samples.keep_rows(is_held), 2 * most
-            score = self._part_that_is_0(fitted, held)
+            if not (score := self._part_that_is_0(fitted, held)).coef.any():
+                return None
             gains = _margins(self.samples, score)
             moved = np.flatnonzero(is_unsaturated & ~is_held & (np.abs(gains) > UNCHANGED_SCORE))
         is_narrow = self.samples.n_features < FEWEST_WIDE_FEATURES
