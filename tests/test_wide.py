@@ -412,3 +412,17 @@ def test_a_stream_that_runs_away_along_separating_levels_is_not_kept():
         dense, model = (fp.fit(each, *rows, loss="logistic") for each in (X, sparse.csr_array(X)))
     assert model.status is dense.status
     assert np.abs(model.coef).max() < 2 * np.abs(dense.coef).max()
+
+
+def test_an_outlier_is_not_taken_for_a_stream_that_has_run_away():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 300)) * (rng.random((4000, 300)) < 0.03)
+    X[:, 0] = rng.normal(size=4000)
+    y = X[:, 0] > rng.logistic(size=4000)
+    X[y.argmax(), 0] = 500
+    samples = as_samples(sparse.csr_array(X), y, np.zeros(4000), classify=True, n_threads=1)
+    design = prepare(samples, samples.summary(1), as_loss("logistic"), True, 1)
+    newton = mock.Mock()
+    found = design._replace(for_newton=newton).minimise(np.ones(1), Penalty(), 1e-6, np.zeros(301))
+    newton.assert_not_called()
+    assert found.coef[0] * 500 > choice.RUNAWAY_LOG_ODDS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 
 import numpy as np
 
@@ -81,8 +82,8 @@ def prepare(
     if packed_numbers > max(2 * entries, SPARE_NUMBERS):
         passes *= PATIENCE_TO_SAVE_MEMORY
     far = SATURATING_LOG_ODDS if d < FEWEST_WIDE_FEATURES else RUNAWAY_LOG_ODDS
-    moves = far / np.maximum(summary.high - summary.low, 1e-300) if loss.classifies else None
-    return StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton, moves)
+    spans, farthest = summary.high - summary.low, far if loss.classifies else math.inf
+    return StreamedFirst(streamed, min(passes, MAX_PASSES), for_newton, spans, farthest)
 
 
 def is_thin(samples: Samples, n_rows: int) -> bool:

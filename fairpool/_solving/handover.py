@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats
+from .._core.entries import tally_entries
+from .._core.scales import SMALLEST_SCALE
 from ..status import Status
 from .base import Design, Penalty, Solution
 from .streamed import StreamedDesign
 
 # Among correlated columns, a stream takes about this many passes to prove its gap on a ball.
 PASSES_FOR_A_BALL = 64
+USUAL_ENTRIES_PER_SPAN = 16  # as in a normal column, by the geometric mean of their sizes
 
 
 class StreamedFirst(NamedTuple):
@@ -26,7 +29,8 @@ class StreamedFirst(NamedTuple):
     streamed: StreamedDesign
     passes: int
     for_newton: Callable[[], Design]
-    largest_moves: Floats | None  # of a classifier's coefficients, before it has run away
+    spans: Floats  # of the columns
+    farthest: float  # that a column moves the score, before the search has run away
 
     @property
     def n_parameters(self) -> int:
@@ -55,9 +59,15 @@ class StreamedFirst(NamedTuple):
 
     def _has_run_away(self, coef: Floats, penalty: Penalty) -> bool:
         """Along columns that separate some rows. Newton's method stops far sooner there."""
-        if self.largest_moves is None or penalty.ridge is not None or penalty.radius < math.inf:
+        if penalty.ridge is not None or penalty.radius < math.inf:
             return False
-        return bool(np.any(np.abs(coef[: len(self.largest_moves)]) > self.largest_moves))
+        sizes, samples = np.abs(coef[: len(self.spans)]), self.streamed.samples
+        if not (is_far := sizes * self.spans > self.farthest).any():
+            return False
+        # An outlier gives any coefficient a long reach, so the usual entries must have one too.
+        uses, _, logs = tally_entries(samples.features.values, samples.order, SMALLEST_SCALE)
+        usual = np.exp2(logs[is_far] / np.maximum(uses[is_far], 1))
+        return bool(np.any(sizes[is_far] * usual * USUAL_ENTRIES_PER_SPAN > self.farthest))
 
     def target_moments(self) -> Floats:
         return self.streamed.target_moments()

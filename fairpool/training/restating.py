@@ -24,5 +24,5 @@ def leading_columns(samples: Samples, sizes: Floats, least: float) -> Indices:
     """Those whose size is `least` or more: the largest, if not all can be replaced."""
     if len(columns := np.flatnonzero(sizes >= least)) < 2:
         return columns
-    room = max(samples.features.values.size, SPARE_ENTRIES) // len(samples.order)
+    room = max(max(samples.features.values.size, SPARE_ENTRIES) // len(samples.order), 2)
     return np.sort(columns[np.argsort(-sizes[columns], kind="stable")[: min(room, MOST_COLUMNS)]])
