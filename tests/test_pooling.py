@@ -161,3 +161,14 @@ def test_a_capped_risk_never_has_the_plain_name():
 def test_a_bar_appears_when_asked(capsys):
     fp.compare_pooling(*make_rows(), loss="logistic", radius=3, progress=True)
     assert "compare_pooling: 100%" in capsys.readouterr().err
+
+
+def test_a_group_that_only_lacks_the_rare_coded_rows_is_not_told_to_separate():
+    """The groups have one law, under which the small group's own model is the worse."""
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1], [3000, 300])
+    X = rng.normal(size=(3300, 2))
+    y = np.clip(X @ [0.6, 1] + rng.normal(size=3300), -8, 8)
+    X[:10, 0] = 80
+    report = fp.compare_pooling(X, y, groups, loss="squared", target_range=(-8, 8), random_state=0)
+    assert report.pooled_risk[1] - report.separate_risk[1] > 3 * report.difference_error[1]
+    assert report.verdict[1] == "undecided"

@@ -16,6 +16,7 @@ from ..model import Model
 from ..status import Status
 from ..training.diagnosis import diagnosed, listing
 from .contest import Contest
+from .unseen import loss_on_unseen_rows
 from .verdicts import can_be_judged, judge
 
 DEFAULT_FOLDS = 5
@@ -61,7 +62,12 @@ def estimate(
     low, high = contest.metric.limits(contest.target_range)
     held_out, in_sample = np.minimum([uncapped, final.losses], high)
     differences = held_out[0] - held_out[1], in_sample[0] - in_sample[1]
-    error, verdict = judge(samples, *differences, cv, delta, high - low)
+
+    def unseen(group: int) -> float:
+        scores = final.pooled._score, final.separate[group]._score
+        return loss_on_unseen_rows(contest, group, *scores)
+
+    error, verdict = judge(samples, *differences, unseen, cv, delta, high - low)
     pooled, separate = map(samples.group_means, held_out)
     is_capped = bool(max(uncapped.max(), final.losses.max()) > high)
     return Estimates(pooled, separate, error, verdict, is_capped, final)

@@ -1,10 +1,12 @@
 """When a cross-validated difference is clear enough to act on.
 
-A plain paired test errs in two ways here, and `judge` allows for both. `bench/verdicts.py` counts
+A plain paired test errs in three ways here, and `judge` allows for each. `bench/verdicts.py` counts
 the wrong verdicts that are left.
 """
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -32,12 +34,19 @@ def can_be_judged(samples: Samples) -> Flags:
 
 
 def judge(
-    samples: Samples, held_out: Floats, in_sample: Floats, cv: int, delta: float, unit: float
+    samples: Samples,
+    held_out: Floats,
+    in_sample: Floats,
+    unseen: Callable[[int], float],
+    cv: int,
+    delta: float,
+    unit: float,
 ) -> tuple[Floats, Labels]:
     """The standard error of each group's difference, and the verdict.
 
     `held_out` is each row's loss under the shared model minus that under its group's own, both
     trained without its fold. `in_sample` is the same for the models trained on all the rows.
+    `unseen` gives what a group's own model may lose on rows of a kind that the group lacks.
     """
     from scipy.special import stdtrit
 
@@ -54,9 +63,11 @@ def judge(
     tail = min(budget.event_probability(min(delta, LEVEL), len(sizes), budget.ENDS), MAX_TAIL)
     noise = -stdtrit(freedom, tail) * np.hypot(error, luck) + SAME_MODEL * unit
     final = mean - _handicap(sizes, n_parameters, cv) * optimism
-    judged = can_be_judged(samples)
-    pool, separate = np.maximum(mean, final) < -noise, np.minimum(mean, final) > noise
-    return error, np.select([judged & pool, judged & separate], ["pool", "separate"], "undecided")
+    judged, leads = can_be_judged(samples), np.minimum(mean, final) - noise
+    pool, separate = judged & (np.maximum(mean, final) < -noise), judged & (leads > 0)
+    for group in np.flatnonzero(separate).tolist():
+        separate[group] = leads[group] > unseen(group)
+    return error, np.select([pool, separate], ["pool", "separate"], "undecided")
 
 
 def _handicap(sizes: Indices, n_parameters: int, cv: int) -> Floats:
