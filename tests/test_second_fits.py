@@ -151,3 +151,9 @@ def test_the_rounding_of_shares_that_sum_to_1_is_not_magnified():
     model = fp.fit(X.round(8), y, GROUPS, loss="logistic")
     assert np.abs(model.coef).max() > 100  # so a second fit was tried
     np.testing.assert_allclose(*map(model.decision_function, (X, X.round(8))), atol=1e-3)
+
+
+def test_an_entry_at_the_very_edge_of_being_huge_is_fitted():
+    X, y = np.array([[0] * 7 + [0.57, 0.57, 1, 1, 5700]]).T, np.arange(12) % 2
+    model = fp.fit(X, y, np.zeros(12), loss="logistic")
+    assert model.objective < np.log(2)

@@ -133,3 +133,15 @@ def test_tiny_groups_that_merge_give_the_fit_of_their_listed_weights(loss, weigh
     np.testing.assert_allclose(merged.risks, apart.risks, atol=1e-5)
     assert merged.objective == pytest.approx(apart.objective, abs=1e-11)
     assert merged.objective == pytest.approx(listed @ merged.risks, abs=1e-13)
+
+
+@pytest.mark.parametrize("p", [2, np.inf])
+def test_a_trend_that_dwarfs_the_residuals_leaves_the_optimum_as_it_was(p):
+    rng = np.random.default_rng(0)
+    groups, X = rng.choice(3, 3000, p=[0.75, 0.2, 0.05]), rng.normal(size=(3000, 3))
+    y = X[:, 1] * (1 - 0.6 * groups) + rng.normal(size=3000)
+    plain, steep = (
+        fp.fit(X, y + slope * X[:, 0], groups, loss="squared", malfare=fp.PowerMean(p))
+        for slope in (0, 1e5)
+    )
+    assert steep.objective == pytest.approx(plain.objective, rel=100 * plain.tol)

@@ -6,6 +6,7 @@ suffer, so wherever that could show, the fit is left to the real rows.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 
@@ -51,7 +52,7 @@ class CondensedDesign:
         # A group's own first target, in case all of its targets are large.
         centres = samples.targets[samples.order[samples.starts]]
         roots = _roots_of_moments(samples, offsets, centres, n_threads)
-        self.n_parameters, self._real = samples.n_features + intercept, real
+        self.n_parameters, self._real = samples.n_features + intercept, functools.cache(real)
         features, ones, rests = roots[..., : self.n_parameters], roots[..., -2], roots[..., -1]
         means, shifts = np.mean(ones * rests, axis=1), centres - target_offset
         variances = np.mean((rests - means[:, None] * ones) ** 2, axis=1)

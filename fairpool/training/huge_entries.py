@@ -97,5 +97,5 @@ def _with_huge_entries(samples: Samples, places: Indices) -> Iterator[_Column]:
         centre = float(np.quantile(values, 0.5, method="lower"))
         # Codes are few among the distinct values, however often they occur.
         away = np.unique(np.abs(values[values != centre] - centre))
-        if away[-1] > HUGE * (spread := float(away[len(away) // 4])):
-            yield _Column(place, values, centre, spread)
+        if (column := _Column(place, values, centre, float(away[len(away) // 4]))).is_huge.any():
+            yield column

@@ -41,7 +41,8 @@ def fit(
             categories and no radius, and otherwise 0.
         fit_intercept: whether to add a constant feature.
         tol: the gap allowed, relative to the malfare of the zero model (with an intercept and
-            no radius, of the best constant model).
+            no radius, of the best constant model). A regression also aims for `100 * tol` of its
+            own objective.
         n_threads: at most this many threads; by default, OpenMP's setting.
 
     The model's `status` says how the fit ended. Unless it converged, a `ConvergenceWarning` gives

@@ -29,7 +29,9 @@ def checked_by_second_fits(
 ) -> Model:
     """The best model on the real rows. Its gap is measured from the least that any fit reached."""
     usual_score = math.sqrt(allowed_gap / model.tol)
-    if not (seconds := list(_second_fits(model, samples, summary, usual_score, refit, n_threads))):
+    tried = _second_fits(model, samples, summary, usual_score, refit, n_threads)
+    # One that ends above the first fit says nothing of the optimum.
+    if not (seconds := [each for each in tried if each.objective <= model.objective + allowed_gap]):
         return model
     optimum = min(each.objective - each.gap for each in seconds)
     best = min(model, *(_scored(each, samples) for each in seconds), key=lambda m: m.objective)

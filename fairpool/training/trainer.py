@@ -17,7 +17,7 @@ from .._inputs.numeric import Layout, Summary
 from .._inputs.samples import Samples
 from .._inputs.settings import as_flag, as_positive, as_radius, as_ridge
 from .._problem import centring_offsets, decrement_caution
-from .._solving import Design, Penalty, prepare
+from .._solving import Design, Penalty, Solution, prepare
 from ..losses import Loss, as_loss
 from ..malfare import PowerMean, as_malfare, row_means
 from ..model import Model
@@ -27,6 +27,9 @@ from .second_fits import checked_by_second_fits
 
 DEFAULT_MALFARE = PowerMean()
 DEFAULT_TOL = 1e-6
+# A regression also aims for so many times `tol` of its own objective, which binds from an R² of
+# 0.99. Each round can then gain four digits, and a float64 baseline has only sixteen.
+TOLS_OF_OBJECTIVE, POLISHING_ROUNDS = 100, 4
 
 
 class Fitted(NamedTuple):
@@ -110,6 +113,8 @@ class Trainer(NamedTuple):
             curvatures[:d] = ridge_curvatures(ridge, self.loss, samples, summary)
         penalty = Penalty(curvatures, radius=math.inf if self.radius is None else self.radius)
         minimum = design.minimise(weights, penalty, aim, start, self.malfare.p)
+        if not self.loss.classifies and len(samples.order) > len(start):
+            minimum = self._polished(minimum, design, weights, penalty)
         # A constant target leaves a baseline of 0, and a gap that is all rounding.
         allowed_gap = max(self.tol * (at_constant if free_intercept else at_zero), 1e-30 * at_zero)
         coef, gap = minimum.coef[:d], max(minimum.value - minimum.lower_bound, 0.0)
@@ -141,6 +146,20 @@ class Trainer(NamedTuple):
             penalty=minimum.penalty,
         )
         return model, allowed_gap
+
+    def _polished(
+        self, found: Solution, design: Design, weights: Floats, penalty: Penalty
+    ) -> Solution:
+        """Where a regression explains nearly all, `tol` of the baseline may be most of the rest."""
+        for _ in range(POLISHING_ROUNDS):
+            aim = TOLS_OF_OBJECTIVE * self.tol * found.value
+            if found.status != Status.CONVERGED or found.value - found.lower_bound <= aim:
+                break
+            finer = design.minimise(weights, penalty, aim / 2, found.coef, self.malfare.p)
+            if not finer.value < found.value:
+                break
+            found = finer._replace(lower_bound=max(found.lower_bound, finer.lower_bound))
+        return found
 
     def _weighted_parts(self, samples: Samples) -> tuple[Samples, Floats]:
         """The groups, unless they are too small to fill a tile and a plain sum lets them merge."""
