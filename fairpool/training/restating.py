@@ -6,8 +6,9 @@ import numpy as np
 
 from .._arrays import Floats, Indices
 from .._inputs.indicators import on_matrix
+from .._inputs.limits import require_memory
 from .._inputs.samples import Samples
-from .._matrices import with_columns
+from .._matrices import bytes_of, with_columns
 
 # The columns that are replaced are held dense: at most so many, in a table's worth of entries or
 # in so many as any machine can spare.
@@ -16,8 +17,15 @@ MOST_COLUMNS, SPARE_ENTRIES = 256, 2**24
 
 def replaced(samples: Samples, columns: Indices, values: Floats, n_threads: int | None) -> Samples:
     """`values` has a row for each of those in use."""
-    X = with_columns(samples.features.values, samples.order, columns, values)
-    return on_matrix(samples, X, samples.features.layout, n_threads)
+    X = samples.features.values
+    require_memory(
+        2 * (X.size + values.size),
+        "Fitting again beside huge entries or nearly equal columns",
+        "Replace codes for missing values, and columns that nearly repeat others.",
+        held_bytes=bytes_of(X),
+    )
+    restated = with_columns(X, samples.order, columns, values)
+    return on_matrix(samples, restated, samples.features.layout, n_threads)
 
 
 def leading_columns(samples: Samples, sizes: Floats, least: float) -> Indices:
