@@ -105,9 +105,8 @@ def null_axes() -> Iterator[Job]:
 
 
 def many_sizes_of_group() -> Iterator[Job]:
-    for loss, (n, d, g) in itertools.product(
-        ("logistic", "squared"), [(2000, 10, 60), (5000, 100, 100), (50_000, 40, 500)]
-    ):
+    shapes = [(2000, 10, 60), (4000, 150, 60), (5000, 200, 100), (50_000, 40, 500)]
+    for loss, (n, d, g) in itertools.product(("logistic", "squared"), shapes):
         X, y, groups, _, _, target_range = simulated(loss, n, d, g)
         for settings in ({"malfare": POOLED}, {}):
             model = fp.fit(X, y, groups, loss=loss, **settings)

@@ -35,7 +35,7 @@ CURVATURE_ROWS = 2**16  # that give a Hessian
 ROWS_PER_PACKED_PART = 128  # on average; smaller parts leave too many tiles half empty
 # Each part's squared error takes a matrix. Together they may be this share of the table, or else
 # so many numbers, if summing them for a fold is quicker than reading so many rows for each.
-QUADRATICS_SHARE, SPARE_TERMS, ROWS_PER_QUADRATIC = 0.5, 2**22, 8
+QUADRATICS_SHARE, SPARE_TERMS, ROWS_PER_QUADRATIC = 0.5, 2**20, 8
 
 # The parts of the rows that a fit weighs: each fold's groups of one size, its two classes, or all.
 Division: TypeAlias = Literal["sizes", "classes", "folds"]
