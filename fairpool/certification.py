@@ -125,7 +125,7 @@ def _anchored(
     metric = certified_metric(name, anchored.NEEDS, subject, "anchored")
     question.require_suits(subject.linear.classes)
     subject.require_anchors()
-    question = question._replace(counts_decisions=metric.reads == "decisions")
+    question = question.about([metric])
     train = Part(None, Given.of(subject.samples, rows), subject.outputs)
     (certificate,) = prove(gather(question, train, None, subject), [metric], delta, advance)
     return dataclasses.replace(certificate, source=None)

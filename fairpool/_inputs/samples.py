@@ -68,6 +68,10 @@ class Samples:
             return product(self.features.values, coef, self.order) + intercept
         return product(self.features.values, coef)[self.order] + intercept
 
+    def margins(self, coef: Floats, intercept: float) -> Floats:
+        """A classifier's scores, positive where they give a row its own class."""
+        return self.targets[self.order] * self.scores(coef, intercept)
+
     def risks(self, loss: Callable[..., Floats], coef: Floats, intercept: float) -> Floats:
         """Each group's mean of `loss(scores, targets)`."""
         return self._means_of_runs(loss(self.scores(coef, intercept), self.targets[self.order]))

@@ -10,7 +10,6 @@ from .._inputs.given import Given, Triple, as_given, as_triple, blaming, count_r
 from .._inputs.labels import group_index
 from .._inputs.settings import as_probability
 from .._runtime import progress_bar
-from ..metrics.rates import DecisionRate
 from ..predictors.classes import place_of
 from ..predictors.linear import read_linear
 from ..predictors.outputs import outputs_of
@@ -69,8 +68,7 @@ def audit(
     if not question.classifies:
         refuse_for_regression(desired=desired)
     if named := named_metrics(metrics, question.classifies):
-        counts_decisions = any(isinstance(each, DecisionRate) for each in named)
-        question = question._replace(counts_decisions=counts_decisions)
+        question = question.about(named)
     evidence, provenance, training_unused = _evidence(model, *_tables(model, train, test), question)
     gives_probabilities = model is not None and outputs_of(model, None).has_probabilities
     chosen = audited_metrics(named, evidence, gives_probabilities)

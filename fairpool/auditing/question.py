@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._arrays import Labels
 from .._inputs.ranges import require_task
 from .._inputs.settings import as_finite, as_interval, as_thread_count
-from ..metrics.base import Limits
+from ..metrics.base import Limits, Metric
+from ..metrics.rates import DecisionRate
 
 
 class Question(NamedTuple):
@@ -35,6 +37,10 @@ class Question(NamedTuple):
     def would_classify(self, classes: Labels | None) -> bool:
         """For a model with these classes. A threshold turns any score into decisions."""
         return classes is not None or self.threshold is not None
+
+    def about(self, metrics: Iterable[Metric]) -> Question:
+        """The same, once those are known to be all that is asked for."""
+        return self._replace(counts_decisions=any(isinstance(m, DecisionRate) for m in metrics))
 
     def require_suits(self, classes: Labels | None) -> None:
         require_task(self.would_classify(classes), self.target_range)

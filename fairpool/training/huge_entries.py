@@ -18,12 +18,12 @@ from .._inputs.samples import Samples
 from .._matrices import columns_of, dense_rows
 from ..model import Model
 from ..status import Status
-from .restating import leading_columns, replaced
+from .restating import Refit, leading_columns, replaced
 
 HUGE = 1e4  # from a column's usual values, in their own spread; a fit passes a lesser one unaided
 # At the first such distance, a fit frees every coefficient that should be. At the second, pinning
 # the others near 0 costs the objective under 1e-7.
-SHRUNK = 1e5, 1e8
+FIRST_SHRUNK, LAST_SHRUNK = 1e5, 1e8
 TOL_BESIDE_HUGE_ENTRIES = 1e-10  # gains must fall well below the inverse of the distance
 # A row with this margin holds no fit back, unless it lies so far out that its rounding may.
 FREE_MARGIN, HARMLESS_DISTANCE = 100, 1e6
@@ -35,11 +35,7 @@ class _Column(NamedTuple):
     place: int
     values: Floats  # of the rows in use
     centre: float
-    spread: float
-
-    @property
-    def distances(self) -> Floats:
-        return np.asarray(np.abs(self.values - self.centre) / self.spread)
+    distances: Floats  # from the centre, in the usual values' spread
 
     @property
     def is_huge(self) -> Flags:
@@ -50,23 +46,29 @@ class _Column(NamedTuple):
         return bool(wants_positive.all() or not wants_positive.any())
 
 
-def with_huge_entries_shrunk(
-    model: Model, samples: Samples, summary: Summary, n_threads: int | None
-) -> Iterator[Iterator[Samples]]:
-    """For each choice of columns that may free the model: the rows, shrunk to each of `SHRUNK`."""
+def fits_with_huge_entries_shrunk(
+    model: Model, samples: Samples, summary: Summary, refit: Refit, n_threads: int | None
+) -> Iterator[Model]:
+    """One for each choice of columns that may free the model. Its risks are the shrunk rows'."""
     if not (found := list(_with_huge_entries(samples, _suspects(samples, summary)))):
         return
     targets, distances = samples.targets[samples.order], np.array([c.distances for c in found])
-    margins = (targets * samples.scores(model.coef, model.intercept))[distances.max(axis=0) > HUGE]
+    margins = samples.margins(model.coef, model.intercept)[distances.max(axis=0) > HUGE]
     is_free = margins.min() > FREE_MARGIN and distances.max() <= HARMLESS_DISTANCE
     if is_free and model.status == Status.CONVERGED:
         return
+
+    def freed(columns: list[_Column]) -> Model:
+        tol = min(model.tol, TOL_BESIDE_HUGE_ENTRIES)
+        guess = refit(_shrunk(samples, columns, FIRST_SHRUNK, n_threads), tol, None)
+        return refit(_shrunk(samples, columns, LAST_SHRUNK, n_threads), tol, guess)
+
     # Codes of both classes have a real say in a column, unless their rows have codes in others too.
     one_sided = [each for each in found if each.asks_for_one_sign(targets)]
     if one_sided:
-        yield (_shrunk(samples, one_sided, most, n_threads) for most in SHRUNK)
+        yield freed(one_sided)
     if len(one_sided) < len(found) and (distances > HUGE).sum(axis=0).max() > 1:
-        yield (_shrunk(samples, found, most, n_threads) for most in SHRUNK)
+        yield freed(found)
 
 
 def _shrunk(samples: Samples, found: list[_Column], most: float, n_threads: int | None) -> Samples:
@@ -96,6 +98,8 @@ def _with_huge_entries(samples: Samples, places: Indices) -> Iterator[_Column]:
     for place, values in zip(places.tolist(), read, strict=True):
         centre = float(np.quantile(values, 0.5, method="lower"))
         # Codes are few among the distinct values, however often they occur.
-        away = np.unique(np.abs(values[values != centre] - centre))
-        if (column := _Column(place, values, centre, float(away[len(away) // 4]))).is_huge.any():
+        distances = np.abs(values - centre)
+        away = np.unique(distances[distances > 0])
+        column = _Column(place, values, centre, distances / away[len(away) // 4])
+        if column.is_huge.any():
             yield column

@@ -36,7 +36,7 @@ def joint_separators(model: Model, samples: Samples, n_threads: int | None) -> l
     reaches = np.abs(model.coef) * spans
     if not reaches.sum() > SATURATED_MARGIN:
         return None
-    margins = _margins(samples, model)
+    margins = samples.margins(model.coef, model.intercept)
     if margins.min() > 0:
         return list(np.flatnonzero(reaches > reaches.max() / 10).tolist())
     columns = np.flatnonzero(reaches > SATURATED_MARGIN)
@@ -51,10 +51,6 @@ def joint_separators(model: Model, samples: Samples, n_threads: int | None) -> l
     if coef is None:
         return None
     return list(columns[np.abs(coef) * spans[columns] > CHANGED_SCORE].tolist())
-
-
-def _margins(samples: Samples, score: Model | LinearScore) -> Floats:
-    return samples.targets[samples.order] * samples.scores(score.coef, score.intercept)
 
 
 def _of_columns(samples: Samples, summary: Summary, columns: Indices) -> Samples:
@@ -82,12 +78,12 @@ class _Search(NamedTuple):
             held, most = self.samples.keep_rows(is_held), 2 * most
             if not (score := self._part_that_is_0(fitted, held)).coef.any():
                 return None
-            gains = _margins(self.samples, score)
+            gains = self.samples.margins(score.coef, score.intercept)
             moved = np.flatnonzero(is_unsaturated & ~is_held & (np.abs(gains) > UNCHANGED_SCORE))
         is_narrow = self.samples.n_features < FEWEST_WIDE_FEATURES
         if is_narrow and not _separates(gains) and (is_free := np.abs(gains) > CHANGED_SCORE).any():
             score = self._programmed(held, np.flatnonzero(is_free))
-            gains = _margins(self.samples, score)
+            gains = self.samples.margins(score.coef, score.intercept)
         return np.asarray(score.coef / gains.max()) if _separates(gains) else None
 
     def _part_that_is_0(self, coef: Floats, held: Samples) -> LinearScore:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from .._arrays import Floats, Indices
@@ -9,6 +12,10 @@ from .._inputs.indicators import on_matrix
 from .._inputs.limits import require_memory
 from .._inputs.samples import Samples
 from .._matrices import bytes_of, with_columns
+from ..model import Model
+
+# From some rows, a tolerance and perhaps a model to start at.
+Refit: TypeAlias = Callable[[Samples, float, Model | None], Model]
 
 # The columns that are replaced are held dense: at most so many, in a table's worth of entries or
 # in so many as any machine can spare.

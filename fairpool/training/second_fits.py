@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator
 
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
 from ..losses import LOSSES
 from ..model import Model
 from ..status import Status
-from .huge_entries import TOL_BESIDE_HUGE_ENTRIES, with_huge_entries_shrunk
+from .huge_entries import fits_with_huge_entries_shrunk
 from .near_copies import Magnified
-
-# From some rows, a tolerance and perhaps a model to start at.
-Refit: TypeAlias = Callable[[Samples, float, Model | None], Model]
+from .restating import Refit
 
 
 def checked_by_second_fits(
@@ -54,12 +51,7 @@ def _second_fits(
         if magnified.matter_to(second):
             yield magnified.translated(second)
     if model.classes is not None:
-        for stages in with_huge_entries_shrunk(model, samples, summary, n_threads):
-            freed = None
-            for shrunk in stages:
-                freed = refit(shrunk, min(model.tol, TOL_BESIDE_HUGE_ENTRIES), freed)
-            assert freed is not None
-            yield freed
+        yield from fits_with_huge_entries_shrunk(model, samples, summary, refit, n_threads)
 
 
 def _scored(model: Model, samples: Samples) -> Model:

@@ -25,8 +25,7 @@ def separating_columns(model: Model, samples: Samples, n_threads: int | None) ->
     step = 1 + len(is_positive) // SCREENED_ROWS
     suspects = _lone_separators(model, samples, is_positive, step, n_threads)
     if suspects.any():
-        summary = samples.summary(n_threads)
-        varies = summary.high > summary.low if model.fit_intercept else summary.largest > 0
+        varies = samples.summary(n_threads).spans(model.fit_intercept) > 0
         alone = varies & _lone_separators(model, samples, is_positive, 1, n_threads)
         if alone.any():
             return list(np.flatnonzero(alone).tolist())
