@@ -157,3 +157,16 @@ def test_an_entry_at_the_very_edge_of_being_huge_is_fitted():
     X, y = np.array([[0] * 7 + [0.57, 0.57, 1, 1, 5700]]).T, np.arange(12) % 2
     model = fp.fit(X, y, np.zeros(12), loss="logistic")
     assert model.objective < np.log(2)
+
+
+@pytest.mark.parametrize("n_missing", [1, 20])
+def test_end_times_of_0_do_not_hide_the_durations(n_missing):
+    rng = np.random.default_rng(0)
+    starts, lengths = np.round(1.7e9 + 1e8 * rng.random(N_ROWS)), rng.exponential(60, N_ROWS)
+    y = rng.logistic(size=N_ROWS) < lengths / 60 - 1
+    ends, y[:n_missing] = np.append(np.zeros(n_missing), (starts + lengths)[n_missing:]), False
+    model = fp.fit(np.c_[starts, ends], y, GROUPS, loss="logistic")
+    least = least_loss("logistic", np.c_[starts, lengths][n_missing:], y[n_missing:])
+
+    assert model.status is fp.Status.CONVERGED
+    assert model.objective == pytest.approx(least * (1 - n_missing / N_ROWS), abs=model.tol)

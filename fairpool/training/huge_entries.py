@@ -50,6 +50,8 @@ def fits_with_huge_entries_shrunk(
     model: Model, samples: Samples, summary: Summary, refit: Refit, n_threads: int | None
 ) -> Iterator[Model]:
     """One for each choice of columns that may free the model. Its risks are the shrunk rows'."""
+    if model.classes is None:
+        return
     if not (found := list(_with_huge_entries(samples, _suspects(samples, summary)))):
         return
     targets, distances = samples.targets[samples.order], np.array([c.distances for c in found])

@@ -25,6 +25,7 @@ from ..model import Model
 # A separated row's margin grows by about 1 a Newton step, and a fit takes more steps than this.
 SATURATED_MARGIN = 4.0
 UNCHANGED_SCORE, CHANGED_SCORE = 1e-6, 1e-3  # a change below the first is rounding
+EXACT_ROUNDING = 1e-10  # a linear program leaves less, and a difference of near copies more
 FEWEST_HELD, HELD_PER_COLUMN = 256, 4  # so many rows leave few directions free by chance
 MOST_PROGRAM_ROWS = 2048  # beside the held ones, so that a linear program takes a second at most
 
@@ -81,10 +82,12 @@ class _Search(NamedTuple):
             gains = self.samples.margins(score.coef, score.intercept)
             moved = np.flatnonzero(is_unsaturated & ~is_held & (np.abs(gains) > UNCHANGED_SCORE))
         is_narrow = self.samples.n_features < FEWEST_WIDE_FEATURES
-        if is_narrow and not _separates(gains) and (is_free := np.abs(gains) > CHANGED_SCORE).any():
+        allowance = EXACT_ROUNDING if is_narrow else UNCHANGED_SCORE
+        is_free = np.abs(gains) > CHANGED_SCORE
+        if is_narrow and is_free.any() and not _separates(gains, allowance):
             score = self._programmed(held, np.flatnonzero(is_free))
             gains = self.samples.margins(score.coef, score.intercept)
-        return np.asarray(score.coef / gains.max()) if _separates(gains) else None
+        return np.asarray(score.coef / gains.max()) if _separates(gains, allowance) else None
 
     def _part_that_is_0(self, coef: Floats, held: Samples) -> LinearScore:
         """A least-squares fit of 0 from `coef` leaves alone whatever moves none of those rows."""
@@ -124,6 +127,6 @@ class _Search(NamedTuple):
         return LinearScore(coef, -float(coef @ held.mean) * self.has_intercept)
 
 
-def _separates(gains: Floats) -> bool:
+def _separates(gains: Floats, allowance: float) -> bool:
     best = gains.max()
-    return bool(best > CHANGED_SCORE and gains.min() > -UNCHANGED_SCORE * min(best, 1))
+    return bool(best > CHANGED_SCORE and gains.min() > -allowance * min(best, 1))

@@ -7,6 +7,7 @@ Hessian squares the rows and so rounds that difference away, but their singular 
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from .._arrays import Flags, Floats, Indices
 from .._inputs.numeric import Summary
 from .._inputs.samples import Samples
-from .._matrices import dense_rows
+from .._matrices import EVERY, Selection, dense_rows
 from .._runtime import serial_blas
 from ..model import Model
 from .restating import leading_columns, replaced
@@ -27,6 +28,36 @@ FAINT, ROUNDING = 1e-5, 1e-14
 # A difference that is faint within most rows may be the rounding of stored numbers. It must earn
 # its coefficient by so many deviations.
 SIGNIFICANCE = 5.0
+# A row beyond this margin has little curvature left. It may hide a faint difference between columns
+# with so many digits, as an end time of 0 does.
+LOST_MARGIN, LONG_NUMBER = 4.0, 1e6
+SCREENED_ROWS = 512  # twice the most columns that are compared
+
+
+class Suspects(NamedTuple):
+    columns: Indices
+    steering: Selection  # the rows on which they may nearly agree
+
+
+def suspects_of(
+    model: Model, samples: Samples, summary: Summary, usual: float
+) -> Iterator[Suspects]:
+    """`usual` is the size of a usual score."""
+    terms = np.abs(model.coef) * summary.spans(model.fit_intercept)
+    if usual > 0 and np.count_nonzero(terms > SUSPECT_TERM * usual) >= 2:
+        yield Suspects(leading_columns(samples, terms, INVOLVED_TERM * usual), EVERY)
+    if model.classes is None or np.count_nonzero(is_long := summary.largest >= LONG_NUMBER) < 2:
+        return
+    columns = leading_columns(samples, np.where(is_long, np.inf, terms), INVOLVED_TERM * usual)
+    # Amounts of money are as long, and a few rows clear them.
+    n_rows = len(samples.order)
+    few = samples.keep_rows(np.arange(n_rows) % (1 + n_rows // SCREENED_ROWS) == 0)
+    usual_rows = few.order[few.margins(model.coef, model.intercept) < LOST_MARGIN]
+    values = dense_rows(samples.features.values, usual_rows, columns)
+    if len(values) and _whitening(values, model.fit_intercept).is_faint.any():
+        steering = np.flatnonzero(samples.margins(model.coef, model.intercept) < LOST_MARGIN)
+        if len(steering) < n_rows:
+            yield Suspects(columns, steering)
 
 
 class Magnified(NamedTuple):
@@ -41,20 +72,15 @@ class Magnified(NamedTuple):
 
     @classmethod
     def of(
-        cls, model: Model, samples: Samples, summary: Summary, usual: float, n_threads: int | None
+        cls, samples: Samples, suspects: Suspects, has_intercept: bool, n_threads: int | None
     ) -> Magnified | None:
-        """None unless the model suggests such columns. `usual` is the size of a usual score."""
-        terms = np.abs(model.coef) * summary.spans(model.fit_intercept)
-        if usual == 0 or np.count_nonzero(terms > SUSPECT_TERM * usual) < 2:
-            return None
-        columns = leading_columns(samples, terms, INVOLVED_TERM * usual)
+        """None unless those columns have a faint difference."""
+        columns, steering = suspects
         real = dense_rows(samples.features.values, samples.order, columns)
-        lengths, centre = np.linalg.norm(real, axis=0), summary.mean[columns] * model.fit_intercept
+        centre, mixing, is_faint = _whitening(real[steering], has_intercept)
+        if not is_faint.any():
+            return None
         with serial_blas:
-            mixing, is_faint = _whitening((real - centre) / lengths)
-            if not is_faint.any():
-                return None
-            mixing *= np.sqrt(len(real)) / lengths[:, None]
             values = (real - centre) @ mixing
             reaches = np.abs(real) @ np.abs(mixing[:, is_faint])
         cancels = np.abs(values[:, is_faint]) < FAINT * reaches
@@ -80,9 +106,19 @@ class Magnified(NamedTuple):
         return dataclasses.replace(model, coef=coef, intercept=intercept)
 
 
-def _whitening(values: Floats) -> tuple[Floats, Flags]:
-    """What makes the columns orthonormal, or 0 where they are dependent; and the faint ones."""
-    _, found, directions = np.linalg.svd(np.linalg.qr(values, mode="r"))
+class _Whitening(NamedTuple):
+    centre: Floats
+    mixing: Floats
+    is_faint: Flags
+
+
+def _whitening(values: Floats, has_intercept: bool) -> _Whitening:
+    """What leaves the columns uncorrelated and of variance 1, or 0 where they are dependent."""
+    centre = values.mean(axis=0) * has_intercept
+    lengths = np.maximum(np.linalg.norm(values, axis=0), 1e-100)
+    with serial_blas:
+        _, found, directions = np.linalg.svd(np.linalg.qr((values - centre) / lengths, mode="r"))
     singular = np.append(found, np.zeros(len(directions) - len(found)))
     is_real = singular > ROUNDING
-    return directions.T / np.where(is_real, singular, np.inf), is_real & (singular < FAINT)
+    mixing = directions.T / np.where(is_real, singular, np.inf) / lengths[:, None]
+    return _Whitening(centre, mixing * np.sqrt(len(values)), is_real & (singular < FAINT))

@@ -12,7 +12,7 @@ from ..losses import LOSSES
 from ..model import Model
 from ..status import Status
 from .huge_entries import fits_with_huge_entries_shrunk
-from .near_copies import Magnified
+from .near_copies import Magnified, suspects_of
 from .restating import Refit
 
 
@@ -46,12 +46,15 @@ def _second_fits(
     n_threads: int | None,
 ) -> Iterator[Model]:
     """Their coefficients are for the real columns, and their objectives of the restated rows."""
-    if magnified := Magnified.of(model, samples, summary, usual_score, n_threads):
-        second = refit(magnified.samples, model.tol, None)
-        if magnified.matter_to(second):
-            yield magnified.translated(second)
-    if model.classes is not None:
-        yield from fits_with_huge_entries_shrunk(model, samples, summary, refit, n_threads)
+    for suspects in suspects_of(model, samples, summary, usual_score):
+        if magnified := Magnified.of(samples, suspects, model.fit_intercept, n_threads):
+            rows = magnified.samples
+            second = refit(rows, model.tol, None)
+            freed = fits_with_huge_entries_shrunk(
+                second, rows, rows.summary(n_threads), refit, n_threads
+            )
+            yield from map(magnified.translated, filter(magnified.matter_to, (second, *freed)))
+    yield from fits_with_huge_entries_shrunk(model, samples, summary, refit, n_threads)
 
 
 def _scored(model: Model, samples: Samples) -> Model:
